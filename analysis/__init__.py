@@ -1,0 +1,1 @@
+"""Runs the methods of `core` over a dataset."""

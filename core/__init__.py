@@ -1,0 +1,1 @@
+"""Methods on arrays: no files but models and presets, no processes, no Qt."""

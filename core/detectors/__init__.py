@@ -1,0 +1,1 @@
+"""Face detectors, one to a file. A module that defines `DETECTOR` is found by itself."""

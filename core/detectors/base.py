@@ -1,0 +1,64 @@
+"""What a detector declares, and the table that it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facesieve.core.frame import Frame
+
+# Detections are the rows of an N x 9 float32 array with these columns.
+COLUMNS = (
+    "x", "y", "width", "height",
+    "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y",
+    "score",
+)  # fmt: skip
+BOX, EYES, SCORE = slice(0, 4), slice(4, 8), 8
+Detections = np.ndarray
+
+
+def detections(boxes: ArrayLike, scores: ArrayLike, eyes: ArrayLike | None = None) -> Detections:
+    """N boxes (x, y, width, height), their scores and, if the detector finds them, N x 4 eyes."""
+    scores = np.ravel(scores)
+    rows = np.full((len(scores), len(COLUMNS)), np.nan, np.float32)
+    rows[:, BOX] = np.reshape(boxes, (-1, 4))
+    rows[:, SCORE] = scores
+    if eyes is not None:
+        rows[:, EYES] = np.reshape(eyes, (-1, 4))
+    return rows
+
+
+@dataclass(frozen=True)
+class Search:
+    """What one pass of a detector over a frame is asked for."""
+
+    floor: float  # lower scores are dropped, so a detector may stop early on them
+    pose: float = 0.0  # the roll of the faces sought, in degrees clockwise on screen
+    guided: bool = False  # depth, where there is any, may choose the places and sizes to scan
+    file: Path | None = None  # the user's model, in place of the shipped one
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A detection counts when its score reaches the threshold, which is the live sensitivity.
+
+    So a detection's box and score must not depend on `Search.floor`.
+    """
+
+    name: str
+    title: str
+    detect: Callable[[Frame, Search], Detections]
+    threshold: float  # the default sensitivity
+    floor: float  # by default, detections are kept down to this score
+    ceiling: float  # the strict end of the slider
+    priority: int = 0  # merging selects the member with the highest
+    fixed_eyes: tuple[float, float] = (0.3, 0.4)  # the right eye, in box widths and heights
+    needs: Literal["colour", "depth"] = "colour"
+    has_poses: bool = True
+    model: Path | None = None  # the shipped model
+    file_prompt: str = ""  # if set, nothing is shipped, and this says which file to choose
+    reads_frame_id: bool = False  # equal pictures under other names may give other results
+    version: int = 1  # raise it when the code's results change, to retire cached ones

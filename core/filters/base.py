@@ -1,0 +1,58 @@
+"""What a filter declares. Its controls, histograms, export columns and tuning follow from this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from facesieve.core.candidate import Candidate
+from facesieve.core.geometry import Box, Point
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A value passes between `low` and `high`, both included. None is no limit on that side."""
+
+    name: str
+    title: str
+    unit: str
+    span: tuple[float, float]  # what limits may be set to, and what histograms show
+    low: float | None = None
+    high: float | None = None
+    logarithmic: bool = False  # for values over orders of magnitude; `span` must be positive
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """One picture of what a filter saw. Coordinates are the frame's.
+
+    `image` is stretched over `box`: a bool mask, a float map with NaN where there is nothing,
+    or RGB uint8. The frame's `backdrop` shows through.
+    """
+
+    title: str
+    box: Box
+    image: np.ndarray | None = None
+    lines: Sequence[np.ndarray] = ()  # each an N x 2 path
+    points: Sequence[Point] = ()
+    notes: Sequence[tuple[Point, str]] = ()
+    backdrop: Literal["colour", "depth"] = "colour"
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`measure` returns a value for each measurement's name, or raises `Abstain`."""
+
+    name: str
+    title: str
+    measurements: tuple[Measurement, ...]
+    measure: Callable[[Candidate], Mapping[str, float]]
+    explain: Callable[[Candidate], Sequence[Evidence]] = lambda _candidate: ()
+    rejects_when: Literal["any", "all"] = "any"  # of its measurements are outside their limits
+    colour: str = "#999999"
+    order: int = 100  # its place in lists and in the funnel
+    uses_segmentation: bool = True  # False keeps its cached values when lambda and the like change
+    model: Path | None = None  # the shipped model; `Candidate.files` may name the user's own
+    version: int = 1  # raise it when the code's results change, to retire cached ones

@@ -1,0 +1,1 @@
+"""Everything on disk: recordings, calibrations, labels, the cache and exports."""
