@@ -1,0 +1,110 @@
+"""What every trainer learns from. Pictures are read when asked for, and not kept."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+import xxhash
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.frame import Frame
+from facesieve.core.geometry import Box
+from facesieve.core.labels import FrameLabels
+
+HELD_OUT_SHARE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingFace:
+    """One face with some context, in which other faces may show. Points are rows of x, y."""
+
+    picture: Callable[[], np.ndarray]  # H x W x 3 RGB uint8
+    eyes: np.ndarray  # 2 x 2: the right eye, then the left
+    group: str
+    points5: np.ndarray | None = None  # right eye, left eye, nose, right and left mouth corner
+    points68: np.ndarray | None = None  # in the iBUG order
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """A picture without a face."""
+
+    picture: Callable[[], np.ndarray]  # H x W uint8 grey
+    group: str
+
+
+@dataclass(frozen=True, eq=False)
+class DepthHead:
+    """A close crop of one head's depth."""
+
+    depth: Callable[[], np.ndarray]  # H x W float32 metres, NaN in holes
+    focal_length: float  # in pixels
+    box: Box  # tight around the landmarks, so smaller than a label's
+    eyes: np.ndarray
+    group: str
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFrame:
+    """A checked frame that has depth."""
+
+    frame: Callable[[], Frame]
+    labels: FrameLabels
+    recording: str
+    group: str
+
+
+class _Grouped(Protocol):
+    @property
+    def group(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=_Grouped)
+
+_NEEDS = {
+    "faces": "faces with both eyes labelled",
+    "backgrounds": "pictures without faces, or checked frames",
+    "heads": "depth crops of heads",
+    "frames": "checked frames with depth",
+}
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Items of one group are alike, so a group is never on both sides of a split."""
+
+    faces: Sequence[TrainingFace] = ()
+    backgrounds: Sequence[Background] = ()
+    heads: Sequence[DepthHead] = ()
+    frames: Sequence[LabelledFrame] = ()
+
+    def split(self) -> tuple["TrainingData", "TrainingData"]:
+        """The part to train on and the part held out, the same for every model and seed."""
+        faces, backgrounds = split(self.faces), split(self.backgrounds)
+        heads, frames = split(self.heads), split(self.frames)
+        return (
+            TrainingData(faces[0], backgrounds[0], heads[0], frames[0]),
+            TrainingData(faces[1], backgrounds[1], heads[1], frames[1]),
+        )
+
+    def require(self, *collections: str) -> None:
+        """Refuse to train unless each named collection has enough groups to split."""
+        for name in collections:
+            groups = len({item.group for item in getattr(self, name)})
+            if groups < 2:
+                raise FacesieveError(
+                    f"This model trains on {_NEEDS[name]}. It needs them from at least two "
+                    f"pictures, so that one can be held out, and the data has {groups}."
+                )
+
+
+def split(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+    """Items to train on and items held out. With two groups or more, neither is empty."""
+    groups = sorted({item.group for item in items}, key=lambda g: xxhash.xxh3_64_digest(g.encode()))
+    held_out = set(groups[: min(math.ceil(HELD_OUT_SHARE * len(groups)), len(groups) - 1)])
+    return (
+        [item for item in items if item.group not in held_out],
+        [item for item in items if item.group in held_out],
+    )

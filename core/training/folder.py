@@ -1,0 +1,89 @@
+"""Reading a data folder: `faces/`, `backgrounds/` and `depth_heads/`, each of them optional."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box
+from facesieve.core.training.data import Background, DepthHead, TrainingData, TrainingFace
+
+POINTS5, POINTS68, HEADS = "faces/points5.csv", "faces/points68.csv", "depth_heads/heads.csv"
+HEAD_COLUMNS = (
+    "x", "y", "width", "height", "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y",
+)  # fmt: skip
+HEAD_FOCAL_LENGTH = 365.0  # the Kinect 2 depth camera's
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".pgm", ".bmp")
+
+
+def is_data_folder(folder: Path) -> bool:
+    return any((folder / table).is_file() for table in (POINTS5, POINTS68, HEADS))
+
+
+def read_data_folder(folder: Path) -> TrainingData:
+    """All but the labelled frames, which `analysis.training` adds."""
+    faces = [
+        TrainingFace(partial(_read, path, cv2.IMREAD_COLOR_RGB), points[:2], group, points5=points)
+        for path, group, points in _landmarks(folder / POINTS5, 5)
+    ]
+    for path, group, points in _landmarks(folder / POINTS68, 68):
+        eyes = points[36:48].reshape(2, 6, 2).mean(axis=1)
+        five = np.vstack([eyes, points[[30, 48, 54]]])
+        picture = partial(_read, path, cv2.IMREAD_COLOR_RGB)
+        faces.append(TrainingFace(picture, eyes, group, points5=five, points68=points))
+    backgrounds = [
+        Background(partial(_read, path, cv2.IMREAD_GRAYSCALE), path.name)
+        for path in sorted(folder.glob("backgrounds/*"), key=lambda path: path.name)
+        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")
+    ]
+    heads = [
+        DepthHead(
+            partial(_read_depth, path), HEAD_FOCAL_LENGTH, Box(*n[:4]), n[4:].reshape(2, 2), group
+        )
+        for path, group, n in _rows(folder / HEADS, HEAD_COLUMNS)
+    ]
+    return TrainingData(faces, backgrounds, heads)
+
+
+def _landmarks(table: Path, count: int) -> Iterator[tuple[Path, str, np.ndarray]]:
+    columns = [f"{axis}{point}" for point in range(count) for axis in "xy"]
+    for path, group, numbers in _rows(table, columns):
+        yield path, group, numbers.reshape(count, 2)
+
+
+def _rows(table: Path, columns: Sequence[str]) -> Iterator[tuple[Path, str, np.ndarray]]:
+    """Each row's picture, group and numbers. A table that is absent has no rows."""
+    if not table.exists():
+        return
+    try:
+        rows = csv.DictReader(table.read_text(encoding="utf-8-sig").splitlines(), restval="")
+    except (OSError, UnicodeDecodeError) as error:
+        raise FacesieveError(f"Cannot read {table}: {error}") from error
+    for row in rows:
+        try:
+            numbers = np.asarray_chkfinite([float(row[column]) for column in columns])
+            yield table.parent / row["file"], row["group"], numbers
+        except KeyError as error:
+            raise FacesieveError(f"{table} has no column {error}.") from None
+        except ValueError as error:
+            raise FacesieveError(f"{table}, line {rows.line_num}: {error}.") from None
+
+
+def _read(path: Path, mode: int) -> np.ndarray:
+    try:
+        content = np.fromfile(path, np.uint8)
+    except OSError as error:
+        raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
+    picture = cv2.imdecode(content, mode) if content.size else None
+    if picture is None:
+        raise FacesieveError(f"{path} is damaged, or is not a picture.")
+    return picture
+
+
+def _read_depth(path: Path) -> np.ndarray:
+    millimetres = _read(path, cv2.IMREAD_ANYDEPTH)
+    return np.where(millimetres > 0, millimetres / 1000, np.nan).astype(np.float32)

@@ -1,0 +1,58 @@
+"""One run of a trainer, and how trainers are found.
+
+The trainer of the model `name` is `train(data, job)` in this package's module `name`. It returns
+the arrays for `save_model`. No other module here may have a `train`.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facesieve.core import training
+from facesieve.core.errors import FacesieveError
+from facesieve.core.models import Model
+from facesieve.core.training.data import TrainingData
+
+Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and the present step
+
+
+@dataclass(frozen=True)
+class Job:
+    seed: int = 0
+    effort: float = 1.0  # 1 makes the shipped model; tests use about 0.01
+    progress: Progress = lambda _done, _step: None
+    note: Callable[[str], None] = lambda _text: None  # for lasting lines: held-out figures
+
+    def rng(self) -> np.random.Generator:
+        """A new generator. A trainer makes one, and draws everything from it."""
+        return np.random.default_rng(self.seed)
+
+    def scaled(self, count: float, least: int = 1) -> int:
+        """How many samples, trees or steps to use, where the shipped model uses `count`."""
+        return max(round(count * self.effort), least)
+
+    def part(self, start: float, end: float) -> "Job":
+        """The same job, whose progress from 0 to 1 fills `start` to `end` of this one's."""
+
+        def progress(done: float, step: str) -> None:
+            self.progress(start + done * (end - start), step)
+
+        return replace(self, progress=progress)
+
+
+Trainer = Callable[[TrainingData, Job], Model]
+
+
+def trainer(name: str) -> Trainer:
+    modules = [module.name for module in pkgutil.iter_modules(training.__path__)]
+    if name in modules and (found := _declared_in(name)):
+        return found
+    known = ", ".join(module for module in modules if _declared_in(module))
+    raise FacesieveError(f"There is no model '{name}' to train. The models are: {known}.")
+
+
+def _declared_in(module: str) -> Trainer | None:
+    return getattr(importlib.import_module(f"{training.__name__}.{module}"), "train", None)
