@@ -9,7 +9,9 @@ def degrade(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
     Give it the picture at the size that the camera would have recorded.
     """
-    blurred, slanted, dim, noisy, compressed = rng.random(5) < (0.5, 0.5, 0.5, 0.6, 0.4)
+    blurred, slanted, dim, glaring, noisy, compressed = rng.random(6) < (
+        0.5, 0.5, 0.45, 0.25, 0.6, 0.4,
+    )  # fmt: skip
     light = cv2.LUT(picture, _tone_curve(rng))
     if blurred:
         light = cv2.GaussianBlur(light, (5, 5), rng.uniform(0.3, 1), sigmaY=rng.uniform(0.3, 1))
@@ -18,9 +20,11 @@ def degrade(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         shade = cv2.resize(corners, (picture.shape[1], picture.shape[0]))
         light *= shade if picture.ndim == 2 else shade[..., None]
     if dim:
-        light = light * rng.uniform(0.15, 0.7) + rng.uniform(0, 30)
+        light = light * rng.uniform(0.25, 0.8) + rng.uniform(-5, 20)
+    elif glaring:
+        light *= rng.uniform(1.1, 1.8)
     if noisy:
-        light += rng.uniform(0.5, 3.5) * rng.standard_normal(light.shape, np.float32)
+        light += rng.uniform(0.5, 3) * rng.standard_normal(light.shape, np.float32)
     recorded = cv2.convertScaleAbs(cv2.max(light, np.zeros_like(light)))
     return _compressed(recorded, rng) if compressed else recorded
 
@@ -31,7 +35,7 @@ def _tone_curve(rng: np.random.Generator) -> np.ndarray:
 
 def _compressed(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Without the margin, the blocks would lie at the same place in every crop.
-    top, left, quality = rng.integers((0, 0, 50), (8, 8, 96)).tolist()
+    top, left, quality = rng.integers((0, 0, 60), (8, 8, 96)).tolist()
     shifted = cv2.copyMakeBorder(picture, top, 0, left, 0, cv2.BORDER_REPLICATE)
     _, content = cv2.imencode(".jpg", shifted, (cv2.IMWRITE_JPEG_QUALITY, quality))
     return np.ascontiguousarray(cv2.imdecode(content, cv2.IMREAD_UNCHANGED)[top:, left:])
