@@ -1,0 +1,113 @@
+"""What a worker is asked to do with one frame."""
+
+import marshal
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from facesieve.analysis.workers import Worker, WorkerDied
+from facesieve.core.candidate import Abstain
+from facesieve.core.errors import FacesieveError
+from facesieve.core.filters.base import Evidence
+from facesieve.core.frame import Frame
+from facesieve.core.measure import as_candidate, measure_frame
+from facesieve.core.measurements import FrameResult, column_names
+from facesieve.core.plan import Plan, digest
+from facesieve.core.registry import registry
+from facesieve.datasets.cache import Cache
+from facesieve.datasets.dataset import FrameSource
+
+Value = TypeVar("Value")
+
+MOST_PARTS = 600  # cached for one frame, over all the settings that were tried on it
+# OpenCV's networks and cascades are not thread-safe, and a cluster's workers may have threads.
+_one_at_a_time = threading.Lock()
+
+
+def analyse(
+    source: FrameSource, frame_id: str, plan: Plan, worker: Worker, results: Cache | None
+) -> FrameResult:
+    """A frame's result: from the cache if its files are unchanged, else from the worker.
+
+    The worker in turn reuses the parts that are cached under the frame's content.
+    """
+    try:
+        key = digest(source.stamp(), frame_id, plan.key, _layout())
+        if results and (stored := results.get(key)):
+            return FrameResult.from_bytes(stored)
+        job = _measure, source, plan, results.file if results and worker.shares_cache else None
+        try:
+            result = worker.call(*job)
+        except WorkerDied:  # perhaps killed from outside, through no fault of this frame
+            result = worker.call(*job)
+    except WorkerDied as error:
+        return FrameResult.failed(f"{frame_id}: {error}")
+    except FacesieveError as error:
+        return FrameResult.failed(str(error))
+    if results and not result.faults:
+        results.put(key, result.to_bytes())
+    return result
+
+
+def on_frame(source: FrameSource, function: Callable[..., Value], *args: Any) -> Value:
+    """`function(frame, *args)`, with the frame loaded where this runs."""
+    with _one_at_a_time:
+        return function(_load(source), *args)
+
+
+def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evidence] | str]:
+    """What each of the plan's filters saw in a detection, or the reason why it saw nothing."""
+    candidate = as_candidate(frame, row, plan)
+    seen: dict[str, Sequence[Evidence] | str] = {}
+    for gauge in plan.gauges:
+        try:
+            seen[gauge.filter] = registry().filters[gauge.filter].explain(candidate)
+        except Abstain as abstention:
+            seen[gauge.filter] = f"Abstains: {abstention.reason}"
+        except Exception as error:
+            seen[gauge.filter] = f"Failed: {error}"
+    return seen
+
+
+def _measure(source: FrameSource, plan: Plan, cache_file: Path | None) -> FrameResult:
+    return on_frame(source, _measure_with_parts, plan, cache_file)
+
+
+def _measure_with_parts(frame: Frame, plan: Plan, cache_file: Path | None) -> FrameResult:
+    if cache_file is None:
+        return measure_frame(frame, plan)
+    stored = _cache_at(cache_file).get(frame.content_hash)
+    parts = marshal.loads(stored) if stored else {}
+    known = len(parts)
+    result = measure_frame(frame, plan, parts)
+    if len(parts) > known:
+        newest = dict(list(parts.items())[-MOST_PARTS:])
+        _cache_at(cache_file).put(frame.content_hash, marshal.dumps(newest))
+    return result
+
+
+_last_loaded: tuple[str, Frame] | None = None
+
+
+def _load(source: FrameSource) -> Frame:
+    """The window asks several things about the visible frame in a row."""
+    global _last_loaded
+    stamp = source.stamp()
+    if _last_loaded is None or _last_loaded[0] != stamp:
+        _last_loaded = stamp, source.load()
+    return _last_loaded[1]
+
+
+@lru_cache(maxsize=1)
+def _cache_at(file: Path) -> Cache:
+    return Cache(file)
+
+
+@cache
+def _layout() -> str:
+    """Installing a plug-in shifts the columns and the detectors' numbers."""
+    return digest(column_names(), list(registry().detectors))
