@@ -1,0 +1,81 @@
+"""The flags of every command that opens a dataset. They are the fields of `OpenOptions`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(*names: str, text: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Recording", show_default=False, **more)
+
+
+DatasetPath = Annotated[
+    Path, typer.Argument(help="A recording, a folder of recordings, a picture or an import file.")
+]
+DepthUnit = Annotated[
+    str | None,
+    _option(
+        text="mm, cm, m, disparity, or the metres in one step, such as 1/5000.", metavar="UNIT"
+    ),
+]
+CameraOption = Annotated[
+    str | None,
+    _option(
+        text="A calibration file, fx,fy,cx,cy or f in pixels, or a sensor: "
+        "kinect1, xtion, kinect2, azure-kinect, d435, d415.",
+        metavar="CAMERA",
+    ),
+]
+Registered = Annotated[
+    bool | None,
+    _option("--registered/--unregistered", text="Whether depth already lies on colour's pixels."),
+]
+ColourStream = Annotated[
+    str | None,
+    _option(text="The topic, track or folder to use as colour, or none.", metavar="NAME"),
+]
+DepthStream = Annotated[
+    str | None, _option(text="The topic, track or folder to use as depth, or none.", metavar="NAME")
+]
+Tolerance = Annotated[
+    float | None, _option(text="The most seconds between colour and its depth.", min=0)
+]
+Start = Annotated[int | None, _option(text="The first frame, counted from 0.", min=0)]
+Stop = Annotated[int | None, _option(text="The frame to stop before.", min=0)]
+Stride = Annotated[int, _option(text="Take every Nth frame.", min=1, metavar="N")]
+
+_FLAGS: dict[str, tuple[Any, object]] = {
+    "depth_unit": (DepthUnit, None),
+    "camera": (CameraOption, None),
+    "registered": (Registered, None),
+    "colour_stream": (ColourStream, None),
+    "depth_stream": (DepthStream, None),
+    "tolerance": (Tolerance, None),
+    "start": (Start, None),
+    "stop": (Stop, None),
+    "stride": (Stride, 1),
+}
+
+
+def with_open_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command all these flags. It gets them as its argument `options: OpenOptions`."""
+
+    @functools.wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        from facesieve.datasets.dataset import OpenOptions
+
+        flags = {name: arguments.pop(name) for name in _FLAGS}
+        command(**arguments, options=OpenOptions(**flags))
+
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "options"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in _FLAGS.items()
+    ]
+    wrapped.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {one.name: one.annotation for one in own + added}
+    return wrapped

@@ -1,0 +1,63 @@
+"""facesieve info"""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from facesieve.cli.dataset_options import DatasetPath, with_open_options
+
+if TYPE_CHECKING:
+    from facesieve.datasets.dataset import OpenOptions
+
+_MOST_LISTED = 30
+
+
+@with_open_options
+def info(
+    dataset: DatasetPath,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    *,
+    options: "OpenOptions",
+) -> None:
+    """Say how a dataset is read: its layout, frames, cameras and depth units."""
+    from facesieve.datasets.dataset import open_dataset
+    from facesieve.datasets.summary import summarise
+
+    summary = summarise(open_dataset(dataset, options))
+    typer.echo(json.dumps(summary) if as_json else "\n".join(_lines(summary)))
+    for message in (*summary["unsettled"], *summary["problems"]):
+        typer.echo(message, err=True)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    first, recordings = summary["first"], summary["recordings"]
+    facts = [first["id"]]
+    if first["width"]:
+        facts.append(f"{first['width']}x{first['height']}")
+    if first["fx"]:
+        facts.append(f"fx {first['fx']:.6g}")
+    if first["median_depth_m"]:
+        facts.append(f"median depth {first['median_depth_m']:.4g} m")
+    lines = [
+        f"Layout: {summary['layout']}",
+        f"Frames: {summary['frames']}",
+        f"First frame: {', '.join(facts)}",
+    ]
+    if summary["median_gap_s"] is not None:
+        lines.append(f"From colour to depth: {1000 * summary['median_gap_s']:.1f} ms (median)")
+    lines.append(f"Recordings: {len(recordings)}")
+    for recording in recordings[:_MOST_LISTED]:
+        facts = [f"frames: {recording['frames']}"]
+        facts += [
+            f"{k.replace('_', ' ')}: {recording[k]}"
+            for k in ("camera", "depth_unit")
+            if recording[k]
+        ]
+        lines.append(f"  {recording['name']} ({'; '.join(facts)})")
+        for role in ("colour", "depth"):
+            if len(streams := recording[f"{role}_streams"]) > 1:
+                lines.append(f"    {role} streams: {', '.join(streams)}")
+    if len(recordings) > _MOST_LISTED:
+        lines.append(f"  ... and {len(recordings) - _MOST_LISTED} more; --json lists all")
+    return lines

@@ -1,0 +1,75 @@
+"""The limits on what is read, and how a parser's failure becomes a message."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from facesieve.core.errors import FacesieveError
+
+MOST_PIXELS = 100_000_000
+MOST_FRAME_BYTES = 2**30
+MOST_TEXT_BYTES = 2**26
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Name the file in whatever its parser raises. Libraries raise nearly anything on damage."""
+    try:
+        yield
+    except FacesieveError:
+        raise
+    except Exception as error:
+        raise FacesieveError(f"Cannot read {path}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return "its text is not UTF-8"
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    if type(error) is ValueError:
+        return str(error)
+    return f"it is damaged or of another format ({str(error).strip() or type(error).__name__})"
+
+
+def check_size(width: int, height: int) -> None:
+    if width <= 0 or height <= 0:
+        raise ValueError(f"it gives its size as {width}x{height}")
+    if width * height > MOST_PIXELS:
+        raise ValueError(f"{width}x{height} is over the limit of {MOST_PIXELS // 10**6} megapixels")
+
+
+def check_bytes(count: int, limit: int = MOST_FRAME_BYTES) -> None:
+    if count > limit:
+        raise ValueError(f"{count >> 20} MiB is over the limit of {limit >> 20} MiB")
+
+
+def read_bytes(path: str | Path, limit: int = MOST_FRAME_BYTES) -> bytes:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
+        check_bytes(os.fstat(file.fileno()).st_size, limit)
+        return file.read()
+
+
+def read_span(path: str, start: int, count: int) -> bytes:
+    check_bytes(count)
+    with Path(path).open("rb") as file:
+        if start + count > os.fstat(file.fileno()).st_size:
+            raise ValueError("it is truncated")
+        file.seek(start)
+        return file.read(count)
+
+
+def read_text(path: str | Path) -> str:
+    return read_bytes(path, MOST_TEXT_BYTES).decode("utf-8-sig")
+
+
+def file_stamp(path: str | Path) -> tuple[int, ...]:
+    """Changes whenever the file does. Empty if it cannot be reached."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

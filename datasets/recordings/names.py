@@ -1,0 +1,150 @@
+"""Listing, ordering and pairing file names.
+
+A folder may hold 100,000 files, so names are joined into one string and handled in one call.
+"""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from facesieve.datasets.reading import reading
+
+Role = Literal["colour", "depth", "infrared"]
+
+_WORDS: dict[Role, tuple[str, ...]] = {
+    "depth": ("depths", "depthmaps", "depthmap", "depth", "disparity", "dep", "d"),
+    "infrared": ("infrared", "infra", "ir"),
+    "colour": ("colours", "colour", "colors", "color", "rgb", "bgr", "gray", "grey", "c"),
+}
+# These say "colour" only where no word says anything else, as in depth_image_1.png.
+PICTURE_WORDS = ("images", "image", "imgs", "img")
+_ANY_WORD = "|".join(word for words in (*_WORDS.values(), PICTURE_WORDS) for word in words)
+_ROLE_WORD = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
+_STRAY = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
+_ZEROED = str.maketrans("123456789", "000000000")
+_SEPARATORS = str.maketrans("", "", "_-. ")
+
+
+class Folder:
+    """One look into a folder, without hidden files or label stores."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.files: list[str] = []
+        self.folders: list[str] = []
+        with reading(path), os.scandir(path) as entries:
+            for entry in entries:
+                if (name := entry.name)[0] == ".":
+                    continue
+                if not entry.is_dir():
+                    self.files.append(name)
+                elif name not in _STRAY and not name.endswith("facesieve-labels"):
+                    self.folders.append(name)
+        self.folders = natural_order(self.folders)
+
+    @cached_property
+    def _lower(self) -> str:
+        return "\0" + "\0".join(self.files).lower() + "\0"
+
+    def ending(self, *suffixes: str) -> list[str]:
+        """The files that end so, in any case, in natural order."""
+        present = tuple(suffix for suffix in suffixes if f"{suffix}\0" in self._lower)
+        if not present:
+            return []
+        return natural_order([name for name in self.files if name.lower().endswith(present)])
+
+    def file(self, *names: str) -> Path | None:
+        """The first of these that is here, in any case."""
+        for name in names:
+            if (start := self._lower.find(f"\0{name}\0")) >= 0:
+                return self.path / self.files[self._lower.count("\0", 0, start)]
+        return None
+
+    def folder(self, *names: str) -> str | None:
+        return next((own for name in names for own in self.folders if own.lower() == name), None)
+
+    def below(self, folder: str | None, suffixes: Sequence[str]) -> list[str]:
+        """The files that end so in a subfolder and its own subfolders, relative to this one."""
+        if folder is None:
+            return []
+        inner = Folder(self.path / folder)
+        names = inner.ending(*suffixes)
+        for deeper in inner.folders:
+            if not (inner.path / deeper).is_symlink():
+                names += inner.below(deeper, suffixes)
+        prefix = f"{folder}/"
+        return [prefix + name for name in names]
+
+
+def shapes(names: Sequence[str]) -> list[str]:
+    """Each name with its digits made 0. The files of one stream have only a few shapes."""
+    return "\0".join(names).translate(_ZEROED).split("\0") if names else []
+
+
+def _padded(text: str) -> str:
+    parts = re.split(r"([0-9]+)", text.lower())
+    parts[1::2] = [number.zfill(20) for number in parts[1::2]]
+    return "".join(parts)
+
+
+def natural_order(names: list[str]) -> list[str]:
+    """2.png before 10.png."""
+    names = sorted(names)
+    if len(set(shapes(names))) <= 1:
+        return names
+    keys = _padded("\0".join(names)).split("\0")
+    return [names[index] for index in sorted(range(len(names)), key=keys.__getitem__)]
+
+
+def _words_apart(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
+
+
+def role_of(name: str) -> Role | None:
+    """What the words in a name say that it holds. A single letter counts least."""
+    words = set(re.findall("[a-z]+", _words_apart(name)))
+    for among in ({word for word in words if len(word) > 1}, words):
+        for role, own in _WORDS.items():
+            if among.intersection(own):
+                return role
+    return "colour" if words.intersection(PICTURE_WORDS) else None
+
+
+def is_role(name: str) -> bool:
+    """Whether a name says nothing but what it holds, as "depth" and "rgb_images" do."""
+    return not _ROLE_WORD.sub("", _words_apart(name)).translate(_SEPARATORS)
+
+
+def stems(names: Sequence[str], *, skip: int = 0) -> list[str]:
+    return [name[skip : name.rfind(".")] for name in names]
+
+
+def _loose_keys(keys: Sequence[str]) -> list[str]:
+    text = unicodedata.normalize("NFC", "\0".join(keys))
+    return _padded(_ROLE_WORD.sub("", _words_apart(text))).translate(_SEPARATORS).split("\0")
+
+
+def pair_by_name(colour: Sequence[str], depth: Sequence[str]) -> Sequence[int]:
+    """For each colour key, the index of the depth key that names the same frame, or -1.
+
+    Equal keys pair first. The rest pair if they differ only in case, in leading zeros or in words
+    such as "rgb" and "depth", and if that leaves no doubt.
+    """
+    if colour == depth:
+        return range(len(colour))
+    exact = {key: index for index, key in reversed(list(enumerate(depth)))}
+    partners = [exact.get(key, -1) for key in colour]
+    lonely = [index for index, partner in enumerate(partners) if partner < 0]
+    free = sorted(set(range(len(depth))).difference(partners))
+    if lonely and free:
+        keys = _loose_keys([depth[index] for index in free])
+        counts = Counter(keys)
+        loose = {key: index for key, index in zip(keys, free, strict=True) if counts[key] == 1}
+        for index, key in zip(lonely, _loose_keys([colour[i] for i in lonely]), strict=True):
+            partners[index] = loose.get(key, -1)
+    return partners

@@ -1,0 +1,175 @@
+"""Deciding a recording's depth unit, camera and registration, and naming what stays open."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.calibration import Calibration
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.calibrations import parse_camera
+from facesieve.datasets.choices import Choices
+from facesieve.datasets.recordings.listing import Listing, Stream
+from facesieve.datasets.source import Setup
+from facesieve.datasets.units import Unit, parse_unit, unit_name
+
+_ATTEMPTS = 5  # the first file of a stream may be the damaged one
+
+
+@dataclass
+class Settled:
+    setup: Setup
+    unit_origin: str = ""
+    camera_origin: str = ""
+    usual_unit: Unit | None = None
+    unsettled: dict[str, str] = field(default_factory=dict)  # flag: cause
+    camera_file: Path | None = None
+
+
+def settle(listing: Listing, choices: Choices) -> Settled:
+    settled = Settled(Setup(orientation=choices.orientation), unsettled=dict(listing.unsettled))
+    if listing.depth is None:
+        settled.unsettled.pop("--camera", None)
+        return settled
+    sample = _Sample(listing)
+    calibration = _calibration(listing, choices, settled)
+    unit = _unit(listing, choices, settled, sample)
+    if unit == "disparity" and not (calibration and calibration.disparity):
+        settled.unsettled["--camera"] = "raw disparity needs a calibration by Herrera's toolbox"
+        unit = None
+    registered = _registered(listing, choices, settled, sample, calibration)
+    own_grid = listing.colour is None or listing.infrared
+    moved = listing.registered or (choices.registered and not listing.infrared)
+    if calibration and calibration.depth and own_grid and registered and not moved:
+        calibration = replace(calibration, colour=None)
+    settled.setup = Setup(calibration, unit, registered, choices.offset, choices.orientation)
+    return settled
+
+
+class _Sample:
+    """The first readable pictures. They are read only if a decision hangs on them."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+
+    @cached_property
+    def depth(self) -> np.ndarray | None:
+        assert self._listing.depth
+        stream = self._listing.depth
+        for index in range(min(len(stream.ids), _ATTEMPTS)):
+            try:
+                return stream.item(index).read()
+            except FacesieveError:
+                continue
+        return None
+
+    @property
+    def sizes_differ(self) -> bool:
+        colour: Stream | None = self._listing.colour
+        if colour is None or self.depth is None:
+            return False
+        sizes = []
+        for index in range(min(len(colour.ids), _ATTEMPTS)):
+            try:
+                sizes.append(colour.item(index).size())
+            except FacesieveError:
+                continue
+            if sizes[-1] == self.depth.shape[1::-1]:
+                return False
+        return bool(sizes)
+
+
+def _calibration(listing: Listing, choices: Choices, settled: Settled) -> Calibration | None:
+    own = listing.calibration
+    if choices.camera is None:
+        if own is None:
+            settled.unsettled.setdefault("--camera", "it does not say which camera took it")
+        else:
+            settled.camera_origin = listing.camera_origin
+        return own
+    folder = listing.path if listing.path.is_dir() else listing.path.parent
+    try:
+        given, settled.camera_file = parse_camera(choices.camera, folder)
+    except FacesieveError as error:
+        settled.unsettled["--camera"] = str(error)
+        return None
+    settled.unsettled.pop("--camera", None)
+    name = settled.camera_file.name if settled.camera_file else choices.camera
+    settled.camera_origin = f"given: {name}"
+    if own is None or given.depth is not None:
+        return given
+    # One camera replaces that of the frame's pixels, and leaves the rest of the calibration.
+    if own.depth and (listing.colour is None or listing.infrared) and not listing.registered:
+        return replace(own, depth=given.colour)
+    return replace(own, colour=given.colour)
+
+
+def _unit(listing: Listing, choices: Choices, settled: Settled, sample: _Sample) -> Unit | None:
+    unit, origin = listing.unit, listing.unit_origin
+    if choices.depth_unit is not None:
+        unit, origin = parse_unit(choices.depth_unit), "given"
+    elif unit is None:
+        unit, origin = _unit_from_values(listing, sample.depth)
+    if unit is None:
+        settled.unsettled["--depth-unit"], settled.usual_unit = origin, listing.usual_unit
+    else:
+        settled.unit_origin = f"{unit_name(unit)} ({origin})"
+    return unit
+
+
+def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit | None, str]:
+    """The unit and the reason, or None and why it cannot be known."""
+    if values is not None and values.dtype == np.uint8:
+        return None, (
+            "its depth is only an 8-bit picture, which usually holds no distances. Go on without "
+            "it (--depth-stream none), or say how far one grey level is"
+        )
+    if values is None or values.dtype.kind != "f":
+        if listing.follows_convention:
+            return 0.001, f"as in every {listing.layout} recording"
+        if values is None:
+            return None, "its first depth files cannot be read, and it does not state their unit"
+    valid = values[np.isfinite(values) & (values > 0)]
+    median = float(np.median(valid)) if valid.size else 0.0
+    # Depth that was scaled to end at 1 is not metres.
+    if values.dtype.kind == "f" and 0.2 <= median <= 15 and valid.max() != 1:
+        return 1.0, f"fractions with a median of {median:.3g} fit no other unit"
+    if listing.follows_convention and median >= 200:
+        return 0.001, f"as in every {listing.layout} recording"
+    return None, (
+        f"it does not state the unit of its depth. The median value, {median:g}, "
+        f"is {median / 1000:.3g} m in mm and {median / 5000:.3g} m in 1/5000"
+    )
+
+
+def _registered(
+    listing: Listing,
+    choices: Choices,
+    settled: Settled,
+    sample: _Sample,
+    calibration: Calibration | None,
+) -> bool | None:
+    """True also where the frame lies on the depth's own pixels."""
+    if listing.colour is None or (listing.infrared and not sample.sizes_differ):
+        return True
+    registered = listing.registered if choices.registered is None else choices.registered
+    can_register = calibration is not None and calibration.can_register
+    if registered is None:
+        if calibration and can_register and not calibration.nominal:
+            registered = False
+        elif listing.follows_convention and not sample.sizes_differ:
+            registered = True
+    if registered is None:
+        other = "--unregistered" if can_register else "a calibration of both cameras as --camera"
+        settled.unsettled["--registered"] = (
+            f"it does not say that its depth is registered to its colour. If not, give {other}"
+        )
+    elif not registered and not can_register:
+        settled.unsettled.setdefault(
+            "--camera",
+            "its depth is not registered to its colour, and it has no calibration between the two "
+            "cameras. If they do share their pixels, give --registered",
+        )
+        return None
+    return registered
