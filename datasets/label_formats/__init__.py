@@ -1,0 +1,1 @@
+"""Label files of other tools and our own, one module to a format. `catalogue` lists them."""

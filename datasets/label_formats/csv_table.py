@@ -1,0 +1,126 @@
+"""Our CSV: one face a row, and a row with only `file` for a frame without faces."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from facesieve.core.labels import FrameLabels, Origin
+from facesieve.core.orientation import Orientation
+from facesieve.datasets.label_formats.base import (
+    Entry,
+    Holds,
+    LabelFile,
+    LabelFormat,
+    SizesOf,
+    tidy,
+)
+from facesieve.datasets.label_formats.columns import (
+    BOX_COLUMNS,
+    EYE_COLUMNS,
+    GEOMETRY_COLUMNS,
+    displayed,
+    face_from_cells,
+    from_displayed,
+    geometry_cells,
+)
+from facesieve.datasets.spreadsheet import Row, Sheet, write_sheet
+
+COLUMNS = ("file", *GEOMETRY_COLUMNS, "ignore")
+_TURN_COLUMNS = ("quarter_turns", "mirrored", "picture_width", "picture_height")
+# Each is written only if some row differs from this value.
+_OPTIONAL = {
+    "checked": 1,
+    "origin": Origin.IMPORTED,
+    "labeller": "",
+    "flagged": 0,
+    "note": "",
+    **dict.fromkeys(_TURN_COLUMNS),
+}
+
+
+def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
+    """A frame with a bad row keeps its other rows, and is not checked."""
+    sheet = Sheet(
+        path, required=("file",), either=(BOX_COLUMNS, EYE_COLUMNS), numeric=GEOMETRY_COLUMNS
+    )
+    by_name: dict[str, list[tuple[int, list[str], Row]]] = defaultdict(list)
+    for line, cells in sheet.rows:
+        row = sheet.by_title(cells)
+        by_name[sheet.text(row, "file").strip()].append((line, cells, row))
+    result = LabelFile()
+    for line, _, _ in by_name.pop("", ()):
+        result.errors.append(f"{path}, line {line}: file is empty.")
+    for name, rows in by_name.items():
+        faces, notes, checked, flagged = [], {}, True, False
+        orientation, size = Orientation(), None
+        for line, cells, row in rows:
+            try:
+                numbers = sheet.numbers(row, GEOMETRY_COLUMNS)
+                has_face = numbers != [None] * len(numbers)
+                sheet.check_width(cells, at_least=GEOMETRY_COLUMNS if has_face else ())
+                checked &= sheet.flag(row, "checked", default=True)
+                flagged |= sheet.flag(row, "flagged")
+                notes[sheet.text(row, "note")] = None
+                if row.get("quarter_turns"):
+                    orientation, size = _turn(sheet, row)
+                if has_face:
+                    faces.append(
+                        face_from_cells(
+                            numbers,
+                            ignore=sheet.flag(row, "ignore"),
+                            origin=row.get("origin", ""),
+                            labeller=sheet.text(row, "labeller"),
+                        )
+                    )
+            except ValueError as error:
+                result.errors.append(f"{path}, line {line}: {error}.")
+                checked = False
+        labels = FrameLabels(tuple(faces), checked, flagged, "\n".join(filter(None, notes)))
+        result.entries.append(from_displayed(name, labels, orientation, size))
+    return result
+
+
+def write(entries: Sequence[Entry]) -> bytes:
+    rows = [row for entry in entries for row in _rows(entry)]
+    optional = [
+        title
+        for title, usual in _OPTIONAL.items()
+        if any(row.get(title, usual) != usual for row in rows)
+    ]
+    titles = (*COLUMNS, *optional)
+    return write_sheet(titles, ([row.get(title) for title in titles] for row in rows))
+
+
+def _turn(sheet: Sheet, row: Row) -> tuple[Orientation, tuple[int, int]]:
+    turns, width, height = sheet.numbers(row, ("quarter_turns", "picture_width", "picture_height"))
+    if turns is None or turns not in range(4) or not width or not height:
+        raise ValueError("quarter_turns must be 0 to 3, with picture_width and picture_height")
+    return Orientation(int(turns), sheet.flag(row, "mirrored")), (int(width), int(height))
+
+
+def _rows(entry: Entry) -> Iterator[dict[str, str | float | None]]:
+    labels, orientation = displayed(entry), entry.orientation
+    frame: dict[str, str | float | None] = {
+        "file": entry.name,
+        "checked": int(labels.checked),
+        "flagged": int(labels.flagged),
+        "note": labels.note,
+    }
+    if entry.size and not orientation.is_identity:
+        size = orientation.displayed_size(entry.size)
+        turn = (orientation.turns, int(orientation.mirrored), *size)
+        frame.update(zip(_TURN_COLUMNS, turn, strict=True))
+    if not labels.faces:
+        yield frame
+    for face in labels.faces:
+        numbers = (None if value is None else tidy(value) for value in geometry_cells(face))
+        yield {
+            **frame,
+            **dict(zip(GEOMETRY_COLUMNS, numbers, strict=True)),
+            "ignore": int(face.ignore),
+            "origin": face.origin,
+            "labeller": face.labeller,
+        }
+
+
+FORMAT = LabelFormat("csv", "Facesieve CSV", (".csv", ".tsv"), read, write, holds=~Holds(0))

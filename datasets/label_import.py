@@ -1,0 +1,121 @@
+"""Putting the labels of a file on the frames of a dataset."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.labels import FrameLabels
+from facesieve.core.orientation import Size
+from facesieve.datasets.dataset import Dataset, Recording
+from facesieve.datasets.frame_names import FrameFinder
+from facesieve.datasets.label_formats.base import LabelFile, LabelFormat
+from facesieve.datasets.label_formats.columns import to_displayed
+
+NO_LABELS = FrameLabels()
+
+
+@dataclass
+class PlacedLabels:
+    """`labels` are as displayed, by frame. `unmatched` has a line for each name that found none."""
+
+    labels: dict[int, FrameLabels] = field(default_factory=dict)
+    unmatched: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+class Placer:
+    """Places labels on `recordings`, whose ids it takes as paths from the folder `root`."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        recordings: Sequence[Recording] | None = None,
+        root: Path | None = None,
+    ) -> None:
+        self._dataset = dataset
+        root = root or dataset.root
+        skipped = 0 if root == dataset.root else len(root.relative_to(dataset.root).as_posix()) + 1
+        # Frames that a range or a stride leaves out are matched too, so that they are not missed.
+        self._ids = [r.prefix + own for r in recordings or dataset.recordings for own in r.own_ids]
+        self._finder = FrameFinder([name[skipped:] for name in self._ids], root)
+
+    def read(self, path: Path, format_: LabelFormat | None = None) -> PlacedLabels:
+        from facesieve.datasets.label_formats.catalogue import read_labels
+
+        folder = path if path.is_dir() else path.parent
+        file = read_labels(path, lambda names: self._sizes(names, folder), format_)
+        return self.place(file, folder)
+
+    def place(self, file: LabelFile, folder: Path) -> PlacedLabels:
+        """`folder` is where the file lies, from which its names may start."""
+        frames, foreign = self._frames([entry.name for entry in file.entries], folder)
+        placed = PlacedLabels(remarks=list(file.remarks), errors=list(file.errors))
+        lost = list(file.unmatched)
+        if foreign:
+            placed.remarks.append(f"The names were matched without their start, {foreign}/.")
+        for entry in file.entries:
+            if entry.labels == NO_LABELS:
+                continue
+            if entry.name not in frames:
+                lost.append(entry.name)
+            elif (index := frames[entry.name]) is not None:
+                try:
+                    labels = self._on_frame(index, entry.labels, entry.size)
+                except FacesieveError as error:
+                    placed.unmatched.append(f"{entry.name}: {error}")
+                    continue
+                earlier = placed.labels.get(index)
+                placed.labels[index] = labels if earlier is None else _joined(earlier, labels)
+        placed.unmatched += [f"{name}: no frame has this name, or several do" for name in lost]
+        return placed
+
+    def _frames(self, names: Sequence[str], folder: Path) -> tuple[dict[str, int | None], str]:
+        places, foreign = self._finder.match(names, folder)
+        index_of = self._dataset.index_of
+        return {name: index_of(self._ids[place]) for name, place in places.items()}, foreign
+
+    def _sizes(self, names: Sequence[str], folder: Path) -> Mapping[str, Size]:
+        frames, _ = self._frames(names, folder)
+        sizes = {name: stored_size(self._dataset, i) for name, i in frames.items() if i is not None}
+        return {name: size for name, size in sizes.items() if size}
+
+    def _on_frame(self, index: int, labels: FrameLabels, drawn_on: Size | None) -> FrameLabels:
+        if not labels.faces:
+            return labels
+        if drawn_on and (size := stored_size(self._dataset, index)) and size != drawn_on:
+            raise FacesieveError(
+                "it was labelled at {}x{}, and the picture is {}x{}".format(*drawn_on, *size)
+            )
+        return as_displayed(self._dataset, index, labels)
+
+
+def as_displayed(dataset: Dataset, index: int, labels: FrameLabels) -> FrameLabels:
+    orientation = dataset.recording_of(index).orientation
+    if orientation.is_identity:
+        return labels
+    return to_displayed(labels, orientation, dataset.source(index).stored_size())
+
+
+def stored_size(dataset: Dataset, index: int) -> Size | None:
+    """None for a picture that cannot be read, which loading it reports."""
+    recording = dataset.recording_of(index)
+    if recording.prefix.endswith("#"):  # a container's stream has one size, and is slow to ask
+        if recording not in _STREAM_SIZES:
+            with suppress(FacesieveError):
+                _STREAM_SIZES[recording] = dataset.source(index).stored_size()
+        return _STREAM_SIZES.get(recording)
+    with suppress(FacesieveError):
+        return dataset.source(index).stored_size()
+    return None
+
+
+_STREAM_SIZES: WeakKeyDictionary[Recording, Size] = WeakKeyDictionary()
+
+
+def _joined(one: FrameLabels, other: FrameLabels) -> FrameLabels:
+    added = tuple(face for face in other.faces if face not in one.faces)
+    return replace(one, faces=one.faces + added, checked=one.checked and other.checked)

@@ -1,0 +1,47 @@
+"""Telling whether a frame still has the picture that its labels were drawn on."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import xxhash
+
+from facesieve.datasets.dataset import Dataset
+from facesieve.datasets.label_import import stored_size
+from facesieve.datasets.label_store import Picture
+
+_HASHED_BYTES = 4 * 2**20  # all of a picture, and of a container as much as fits into an edit
+
+
+def picture_of(dataset: Dataset, index: int) -> Picture:
+    """A picture that cannot be read has no size and no hash."""
+    path = dataset.source(index).picture.path
+    stamp = _stamp(path)
+    return Picture(stored_size(dataset, index) or (0, 0), _hash(path, stamp), stamp)
+
+
+def is_same(dataset: Dataset, index: int, remembered: Picture) -> bool | None:
+    """None if either picture is unknown."""
+    path = dataset.source(index).picture.path
+    stamp = _stamp(path)
+    if not stamp or not remembered.content_hash:
+        return None
+    return stamp == remembered.stamp or _hash(path, stamp) == remembered.content_hash
+
+
+def _stamp(path: str) -> str:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the look)
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+
+
+@lru_cache(maxsize=64)
+def _hash(path: str, stamp: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            length = stamp.partition(":")[0]
+            return f"{length}:{xxhash.xxh3_64_hexdigest(file.read(_HASHED_BYTES))}"
+    except OSError:
+        return ""

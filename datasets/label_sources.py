@@ -1,0 +1,118 @@
+"""The labels that lie in a dataset's own files: `labels.csv`, `.eye`, `.pts`, an export's table."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.labels import FrameLabels
+from facesieve.datasets.dataset import Dataset, Recording
+from facesieve.datasets.frame_names import stem
+from facesieve.datasets.label_formats import bioid, csv_table, hdf5, pts
+from facesieve.datasets.label_formats.base import counted
+from facesieve.datasets.label_import import NO_LABELS, Placer, as_displayed
+from facesieve.datasets.label_problems import LabelProblems, listed
+
+_TABLE_NAMES = ("labels.csv", "labels.CSV", "Labels.csv", "LABELS.CSV")
+_READERS: dict[str, Callable[[Path], FrameLabels]] = {
+    ".eye": bioid.read_eye_file,
+    ".EYE": bioid.read_eye_file,
+    ".pts": pts.read_pts_file,
+    ".PTS": pts.read_pts_file,
+}
+
+
+class SourceLabels:
+    """Read once, when first asked for. A recording's own table comes before the dataset's."""
+
+    def __init__(self, dataset: Dataset, problems: LabelProblems) -> None:
+        self._dataset, self._problems = dataset, problems
+        self._tables: dict[Path, dict[int, FrameLabels]] = {}
+        self._reading = threading.Lock()
+
+    def get(self, index: int) -> FrameLabels:
+        for table in self._tables_of(self._dataset.recording_of(index)):
+            if index in table:
+                return table[index]
+        for file in self._files_beside(index):
+            if os.path.isfile(file):  # noqa: PTH113 (a Path costs more than the look)
+                return self._read_beside(index, Path(file))
+        return NO_LABELS
+
+    def labelled_in(self, recording: Recording) -> set[int]:
+        """The frames for which `get` has something to read."""
+        frames = {i for table in self._tables_of(recording) for i in table if i in recording.frames}
+        if files := self._label_files_in(recording):
+            frames.update(i for i in recording.frames if files.intersection(self._files_beside(i)))
+        return frames
+
+    def files(self) -> Iterator[str | Path]:
+        for recording in self._dataset.recordings:
+            yield from filter(None, map(_table_in, self._places_of(recording)))
+            yield from self._label_files_in(recording)
+
+    def _places_of(self, recording: Recording) -> list[Path]:
+        folder = recording.path if recording.path.is_dir() else recording.path.parent
+        own = [recording.path] if recording.layout == "facesieve hdf5" else []
+        return list(dict.fromkeys([*own, folder, self._dataset.root]))
+
+    def _tables_of(self, recording: Recording) -> Iterator[dict[int, FrameLabels]]:
+        for place in self._places_of(recording):
+            if place not in self._tables:
+                with self._reading:
+                    if place not in self._tables:
+                        self._tables[place] = self._read_table(place)
+            yield self._tables[place]
+
+    def _read_table(self, place: Path) -> dict[int, FrameLabels]:
+        if not (path := _table_in(place)):
+            return {}
+        recordings = [r for r in self._dataset.recordings if r.path.is_relative_to(place)]
+        is_export = path == place
+        try:
+            file = (hdf5 if is_export else csv_table).read(path, lambda _: {})
+        except FacesieveError as error:
+            self._problems.set(path, errors=[str(error)])
+            return {}
+        root = self._dataset.root if is_export else place
+        placed = Placer(self._dataset, recordings, root).place(file, root)
+        notices = [f"{path}: {remark}" for remark in placed.remarks]
+        # A table beside a container may well be about its neighbours too.
+        if placed.unmatched and self._dataset.path.is_dir():
+            notices.append(
+                f"{path} has labels of {counted(len(placed.unmatched), 'picture')} that fit no "
+                f"frame: {listed([line.partition(': ')[0] for line in placed.unmatched])}."
+            )
+        self._problems.set(path, errors=placed.errors, notices=notices)
+        return placed.labels
+
+    def _files_beside(self, index: int) -> list[str]:
+        start = f"{self._dataset.root}/{stem(self._dataset.ids[index])}"
+        return [start + suffix for suffix in _READERS]
+
+    def _label_files_in(self, recording: Recording) -> set[str]:
+        files: set[str] = set()
+        for inner in {own.rpartition("/")[0] for own in recording.own_ids}:
+            folder = f"{self._dataset.root}/{recording.prefix}{inner}".rstrip("/")
+            with suppress(OSError):  # a container has no folders
+                names = os.listdir(folder)  # noqa: PTH208
+                files.update(f"{folder}/{name}" for name in names if name[-4:] in _READERS)
+        return files
+
+    def _read_beside(self, index: int, file: Path) -> FrameLabels:
+        try:
+            labels = _READERS[file.suffix](file)
+        except FacesieveError as error:
+            self._problems.set(file, errors=[str(error)])
+            return NO_LABELS
+        with suppress(FacesieveError):  # a picture that cannot be read, which loading it reports
+            return as_displayed(self._dataset, index, labels)
+        return NO_LABELS
+
+
+def _table_in(place: Path) -> Path | None:
+    if place.is_file():
+        return place
+    return next((place / name for name in _TABLE_NAMES if (place / name).is_file()), None)
