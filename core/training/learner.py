@@ -1,0 +1,118 @@
+"""Fitting a small convolutional network with torch, and writing it as ONNX for OpenCV."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from facesieve.core.errors import import_extra
+
+Layer = tuple[int, int, int]  # channels, kernel size and stride. Nothing is padded.
+Tensor = Any
+
+MUON_RATE, ADAM_RATE, MOMENTUM = 0.025, 0.004, 0.9
+
+
+class Learner:
+    """Convolutions with batch norm and ReLU, which bring a patch down to one row of outputs.
+
+    The convolutions learn by Muon, which is momentum with each update made orthogonal.
+    """
+
+    def __init__(self, layers: Sequence[Layer], outputs: int, rng: np.random.Generator) -> None:
+        self._torch = torch = import_extra("torch", extra="train")
+        self._onnx = import_extra("onnx", extra="train")
+        torch.set_num_threads(1)  # the order of sums, and so the model, depends on the number
+        torch.manual_seed(int(rng.integers(2**31)))
+        nn, before, modules = torch.nn, 1, []
+        for channels, size, stride in layers:
+            convolution = nn.Conv2d(before, channels, size, stride, bias=False)
+            modules += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
+            before = channels
+        self._body = nn.Sequential(*modules).to(memory_format=torch.channels_last)
+        self._head = nn.Conv2d(before, outputs, 1)
+        nn.init.zeros_(self._head.weight)
+        nn.init.zeros_(self._head.bias)
+        self._momenta = {c.weight: torch.zeros_like(c.weight) for c in self._body[::3]}
+        others = [*self._body[1::3].parameters(), *self._head.parameters()]
+        self._adam = torch.optim.AdamW(others, ADAM_RATE, weight_decay=0.02, foreach=True)
+        # Without the instructions for it, bfloat16 is far slower than float32.
+        self._bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+    def learn(
+        self, patches: np.ndarray, gradient: Callable[[np.ndarray], np.ndarray], done: float
+    ) -> np.ndarray:
+        """One step on N x H x W float patches, when the share `done` of all steps is over.
+
+        `gradient` takes the N x C outputs, which are also returned, to the slope of the loss.
+        """
+        torch = self._torch
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
+            features = self._body(torch.from_numpy(patches[..., None]).permute(0, 3, 1, 2))
+        output = self._head(features.float()).flatten(1)
+        values = output.detach().numpy()
+        output.backward(torch.from_numpy(gradient(values) / len(values)).float())
+
+        pace = min(0.1 + 30 * done, 1) * (1 - done)
+        self._adam.param_groups[0]["lr"] = ADAM_RATE * pace
+        self._adam.step()
+        self._adam.zero_grad()
+        with torch.no_grad():
+            for weight, momentum in self._momenta.items():
+                momentum.mul_(MOMENTUM).add_(weight.grad)
+                update = _orthogonal(weight.grad.add(momentum, alpha=MOMENTUM).flatten(1))
+                weight.mul_(len(weight) ** 0.5 / weight.norm())
+                weight.sub_(update.view(weight.shape), alpha=MUON_RATE * pace)
+                weight.grad = None
+        return values
+
+    def onnx(self, mix: np.ndarray | None = None, *, head: bool = True) -> np.ndarray:
+        """The network as it stands, as bytes. The matrix `mix` makes new outputs of the old.
+
+        Without its `head`, it gives the last layer's channels, to which another head can be fitted.
+        """
+        onnx, helper = self._onnx, self._onnx.helper
+        nodes, constants = [], []
+
+        def add(kind: str, *arrays: np.ndarray, **attributes: object) -> None:
+            at = len(nodes)
+            names = [f"c{at}_{index}" for index in range(len(arrays))]
+            for array, name in zip(arrays, names, strict=True):
+                constants.append(onnx.numpy_helper.from_array(array.astype(np.float32), name))
+            nodes.append(helper.make_node(kind, [f"x{at}", *names], [f"x{at + 1}"], **attributes))
+
+        for layer, norm in zip(self._body[::3], self._body[1::3], strict=True):
+            gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+            weight = (layer.weight * gain[:, None, None, None]).detach().numpy()
+            bias = (norm.bias - gain * norm.running_mean).detach().numpy()
+            add("Conv", weight, bias, kernel_shape=layer.kernel_size, strides=layer.stride)
+            add("Relu")
+        if head:
+            weight, bias = (values.detach().numpy() for values in self._head.parameters())
+            if mix is not None:
+                weight, bias = np.tensordot(mix, weight, 1), mix @ bias
+            add("Conv", weight, bias, kernel_shape=(1, 1))
+
+        describe, real = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
+        inputs = [describe("x0", real, ("n", 1, "height", "width"))]
+        outputs = [describe(f"x{len(nodes)}", real, ("n", len(bias), "rows", "columns"))]
+        graph = helper.make_graph(nodes, "facesieve", inputs, outputs, constants)
+        model = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)])
+        return np.frombuffer(model.SerializeToString(), np.uint8)
+
+
+def pull(found: np.ndarray, wanted: np.ndarray, *, slack: float) -> np.ndarray:
+    """The slope of a loss that is square for errors within `slack`, and linear beyond.
+
+    So a careless label pulls no harder than a good one. Where `wanted` is NaN, nothing pulls.
+    """
+    return np.nan_to_num(np.clip((found - wanted) / slack, -1, 1))
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Bring the singular values near 1, by a quintic Newton-Schulz iteration."""
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+    return matrix
