@@ -15,7 +15,6 @@ from facesieve.datasets.choices import NONE, Choices, read_choices, saved_choice
 from facesieve.datasets.recording import Recording
 from facesieve.datasets.recordings.find import Finder
 from facesieve.datasets.recordings.listing import Listing
-from facesieve.datasets.recordings.names import role_of
 from facesieve.datasets.source import FrameSource
 from facesieve.datasets.units import parse_unit
 
@@ -136,6 +135,8 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
     if opened.suffix.lower() == ".toml" and opened.is_file():
         named, choices = read_choices(opened)
         target = Path(os.path.normpath(named))
+        if choices.camera and (file := opened.parent / choices.camera).is_file():
+            choices = replace(choices, camera=os.path.relpath(file, _folder_of(target)))
         described[target] = choices
     if not target.exists():
         raise FacesieveError(f"Cannot open {target}: there is no such file or folder.")
@@ -159,6 +160,10 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
     return Dataset(opened, options, root, parts, finder.unreadable)
 
 
+def _folder_of(recording: Path) -> Path:
+    return recording if recording.is_dir() else recording.parent
+
+
 def _checked_flags(options: OpenOptions) -> dict[str, object]:
     if options.stride < 1:
         raise FacesieveError(f"The stride must be at least 1, not {options.stride}.")
@@ -175,20 +180,11 @@ def _find(path: Path, finder: Finder) -> tuple[Path, list[Listing], bool]:
     """The root, its recordings, and whether `path` is the file of a single frame."""
     if path.is_dir():
         return path, list(finder.in_tree(path)), False
-    if (listings := finder.in_container(path)) is not None:
-        return listings[0].path if listings[0].path.is_dir() else path.parent, listings, False
+    if listings := finder.in_container(path):
+        return _folder_of(listings[0].path), listings, False
     # A picture opens as a frame of its recording, and so with the same depth and labels.
-    if role_of(path.parent.name):
-        listing, _, whole = finder.in_folder(path.parent.parent)
-        if listing and whole and _positions_of(path, listing):
-            return listing.path, [listing], True
-    listing, _, _ = finder.in_folder(path.parent)
-    return path.parent, [listing] if listing and _positions_of(path, listing) else [], True
-
-
-def _positions_of(file: Path, listing: Listing) -> bool:
-    name = file.relative_to(listing.path).as_posix()
-    return any(name in stream.ids for stream in (listing.colour, listing.depth) if stream)
+    listings = finder.around(path)
+    return listings[0].path if listings else path.parent, listings, True
 
 
 def _keep_streams(listing: Listing, choices: Choices) -> bool:

@@ -1,6 +1,7 @@
 """Decoding one picture or depth map. Failures are ValueErrors, for `reading` to name the file."""
 
 import io
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import cv2
@@ -46,6 +47,15 @@ def picture_size(path: str) -> Size:
     return (height, width) if exif.get(_EXIF_ORIENTATION) in (5, 6, 7, 8) else (width, height)
 
 
+def is_deep_grey(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _is_deep(_header(file))
+
+
+def _is_deep(header: "Image") -> bool:
+    return header.mode.startswith(("I", "F"))
+
+
 def _decode(data: bytes | memoryview, flags: int) -> np.ndarray:
     picture = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if picture is None:
@@ -55,7 +65,7 @@ def _decode(data: bytes | memoryview, flags: int) -> np.ndarray:
 
 def decode_colour(data: bytes | memoryview) -> np.ndarray:
     """H x W x 3 RGB uint8, turned as its EXIF tag says."""
-    if _header(io.BytesIO(data)).mode.startswith(("I", "F")):
+    if _is_deep(_header(io.BytesIO(data))):
         return as_colour(_decode(data, cv2.IMREAD_ANYDEPTH))
     return _decode(data, cv2.IMREAD_COLOR_RGB)
 
@@ -74,7 +84,11 @@ def single_channel(values: np.ndarray) -> np.ndarray:
 
 
 def as_colour(values: np.ndarray) -> np.ndarray:
-    """RGB from one channel. Infrared spans far more than 8 bits, so its square root is shown."""
+    """H x W x 3 uint8. Infrared spans far more than 8 bits, so its square root is shown."""
+    if values.ndim == 3:
+        if values.dtype != np.uint8:
+            raise ValueError(f"its colour is {values.dtype}, not 8-bit")
+        return np.require(values[..., :3], requirements="CW")
     if values.dtype != np.uint8:
         light = np.sqrt(np.nan_to_num(values.astype(np.float32), posinf=0).clip(0))
         values = cv2.convertScaleAbs(light, alpha=255 / (np.quantile(light[::4, ::4], 0.995) or 1))
@@ -84,8 +98,7 @@ def as_colour(values: np.ndarray) -> np.ndarray:
 def read_colour(path: str) -> np.ndarray:
     if not path.lower().endswith(ARRAY_SUFFIXES):
         return decode_colour(read_bytes(path))
-    values = read_depth(path)
-    return as_colour(values) if values.ndim == 2 else np.ascontiguousarray(values[..., :3])
+    return as_colour(read_depth(path))
 
 
 def read_depth(path: str) -> np.ndarray:

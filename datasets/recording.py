@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from facesieve.datasets.settle import settle
 from facesieve.datasets.source import FrameSource
 
 _MOST_NAMED = 20
+_TOLERANCES = (0.12, 0.5)
 
 
 class Recording:
@@ -69,10 +71,15 @@ class Recording:
         gaps = depth.times[partners] - colour.times
         return np.where(abs(gaps) <= self.tolerance, partners, -1), gaps
 
-    @property
+    @cached_property
     def tolerance(self) -> float:
-        chosen = self.choices.tolerance
-        return self._listing.tolerance if chosen is None else chosen
+        """The most seconds between a colour picture and its depth. Sparse depth gets more."""
+        for stated in (self.choices.tolerance, self._listing.tolerance):
+            if stated is not None:
+                return stated
+        times = self._listing.depth.times if self._listing.depth else None
+        interval = np.inf if times is None or len(times) < 2 else np.median(np.diff(times))
+        return float(np.clip(interval / 2, *_TOLERANCES))
 
     def source(self, position: int) -> FrameSource:
         """`position` counts this recording's frames, before any range or stride."""

@@ -97,6 +97,9 @@ def _calibration(listing: Listing, choices: Choices, settled: Settled) -> Calibr
     settled.unsettled.pop("--camera", None)
     name = settled.camera_file.name if settled.camera_file else choices.camera
     settled.camera_origin = f"given: {name}"
+    if own and own.depth and given.nominal and not own.can_register:
+        # A sensor's name fills the gaps in what the recording knows.
+        return replace(given, colour=own.colour or given.colour, depth=own.depth)
     if own is None or given.depth is not None:
         return given
     # One camera replaces that of the frame's pixels, and leaves the rest of the calibration.
@@ -161,9 +164,11 @@ def _registered(
         elif listing.follows_convention and not sample.sizes_differ:
             registered = True
     if registered is None:
-        other = "--unregistered" if can_register else "a calibration of both cameras as --camera"
+        both = (
+            "" if can_register else " and, as --camera, a sensor or a calibration of both cameras"
+        )
         settled.unsettled["--registered"] = (
-            f"it does not say that its depth is registered to its colour. If not, give {other}"
+            f"it does not say that its depth is registered. If it is not, give --unregistered{both}"
         )
     elif not registered and not can_register:
         settled.unsettled.setdefault(

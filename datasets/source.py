@@ -15,7 +15,7 @@ from facesieve.core.frame import Frame
 from facesieve.core.orientation import Orientation, Size
 from facesieve.core.registration import register, shifted
 from facesieve.datasets.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
-from facesieve.datasets.reading import file_stamp, read_bytes, reading
+from facesieve.datasets.reading import file_stamp, reading
 from facesieve.datasets.units import Unit, to_metres
 
 
@@ -25,6 +25,10 @@ class Item(NamedTuple):
     reader: Callable[..., np.ndarray]
     path: str
     where: tuple[Any, ...] = ()
+    files: tuple[str, ...] = ()  # those that hold it, if `path` is a folder
+
+    def stamp(self) -> object:
+        return self.reader.__name__, self.where, [*map(file_stamp, self.files or [self.path])]
 
     def read(self) -> np.ndarray:
         with reading(self.path):
@@ -116,23 +120,12 @@ class FrameSource:
 
     def stamp(self) -> str:
         """Changes whenever `load` could give another frame. It reads no file."""
-        items = [
-            item and (item.reader.__name__, item.where, file_stamp(item.path))
-            for item in (self.colour, self.depth)
-        ]
+        items = [item and item.stamp() for item in (self.colour, self.depth)]
         return xxhash.xxh3_128_hexdigest(repr((items, self.setup.digest)).encode())
 
     def stored_size(self) -> Size:
         """Width and height after EXIF rotation, and before the recording's orientation."""
         return self.picture.size()
-
-    def picture_hash(self) -> str:
-        """Of the stored picture, whatever the orientation and the calibration."""
-        item = self.picture
-        if item.where:
-            return xxhash.xxh3_64_hexdigest(np.ascontiguousarray(item.read()).data)
-        with reading(item.path):
-            return xxhash.xxh3_64_hexdigest(read_bytes(item.path))
 
 
 def _size(picture: np.ndarray) -> Size:

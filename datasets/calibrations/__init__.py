@@ -7,14 +7,38 @@ from pathlib import Path
 from facesieve.core.calibration import Calibration, Lens
 from facesieve.core.camera import Camera
 from facesieve.core.errors import FacesieveError
+from facesieve.datasets.calibrations import herrera, matlab, opencv, ros, text_files
 from facesieve.datasets.calibrations.json_files import read_json_camera
 from facesieve.datasets.calibrations.sensors import SENSORS
+from facesieve.datasets.reading import reading
 
-SUFFIXES = (".json",)
+SUFFIXES = (".json", ".yml", ".yaml", ".yml.gz", ".xml", ".mat", ".txt", ".cal")
+_IAI_KINECT2 = re.compile(r"calib_(color|ir|pose|depth)\.yaml")
 
 
 def read_calibration(path: Path) -> Calibration:
-    return read_json_camera(path).calibration
+    """A file of any known format, or the folder of a Biwi or iai_kinect2 calibration."""
+    folder, suffix = path if path.is_dir() else path.parent, path.suffix.lower()
+    with reading(path):
+        of_folder = path == folder or _IAI_KINECT2.fullmatch(path.name)
+        if of_folder and (folder / "calib_pose.yaml").exists():
+            return opencv.read_iai_kinect2(folder)
+        if path == folder or suffix == ".cal":
+            return text_files.read_biwi(folder)
+        if suffix == ".json":
+            return read_json_camera(path).calibration
+        if suffix in (".txt", ".csv"):
+            return Calibration(text_files.read_matrix_lens(path))
+        if suffix == ".mat":
+            values = matlab.mat_values(path)
+            return herrera.herrera(values, path) if "dk" in values else matlab.cam_params(values)
+        text = opencv.storage_text(path)
+        if "opencv-matrix" not in text:
+            return Calibration(ros.yaml_lens(text))
+        values = opencv.storage_values(text)
+        if "dk" in values:
+            return herrera.herrera(values, path)
+        return Calibration(opencv.storage_lens(values))
 
 
 def parse_camera(given: str, folder: Path) -> tuple[Calibration, Path | None]:

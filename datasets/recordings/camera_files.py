@@ -3,43 +3,45 @@
 import re
 from pathlib import Path
 
-from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import SUFFIXES, read_calibration
 from facesieve.datasets.calibrations.json_files import read_json_camera
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.names import Folder
 
 _NAMED_AS_CALIBRATION = re.compile("intrinsic|calib|camera|cam_?(param|info)", re.IGNORECASE)
+_NAMED_AS_OTHER = re.compile(r"pose|traj|extrinsic|[0-9]{3}\.mat", re.IGNORECASE)
 
 
 def camera_files(folder: Folder) -> list[str]:
+    if not any(map(folder.mentions, ("intrinsic", "calib", "cam"))):
+        return []
     names = [name for name in folder.ending(*SUFFIXES) if _NAMED_AS_CALIBRATION.search(name)]
-    names = [name for name in names if not re.search("pose|traj|extrinsic|[0-9]{4}\\.mat", name)]
+    names = [name for name in names if not _NAMED_AS_OTHER.search(name)]
     return [name for name in names if "intrinsic" in name.lower()] or names
 
 
 def add_camera_file(listing: Listing, folder: Folder) -> None:
-    names = camera_files(folder)
-    if listing.depth is None or not names:
-        return
+    if listing.depth:
+        use_one_of(listing, folder, camera_files(folder))
+
+
+def use_one_of(listing: Listing, folder: Folder, names: list[str]) -> None:
     listing.other_files += [folder.path / name for name in names]
-    if len(names) > 1:
-        listing.unsettled["--camera"] = f"it has several camera files: {', '.join(names)}"
-    else:
-        use_camera_file(listing, folder.path / names[0])
+    if len(names) == 1 or "calib_pose.yaml" in folder.files:
+        use_camera_file(listing, folder.path / (names or ["calib_pose.yaml"])[0])
+    elif names:
+        listing.unsettled["--camera"] = f"it has several camera files: {', '.join(names[:6])}"
 
 
 def use_camera_file(listing: Listing, file: Path) -> None:
-    """A damaged file leaves the camera to be asked for, and the pictures still open."""
     listing.other_files.append(file)
-    try:
+    with listing.camera_from(file.name):
         if file.suffix.lower() == ".json":
             _use_json(listing, file)
-        else:
-            listing.calibration = read_calibration(file)
-    except FacesieveError as error:
-        listing.unsettled["--camera"] = str(error)
-    listing.camera_origin = file.name
+            return
+        listing.calibration = read_calibration(file)
+        if file.suffix.lower() == ".mat" and not listing.calibration.disparity:
+            listing.unit, listing.unit_origin = 0.001, f"as goes with cam_params in {file.name}"
 
 
 def _use_json(listing: Listing, file: Path) -> None:

@@ -1,6 +1,7 @@
 """What a format's reader reports about one recording."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +33,7 @@ class Listing:
     depth: Stream | None = None
     # For each colour picture, the index of its depth or -1. Without it, they pair by time.
     partners: Sequence[int] | None = None
-    tolerance: float = 0.12
+    tolerance: float | None = None
     infrared: bool = False  # `colour` is the depth camera's own picture
 
     unit: Unit | None = None
@@ -52,6 +53,15 @@ class Listing:
     problems: list[str] = field(default_factory=list)
     other_files: list[Path] = field(default_factory=list)
     part: str = ""  # its name within a container that holds several recordings
+
+    @contextmanager
+    def camera_from(self, origin: str) -> Iterator[None]:
+        """If the block fails, the camera is asked for, and the pictures still open."""
+        self.camera_origin = origin
+        try:
+            yield
+        except FacesieveError as error:
+            self.unsettled["--camera"] = str(error)
 
     def pick(self, role: str, chosen: str | None, likely: Sequence[str]) -> str | None:
         """The chosen stream, or the only likely one. Among several, the user has to say."""

@@ -1,20 +1,33 @@
 """Pictures in one folder: plain ones, or pairs such as rgb_12.jpg and depth_12.png."""
 
-from collections.abc import Sequence
-from itertools import compress
+from contextlib import suppress
+from pathlib import Path
 
 from facesieve.datasets.choices import Choices
-from facesieve.datasets.pictures import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_colour, read_depth
+from facesieve.datasets.pictures import (
+    ARRAY_SUFFIXES,
+    PICTURE_SUFFIXES,
+    is_deep_grey,
+    read_colour,
+    read_depth,
+)
 from facesieve.datasets.recordings.camera_files import add_camera_file, camera_files
 from facesieve.datasets.recordings.listing import Listing, file_stream
-from facesieve.datasets.recordings.names import (
-    Folder,
-    is_role,
-    pair_by_name,
-    role_of,
-    shapes,
-    stems,
-)
+from facesieve.datasets.recordings.names import Folder, is_role, role_of, shapes, stems
+from facesieve.datasets.recordings.pairing import pair_files, without_previews
+
+_DEEP_SUFFIXES = (".png", ".pgm", ".tif", ".tiff")
+
+
+def read_plain(folder: Folder, _choices: Choices) -> Listing | None:
+    names = folder.ending(*PICTURE_SUFFIXES)
+    listing = Listing("pictures", folder.path, file_stream(folder.path, names, read_colour))
+    if folder.mentions("depth") and any(role_of(name) == "depth" for name in set(shapes(names))):
+        listing.problems.append(
+            f"{folder.path} has files named as depth, but they pair with no picture by name. "
+            "Import it with patterns of file names."
+        )
+    return listing
 
 
 def read(folder: Folder, choices: Choices) -> Listing | None:
@@ -25,54 +38,58 @@ def read(folder: Folder, choices: Choices) -> Listing | None:
 
 
 def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
-    names = folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES)
-    if folder.ending(".mat"):
-        calibrations = camera_files(folder)
-        names = [name for name in names if name not in calibrations]
-    if not names:
+    """The streams alone. None unless there is depth, and it pairs with any pictures there are."""
+    by_role = _by_role(folder)
+    depth = without_previews(by_role["depth"])
+    if not depth:
         return None
+    listing = Listing(layout, folder.path, depth=file_stream(folder.path, depth, read_depth))
+    listing.colour_streams = [role for role in ("colour", "infrared") if by_role[role]]
+    chosen = listing.pick("colour", choices.colour_stream, listing.colour_streams[:1])
+    if chosen is None:
+        # A stray array in a folder of recordings is not a recording.
+        return listing if not folder.folders or role_of(depth[0]) == "depth" else None
+    listing.infrared = chosen == "infrared"
+    listing.colour = file_stream(folder.path, by_role[chosen], read_colour)
+    return listing if pair_files(listing, stems(by_role[chosen]), stems(depth)) else None
+
+
+def _by_role(folder: Folder) -> dict[str, list[str]]:
+    names = folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES)
+    calibrations = camera_files(folder)
+    names = [name for name in names if name not in calibrations] if calibrations else names
     own_shapes = shapes(names)
     roles = {shape: _role(shape) for shape in set(own_shapes)}
-    colour, infrared, depth = (
-        list(compress(names, [roles[shape] == role for shape in own_shapes]))
-        if role in roles.values()
-        else []
-        for role in ("colour", "infrared", "depth")
-    )
-    if not depth and role_of(folder.path.name) == "depth" and is_role(folder.path.name):
-        colour, depth = [], colour
-    listing = Listing(layout, folder.path)
-    listing.colour_streams = ["colour"] * bool(colour) + ["infrared"] * bool(infrared)
-    listing.infrared = (
-        listing.pick("colour", choices.colour_stream if depth else None, listing.colour_streams[:1])
-        == "infrared"
-    )
-    shown = infrared if listing.infrared else colour
-    listing.partners = pair_by_name(stems(shown), stems(depth)) if depth else []
-    if shown and not _mostly_paired(listing.partners, len(depth)):
-        # One holiday picture called D_1.jpg does not make a depth stream.
-        plain = [name for name in names if not name.lower().endswith(ARRAY_SUFFIXES)]
-        return Listing("pictures", folder.path, file_stream(folder.path, plain, read_colour))
-    if not shown and not _is_depth_alone(folder, depth):
-        return None
-    listing.colour = file_stream(folder.path, shown, read_colour)
-    listing.depth = file_stream(folder.path, depth, read_depth)
-    return listing
+    if "depth" not in roles.values():
+        if role_of(folder.path.name) == "depth" and is_role(folder.path.name):
+            roles = dict.fromkeys(roles, "depth")
+        elif suffix := _deep_suffix(folder, alone=bool(calibrations)):
+            roles |= {s: "depth" for s in roles if s.lower().endswith(suffix) and not roles[s]}
+    # Beside rgb_12.png, a file such as mask_12.png is not a colour picture.
+    unnamed = "" if "colour" in roles.values() else "colour"
+    groups: dict[str, list[str]] = {"colour": [], "infrared": [], "depth": [], "": []}
+    if "depth" in roles.values():
+        for name, shape in zip(names, own_shapes, strict=True):
+            groups[roles[shape] or unnamed].append(name)
+    return groups
 
 
 def _role(name: str) -> str:
-    stem = name.rpartition(".")[0].lower()
-    role = role_of(name.rpartition(".")[0])
-    if not name.lower().endswith(ARRAY_SUFFIXES):
-        return role or "colour"
+    stem = name.rpartition(".")[0]
+    role = role_of(stem) or ""
+    if not name.lower().endswith(ARRAY_SUFFIXES) or role == "infrared":
+        return role
     # An array beside image_1.jpg is its depth, though it may be called image_1.mat.
-    return role if role and (role != "colour" or "rgb" in stem or "colo" in stem) else "depth"
+    return role if "rgb" in stem.lower() or "colo" in stem.lower() else "depth"
 
 
-def _mostly_paired(partners: Sequence[int], depth_count: int) -> bool:
-    return 2 * sum(partner >= 0 for partner in partners) >= max(min(depth_count, len(partners)), 1)
-
-
-def _is_depth_alone(folder: Folder, names: list[str]) -> bool:
-    """A stray array in a folder of recordings is not a recording."""
-    return not folder.folders or role_of(names[0]) == "depth"
+def _deep_suffix(folder: Folder, *, alone: bool) -> str | None:
+    """The suffix of 16-bit pictures that lie beside others, as in 12.jpg and 12.png."""
+    present = [suffix for suffix in PICTURE_SUFFIXES if folder.mentions(f"{suffix}\0")]
+    for suffix in _DEEP_SUFFIXES if alone or len(present) > 1 else ():
+        if suffix in present:
+            first = min(name for name in folder.files if name.lower().endswith(suffix))
+            with suppress(OSError, ValueError):
+                if is_deep_grey(Path(folder.path, first)):
+                    return suffix
+    return None

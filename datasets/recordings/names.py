@@ -23,7 +23,10 @@ _WORDS: dict[Role, tuple[str, ...]] = {
 }
 # These say "colour" only where no word says anything else, as in depth_image_1.png.
 PICTURE_WORDS = ("images", "image", "imgs", "img")
-_ANY_WORD = "|".join(word for words in (*_WORDS.values(), PICTURE_WORDS) for word in words)
+_FILLERS = ("raw", "aligned", "to", "registered", "map", "maps", "frame", "frames")
+_ANY_WORD = "|".join(
+    word for words in (*_WORDS.values(), PICTURE_WORDS, _FILLERS) for word in words
+)
 _ROLE_WORD = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
 _STRAY = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
 _ZEROED = str.maketrans("123456789", "000000000")
@@ -37,6 +40,7 @@ class Folder:
         self.path = path
         self.files: list[str] = []
         self.folders: list[str] = []
+        self._endings: dict[tuple[str, ...], list[str]] = {}
         with reading(path), os.scandir(path) as entries:
             for entry in entries:
                 if (name := entry.name)[0] == ".":
@@ -51,12 +55,17 @@ class Folder:
     def _lower(self) -> str:
         return "\0" + "\0".join(self.files).lower() + "\0"
 
+    def mentions(self, text: str) -> bool:
+        """Whether a file's name has this in it, in any case. A NUL stands for either end."""
+        return text in self._lower
+
     def ending(self, *suffixes: str) -> list[str]:
         """The files that end so, in any case, in natural order."""
-        present = tuple(suffix for suffix in suffixes if f"{suffix}\0" in self._lower)
-        if not present:
-            return []
-        return natural_order([name for name in self.files if name.lower().endswith(present)])
+        present = tuple(suffix for suffix in suffixes if self.mentions(f"{suffix}\0"))
+        if present and present not in self._endings:
+            names = [name for name in self.files if name.lower().endswith(present)]
+            self._endings[present] = natural_order(names)
+        return list(self._endings.get(present, ()))
 
     def file(self, *names: str) -> Path | None:
         """The first of these that is here, in any case."""

@@ -8,10 +8,10 @@ from facesieve.datasets.recordings.names import (
     PICTURE_WORDS,
     Folder,
     is_role,
-    pair_by_name,
     role_of,
     stems,
 )
+from facesieve.datasets.recordings.pairing import pair_files, without_previews
 
 SUFFIXES = PICTURE_SUFFIXES + ARRAY_SUFFIXES
 
@@ -34,16 +34,16 @@ def read_folders(folder: Folder, choices: Choices, layout: str) -> Listing | Non
     listing = Listing(layout, folder.path, colour_streams=colours + infrareds, depth_streams=depths)
     colour = listing.pick("colour", choices.colour_stream, _plainest(colours or infrareds))
     depth = listing.pick("depth", choices.depth_stream, _plainest(depths))
-    colour_names, depth_names = folder.below(colour, SUFFIXES), folder.below(depth, SUFFIXES)
+    colour_names = folder.below(colour, SUFFIXES)
+    depth_names = without_previews(folder.below(depth, SUFFIXES))
     listing.colour = file_stream(folder.path, colour_names, read_colour)
     listing.depth = file_stream(folder.path, depth_names, read_depth)
     listing.infrared = colour in infrareds
-    if colour and depth:
-        listing.partners = pair_by_name(
-            stems(colour_names, skip=len(colour) + 1), stems(depth_names, skip=len(depth) + 1)
-        )
-        if not depth_names:
-            listing.problems.append(f"{folder.path / depth} holds no depth file.")
+    if colour and depth and colour_names and depth_names:
+        colour_keys = stems(colour_names, skip=len(colour) + 1)
+        pair_files(listing, colour_keys, stems(depth_names, skip=len(depth) + 1))
+    elif depth and not depth_names:
+        listing.problems.append(f"{folder.path / depth} holds no depth file of a known format.")
     return listing if listing.colour or listing.depth else None
 
 
@@ -61,4 +61,5 @@ def _is_recording(folder: Folder, pictures: list[str], depths: list[str]) -> boo
 def _plainest(names: list[str]) -> list[str]:
     """depth/ is meant rather than depth_preview/, and rgb/ rather than gray/."""
     plain = [name for name in names if is_role(name)] or names
-    return [name for name in plain if name.lower() not in ("gray", "grey")] or plain
+    usual = [name for name in plain if name.lower() in ("depth", "color", "colour", "rgb")]
+    return usual or plain

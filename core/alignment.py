@@ -1,0 +1,69 @@
+"""Finding the shift that puts the edges of registered depth on the edges of the colour."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from facesieve.core.frame import Frame
+
+_STEP = 0.04  # the smallest jump that is an edge, as a share of the depth
+_FEWEST_EDGE_PIXELS = 200
+_LEAST_CONTRAST = 1.15
+
+
+def depth_edges(depth: np.ndarray) -> np.ndarray:
+    """H x W bool: where a nearer surface ends in front of a farther one."""
+    return _edge_normals(depth).any(axis=0)
+
+
+def _edge_normals(depth: np.ndarray) -> np.ndarray:
+    """2 x H x W float32: at edges, the unit vector that points from near to far."""
+    # A sensor's shadow lies on the farther surface, so holes take the farthest depth nearby.
+    known = np.nan_to_num(depth)
+    reach = max(depth.shape) // 64 | 1
+    filled = np.where(known > 0, known, cv2.dilate(known, np.ones((reach, reach), np.uint8)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        level = np.log(filled)
+        slopes = np.stack([cv2.Sobel(level, cv2.CV_32F, 1 - n, n) for n in (0, 1)])
+        size = np.hypot(*slopes)
+        return np.where(np.isfinite(size) & (size > 4 * _STEP), slopes / size, np.float32(0))
+
+
+def fit_offset(frames: Iterable[Frame], *, reach: int = 32) -> tuple[int, int] | None:
+    """Pixels right and down by which to move the depth, up to `reach` each way.
+
+    It maximises the colour's gradient across the depth's edges, summed over the frames. None if
+    no shift stands out.
+    """
+    score = np.zeros((2 * reach + 1, 2 * reach + 1))
+    count = 0
+    for frame in frames:
+        if frame.colour is None or frame.depth is None or min(frame.shape) <= 4 * reach:
+            continue
+        across, down = _edge_normals(frame.depth)[:, reach:-reach, reach:-reach]
+        count += np.count_nonzero((across != 0) | (down != 0))
+        edges = np.dstack([across * across, down * down, np.sqrt(np.float32(2)) * across * down])
+        score += cv2.matchTemplate(_colour_edges(frame.colour), edges, cv2.TM_CCORR)
+    row, column = np.unravel_index(score.argmax(), score.shape)
+    inside = 0 < row < 2 * reach and 0 < column < 2 * reach
+    if (
+        count < _FEWEST_EDGE_PIXELS
+        or not inside
+        or score.max() < _LEAST_CONTRAST * np.median(score)
+    ):
+        return None
+    return int(column) - reach, int(row) - reach
+
+
+def _colour_edges(colour: np.ndarray) -> np.ndarray:
+    """H x W x 3: the structure tensor, which gives the squared gradient along any direction.
+
+    It saturates, so that many faint edges count for more than a few strong ones.
+    """
+    smooth = cv2.GaussianBlur(colour.astype(np.float32), (0, 0), 1.0)
+    across, down = (cv2.Sobel(smooth, cv2.CV_32F, 1 - n, n, scale=1 / 8) for n in (0, 1))
+    xx, yy, xy = (
+        np.einsum("ijk,ijk->ij", *pair) for pair in ((across, across), (down, down), (across, down))
+    )
+    return np.dstack([xx, yy, np.sqrt(np.float32(2)) * xy]) / (xx + yy + 200)[..., None]

@@ -1,0 +1,36 @@
+"""Calibrations in .mat files: Herrera's final_calib, and the struct cam_params."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.calibration import Calibration, Lens, numbers
+from facesieve.datasets.calibrations.opencv import Values
+from facesieve.datasets.reading import MOST_TEXT_BYTES, check_bytes
+
+
+def mat_values(file: Path) -> Values:
+    """The struct's fields, named as `storage_values` names them. A cell gives its first entry."""
+    from scipy.io import loadmat, whosmat
+
+    check_bytes(file.stat().st_size, MOST_TEXT_BYTES)
+    shapes = {name: shape for name, shape, _ in whosmat(file)}
+    name = next((name for name in ("final_calib", "cam_params") if name in shapes), None)
+    if name is None or math.prod(shapes[name]) != 1:
+        raise ValueError("it has neither the struct final_calib nor cam_params")
+    variables = loadmat(file, variable_names=[name, "rsize"])
+    struct = variables[name].flat[0]
+    fields = {field: struct[field] for field in struct.dtype.names}
+    values = {}
+    for field, value in (fields | {"rsize": variables.get("rsize", np.empty(0))}).items():
+        if value.dtype == object and value.size:
+            field, value = f"{field}1", value.flat[0]
+        if value.dtype.kind in "uif" and value.size:
+            values[field.lower().replace("_", "")] = value.astype(float)
+    return values
+
+
+def cam_params(values: Values) -> Calibration:
+    colour, depth = Lens.from_matrix(values["krgb"]), Lens.from_matrix(values["kdepth"])
+    return Calibration(colour, depth, numbers(values["r"], 9), numbers(values["t"], 3))
