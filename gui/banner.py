@@ -1,0 +1,88 @@
+"""The strip above the panes where notices and errors stand."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QPushButton, QToolButton, QWidget
+
+from facesieve.gui.models.messages import Message, Messages
+from facesieve.gui.text import plain_entry, plain_label
+from facesieve.gui.theme import colours
+
+MOST_CHARACTERS = 320
+
+
+class Banner(QWidget):
+    """Shows the newest error, or else the newest notice. Closing it brings up the next."""
+
+    def __init__(self, messages: Messages) -> None:
+        super().__init__()
+        self._messages = messages
+        self.message: Message | None = None
+        self.text = plain_label(wrap=True)
+        self._more = plain_label(faint=True)
+        self._buttons = QHBoxLayout()
+        close = QToolButton(text="×", autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        close.setToolTip("Close this message")
+        close.clicked.connect(self.dismiss)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(14, 4, 4, 4)
+        row.addWidget(self.text, 1)
+        row.addWidget(self._more)
+        row.addLayout(self._buttons)
+        row.addWidget(close)
+        messages.changed.connect(self._refresh)
+        self._refresh()
+
+    def dismiss(self) -> None:
+        if self.message:
+            self._messages.withdraw(self.message.key)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        is_error = self.message is not None and self.message.level == "error"
+        colour = QColor(colours().false_positive if is_error else colours().accent)
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, 4, self.height(), colour)
+            colour.setAlpha(36)
+            painter.fillRect(self.rect(), colour)
+
+    def _refresh(self) -> None:
+        standing = sorted(self._messages.standing.values(), key=lambda m: m.level == "error")
+        self.message = message = standing[-1] if standing else None
+        self.setHidden(message is None)
+        while item := self._buttons.takeAt(0):
+            if button := item.widget():
+                button.hide()
+                button.deleteLater()
+        if message is None:
+            return
+        start = message.text.partition("\n")[0][:MOST_CHARACTERS]
+        self.text.setText(start if start == message.text else f"{start} …")
+        self._more.setText(f"{len(standing) - 1} more" if len(standing) > 1 else "")
+        if start != message.text:
+            self._add_button("Details", partial(show_text, self, "Details", message.text))
+        for title, slot in message.buttons.items():
+            self._add_button(title, partial(self._answer, slot))
+        self.update()
+
+    def _add_button(self, title: str, slot: Callable[[], object]) -> None:
+        button = QPushButton(plain_entry(title), focusPolicy=Qt.FocusPolicy.TabFocus)
+        button.clicked.connect(lambda: slot())
+        self._buttons.addWidget(button)
+
+    def _answer(self, slot: Callable[[], object]) -> None:
+        self.dismiss()
+        slot()
+
+
+def show_text(parent: QWidget, title: str, text: str) -> None:
+    """In a box that blocks nothing. A long text goes in its details."""
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, windowTitle=title, modal=False)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    start = "\n".join(text.splitlines()[:12])[:2000]
+    box.setText(start)
+    if start != text:
+        box.setDetailedText(text)
+    box.show()

@@ -1,0 +1,1 @@
+"""Making and changing labels with mouse and keys."""

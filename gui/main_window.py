@@ -1,0 +1,113 @@
+"""The window. It only wires its parts together, and swaps one dataset's workspace for the next."""
+
+from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+
+from facesieve.core.preset import Preset
+from facesieve.gui.actions import Actions, Menus
+from facesieve.gui.banner import Banner
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.messages import Messages
+from facesieve.gui.models.models import Models
+from facesieve.gui.opening import Opened, Opener, leave_open
+from facesieve.gui.theme import Theme
+from facesieve.gui.welcome import Welcome
+from facesieve.gui.window_actions import add_help, add_opening, add_themes
+from facesieve.gui.workspace import Workspace
+
+REMARK_MS = 6000
+FIRST_SIZE = QSize(1680, 1000)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, preset: Preset | None = None) -> None:
+        """Without a preset it starts with the one that was last in use."""
+        super().__init__()
+        self._preset = preset
+        self.workspace: Workspace | None = None
+        self.messages = Messages(self)
+        self.menus = Menus(self.menuBar())
+        self.theme = Theme(self)
+        self.opener = Opener(self.messages, self)
+        self.banner = Banner(self.messages)
+        self._page = QWidget()
+        self.setCentralWidget(QWidget())
+        self._column = QVBoxLayout(self.centralWidget(), spacing=0)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.addWidget(self.banner)
+        self._column.addWidget(self._page, 1)
+
+        actions = Actions(self.menus, self)
+        self._ways_in = add_opening(actions, self.opener, self)
+        self._close_action = actions.add(
+            "File/open", "Close dataset", self.close_dataset, keys="Ctrl+W"
+        )
+        actions.add("File/quit", "Quit", self.close, keys="Ctrl+Q")
+        add_themes(actions, self.theme)
+        add_help(actions, self)
+
+        self.opener.opened.connect(self._show_dataset)
+        self.messages.said.connect(self._remark)
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(QByteArray.fromHex(recall("geometry", "").encode())):
+            self.resize(self.screen().availableSize().boundedTo(FIRST_SIZE))
+        self.close_dataset()
+
+    @property
+    def models(self) -> Models:
+        assert self.workspace
+        return self.workspace.models
+
+    def close_dataset(self) -> None:
+        if self._leave_workspace():
+            self._show_page(Welcome(self.opener, self._ways_in), "Facesieve")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        request = self.workspace.request if self.workspace else None
+        if not self._leave_workspace():
+            event.ignore()
+            return
+        self.opener.close()
+        leave_open(request)
+        remember("geometry", bytes(self.saveGeometry().data()).hex())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.opener.open_path(event.mimeData().urls()[0].toLocalFile())
+
+    def _remark(self, text: str) -> None:
+        self.statusBar().showMessage(text, REMARK_MS)
+
+    def _show_dataset(self, opened: Opened) -> None:
+        if self._leave_workspace():
+            self.workspace = Workspace(
+                opened, self._preset, self.opener, self.menus, self.messages, self.statusBar()
+            )
+            self.theme.changed.connect(self.models.theme.changed)
+            self._show_page(self.workspace, f"{opened.dataset.path.name} – Facesieve")
+
+    def _leave_workspace(self) -> bool:
+        """False if the user stays, for the sake of edits that could not be saved."""
+        if self.workspace:
+            if not self.workspace.may_close():
+                return False
+            self._preset = self.models.settings.preset
+            self.workspace.shut_down()
+            self.workspace = None
+        self.messages.clear()
+        return True
+
+    def _show_page(self, page: QWidget, title: str) -> None:
+        self._column.replaceWidget(self._page, page)
+        self._page.hide()
+        self._page.deleteLater()
+        self._page = page
+        page.setFocus()
+        self.setWindowTitle(title)
+        self._close_action.setEnabled(self.workspace is not None)
+        self.menus.hide_empty()

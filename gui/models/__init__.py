@@ -1,0 +1,1 @@
+"""The state of the window: small models with signals, which every view reads and changes."""

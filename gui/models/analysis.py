@@ -1,0 +1,131 @@
+"""The current judgement of the whole dataset, kept in step with measurements, labels and preset."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from facesieve.core.judge import Judgement, Memo, judge
+from facesieve.core.measurements import Measurements
+from facesieve.datasets.dataset import Dataset
+from facesieve.gui.models.frames import Frames
+from facesieve.gui.models.labels import Labels
+from facesieve.gui.models.messages import Messages
+from facesieve.gui.models.settings import Settings
+from facesieve.gui.models.tasks import Tasks
+
+if TYPE_CHECKING:
+    from facesieve.analysis.analyser import Analyser
+
+Value = TypeVar("Value")
+
+
+class Analysis(QObject):
+    """`judgement` is None until the first results are in. It belongs to the GUI thread: give
+    another thread `detached()`.
+
+    `changed` follows every new judgement, and `measured` comes before it if the measurements
+    are new.
+    """
+
+    changed = Signal()
+    measured = Signal()
+    paused_changed = Signal()
+
+    in_process = False  # tests start no worker processes
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        frames: Frames,
+        labels: Labels,
+        settings: Settings,
+        tasks: Tasks,
+        messages: Messages,
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._dataset, self._frames, self._labels = dataset, frames, labels
+        self._settings, self._tasks, self._messages = settings, tasks, messages
+        self.judgement: Judgement | None = None
+        labels.changed.connect(self._judge_again)
+
+    @cached_property
+    def analyser(self) -> "Analyser":
+        from facesieve.analysis.analyser import Analyser
+
+        return Analyser.for_window(
+            self._dataset, on_change=self._prepare, in_process=self.in_process
+        )
+
+    def start(self) -> None:
+        self._follow_frame()
+        self._follow_preset()
+        self._frames.moved.connect(self._follow_frame)
+        self._settings.changed.connect(self._follow_preset)
+
+    def is_analysed(self, index: int) -> bool:
+        return self.judgement is not None and bool(self.judgement.analysed[index])
+
+    def error_in(self, index: int) -> str:
+        """Why a frame could not be analysed, if so."""
+        return "" if self.judgement is None else self.judgement.measurements.errors.get(index, "")
+
+    def detached(self) -> Judgement | None:
+        """The current judgement with a memo of its own, for use in one other thread."""
+        if (own := self.judgement) is None:
+            return None
+        return judge(own.measurements, own.labels, own.preset, memo=own.memo.copy())
+
+    def ask(self, index: int, function: Callable[..., Value], *args: Any) -> Future[Value]:
+        """`function(frame, *args)` in a worker process. Pass the future to `Tasks.watch`."""
+        return self.analyser.ask(index, function, *args)
+
+    def set_paused(self, paused: bool) -> None:
+        self.analyser.set_paused(paused)
+        self.paused_changed.emit()
+
+    def close(self) -> None:
+        if "analyser" in vars(self):
+            self.analyser.close()
+
+    def _follow_frame(self) -> None:
+        self.analyser.focus(self._frames.index)
+
+    def _follow_preset(self) -> None:
+        self.analyser.set_preset(self._settings.preset)
+        self._judge_again()
+
+    def _judge_again(self) -> None:
+        if self.judgement is not None:
+            self._judge(self.judgement.measurements, self.judgement.memo)
+            self.changed.emit()
+
+    def _judge(self, measurements: Measurements, memo: Memo) -> None:
+        self.judgement = judge(measurements, self._labels.table, self._settings.preset, memo=memo)
+
+    def _prepare(self) -> None:
+        """On the analyser's thread: fill a memo with all that the views are about to ask for."""
+        ahead = judge(self.analyser.measurements, self._labels.table, self._settings.preset)
+        _ = ahead.unfiltered, ahead.frame
+        for name in ahead.preset.filters:
+            ahead.alone(name)
+        self._tasks.post(partial(self._adopt, ahead))
+
+    def _adopt(self, ahead: Judgement) -> None:
+        self._judge(ahead.measurements, ahead.memo)
+        self._untick_failed_parts()
+        self.measured.emit()
+        self.changed.emit()
+
+    def _untick_failed_parts(self) -> None:
+        preset = self._settings.preset
+        enabled = {*preset.enabled_detectors, *preset.enabled_filters}
+        failed = {name: fault for name, fault in self.analyser.faults.items() if name in enabled}
+        for name, fault in failed.items():
+            self._messages.error(f"{fault.message} It has been switched off.", key=name)
+            preset = preset.with_part(name, enabled=False)
+        if failed:
+            self._settings.impose(preset)

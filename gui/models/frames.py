@@ -1,0 +1,80 @@
+"""Which frame is on screen. Its neighbours are decoded ahead."""
+
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from PySide6.QtCore import QObject, Signal
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.frame import Frame
+from facesieve.datasets.dataset import Dataset
+from facesieve.gui.models.tasks import Tasks
+
+AHEAD = 4
+MOST_PIXELS_AHEAD = 12e6  # about 85 MB of colour and depth
+PATIENCE_S = 0.03  # a frame that comes sooner is shown in the same repaint as its number
+
+
+class Frames(QObject):
+    """`moved` says that `index` changed. `loaded` follows, often at once, with `frame` or `error`.
+
+    In between, `frame` is None.
+    """
+
+    moved = Signal()
+    loaded = Signal()
+
+    def __init__(self, dataset: Dataset, tasks: Tasks, index: int, parent: QObject) -> None:
+        super().__init__(parent)
+        self._dataset, self._tasks = dataset, tasks
+        self._decoders = ThreadPoolExecutor(2, "decode")
+        self._decoded: dict[int, Future[Frame]] = {}
+        self._stride, self._ahead = 1, 1
+        self.index = index
+        self.frame: Frame | None = None
+        self.error = ""
+        self.unreadable: dict[int, str] = {}  # of the frames visited so far
+        self._load()
+
+    @property
+    def loading(self) -> bool:
+        return self.frame is None and not self.error
+
+    def go_to(self, index: int) -> None:
+        index = min(max(int(index), 0), len(self._dataset) - 1)
+        if index != self.index:
+            self._stride = 1 if index > self.index else -1
+            self.index, self.frame, self.error = index, None, ""
+            self.moved.emit()
+            self._load()
+
+    def close(self) -> None:
+        self._decoders.shutdown(wait=False, cancel_futures=True)
+
+    def _load(self) -> None:
+        steps = (*range(self._ahead + 1), -1)
+        near = [self.index + step * self._stride for step in steps]
+        for index in self._decoded.keys() - set(near):
+            self._decoded.pop(index).cancel()
+        for index in near[:-1]:
+            if index not in self._decoded and 0 <= index < len(self._dataset):
+                self._decoded[index] = self._decoders.submit(self._dataset.load, index)
+        future = self._decoded[self.index]
+        self._tasks.cancel(self)
+        if wait([future], PATIENCE_S).done and not future.exception():
+            self._show(future.result())
+        else:
+            # Tasks may cancel what it watches, and a cancelled decode must not be kept.
+            self._tasks.watch(
+                self._decoded.pop(self.index), self._show, failed=self._fail, key=self
+            )
+
+    def _show(self, frame: Frame) -> None:
+        height, width = frame.shape
+        self._ahead = max(1, min(AHEAD, int(MOST_PIXELS_AHEAD / (height * width))))
+        self.frame = frame
+        self.unreadable.pop(self.index, None)
+        self.loaded.emit()
+
+    def _fail(self, error: FacesieveError) -> None:
+        self.error = self.unreadable[self.index] = str(error)
+        self.loaded.emit()

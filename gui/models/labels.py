@@ -1,0 +1,149 @@
+"""The dataset's labels. An edit is on disk before any view hears of it."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.label_table import LabelTable
+from facesieve.core.labels import FrameLabels
+from facesieve.datasets.label_backups import Backup
+from facesieve.datasets.labels import DatasetLabels
+from facesieve.gui.models.frames import Frames
+from facesieve.gui.models.history import History, Step
+from facesieve.gui.models.messages import Messages
+from facesieve.gui.models.tasks import Tasks
+
+LOOK_EVERY_MS = 1500  # for other windows' edits
+
+
+class Labels(QObject):
+    """Frames go by their indices. Failures are shown as messages, and never raised.
+
+    `table` and `flagged` cover the whole dataset once `complete`. Read from `source` as you like,
+    but change labels only through this model.
+    """
+
+    changed = Signal()
+    reverted = Signal(int, object)  # undo or redo changed this frame, which had these labels
+
+    def __init__(
+        self,
+        source: DatasetLabels,
+        frames: Frames,
+        history: History,
+        tasks: Tasks,
+        messages: Messages,
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self.source = source
+        self._frames, self._history, self._tasks = frames, history, tasks
+        self._messages = messages
+        self.table = LabelTable.of(len(source.dataset), {})
+        self.flagged: set[int] = set()
+        self.complete = False
+        self._touched: set[int] = set()
+        self._reported: set[str] = set()
+        self._watcher = QTimer(self, interval=LOOK_EVERY_MS)
+        self._watcher.timeout.connect(self.refresh)
+
+    def start(self) -> None:
+        self._tasks.run(partial(_read_everything, self.source), self._adopt)
+
+    def get(self, index: int) -> FrameLabels:
+        return self.source.get(index)
+
+    @property
+    def current(self) -> FrameLabels:
+        return self.get(self._frames.index)
+
+    def edit(self, changes: Mapping[int, FrameLabels], title: str) -> None:
+        """One step of undo, whose `title` completes "Undo ..."."""
+        if self.source.replacement is not None:
+            self._messages.error(
+                "These labels were given with --labels, and cannot be edited. Open the dataset "
+                "without it, and use File > Import labels to work on them."
+            )
+            return
+        before = {index: self.get(index) for index in changes}
+        self._writing(partial(self.source.edit, changes, title))
+        if changed := [index for index in changes if self.get(index) != before[index]]:
+            self._record(title, changed)
+            self._take(changed)
+
+    def restore(self, index: int, backup: Backup) -> None:
+        """Bring this frame's recording back to a backup."""
+        changed: list[int] = []
+        self._writing(lambda: changed.extend(self.source.restore(index, backup)))
+        if changed and self.source.undo_description:
+            self._record("restoring a backup", changed)
+        self._take([*changed, *self.source.unsaved])
+
+    def retry(self) -> None:
+        self._writing(self.source.retry)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other windows have written."""
+        if changed := self.source.refresh():
+            self._take(changed)
+        self._report_problems()
+
+    def close(self) -> None:
+        self._watcher.stop()
+        self.source.close()
+
+    def _record(self, title: str, indices: list[int]) -> None:
+        undo = partial(self._revert, self.source.undo, indices)
+        self._history.record(Step(title, undo, partial(self._revert, self.source.redo, indices)))
+
+    def _revert(self, reverse: Callable[[], list[int]], indices: list[int]) -> None:
+        shown = self._frames.index if self._frames.index in indices else indices[0]
+        before, changed = self.get(shown), set(indices)
+        self._writing(lambda: changed.update(reverse()))
+        self._take(changed.union(self.source.unsaved))
+        self.reverted.emit(shown, before)
+
+    def _writing(self, write: Callable[[], object]) -> None:
+        try:
+            write()
+        except FacesieveError as error:
+            kept = "Your edits are NOT saved yet, but this window keeps them. "
+            text, retry = f"{kept if self.source.unsaved else ''}{error}", {"Retry": self.retry}
+            self._messages.error(text, key="unsaved", buttons=retry if self.source.unsaved else {})
+        else:
+            self._messages.withdraw("unsaved")
+
+    def _take(self, indices: Collection[int]) -> None:
+        labels = {index: self.get(index) for index in indices}
+        self._touched.update(labels)
+        self.table = self.table.updated(labels)
+        self.flagged = (self.flagged - labels.keys()) | _flagged(labels)
+        self.changed.emit()
+
+    def _adopt(self, everything: tuple[LabelTable, set[int]]) -> None:
+        self.table, self.flagged = everything
+        self.complete = True
+        self._take(self._touched)  # which were edited while the rest was being read
+        self._report_problems()
+        self._watcher.start()
+
+    def _report_problems(self) -> None:
+        problems = self.source.problems
+        if not self._reported.issuperset(problems):
+            self._reported.update(problems)
+            self._messages.error("\n".join(problems), key="labels")
+        elif not problems:
+            self._reported.clear()
+            self._messages.withdraw("labels")
+
+
+def _read_everything(source: DatasetLabels) -> tuple[LabelTable, set[int]]:
+    labels = source.all()
+    return LabelTable.of(len(source.dataset), labels), _flagged(labels)
+
+
+def _flagged(labels: Mapping[int, FrameLabels]) -> set[int]:
+    return {index for index, own in labels.items() if own.flagged}

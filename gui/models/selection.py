@@ -1,0 +1,78 @@
+"""What is selected in the visible frame: a label, a candidate, or nothing."""
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from facesieve.core.geometry import Box
+from facesieve.core.measurements import Measurements
+from facesieve.core.merging import UNUSED
+from facesieve.gui.models.analysis import Analysis
+from facesieve.gui.models.frames import Frames
+from facesieve.gui.models.labels import Labels
+
+_IDENTITY = ("x", "y", "width", "height", "detector", "pose")
+
+
+class Selection(QObject):
+    """A candidate stays selected while judgements come and go, although its number changes.
+
+    `face` is a place in the frame's `FrameLabels.faces`. `revealed` asks the panes to show a box.
+    """
+
+    changed = Signal()
+    revealed = Signal(object)
+
+    def __init__(self, frames: Frames, labels: Labels, analysis: Analysis, parent: QObject) -> None:
+        super().__init__(parent)
+        self._frames, self._labels, self._analysis = frames, labels, analysis
+        self.face: int | None = None
+        self._detection: np.ndarray | None = None
+        frames.moved.connect(self.clear)
+        labels.changed.connect(self._drop_vanished_face)
+
+    @property
+    def candidate(self) -> int | None:
+        """Its number in the current judgement."""
+        judgement = self._analysis.judgement
+        if self._detection is None or judgement is None:
+            return None
+        first, end = judgement.measurements.starts[self._frames.index : self._frames.index + 2]
+        same = _identities(judgement.measurements, slice(first, end)) == self._detection
+        found = judgement.merged.candidate_of[first:end][same.all(axis=1)]
+        return next((int(number) for number in found if number != UNUSED), None)
+
+    def select_candidate(self, candidate: int, *, reveal: bool = True) -> None:
+        """Go to the frame of a candidate of the current judgement, and select it."""
+        judgement = self._analysis.judgement
+        assert judgement is not None
+        row = int(judgement.rows[candidate])
+        detection = _identities(judgement.measurements, slice(row, row + 1))[0]
+        self._frames.go_to(int(judgement.frame[candidate]))
+        self._select(None, detection)
+        if reveal:
+            self.revealed.emit(Box(*detection[:4].tolist()))
+
+    def select_face(self, index: int, face: int, *, reveal: bool = True) -> None:
+        """Go to the frame `index`, and select one of its labels."""
+        self._frames.go_to(index)
+        faces = self._labels.get(index).faces
+        if face < len(faces):
+            self._select(int(face), None)
+            if reveal:
+                self.revealed.emit(faces[face].box)
+
+    def clear(self) -> None:
+        if self.face is not None or self._detection is not None:
+            self._select(None, None)
+
+    def _select(self, face: int | None, detection: np.ndarray | None) -> None:
+        self.face, self._detection = face, detection
+        self.changed.emit()
+
+    def _drop_vanished_face(self) -> None:
+        if self.face is not None and self.face >= len(self._labels.current.faces):
+            self.clear()
+
+
+def _identities(measurements: Measurements, rows: slice) -> np.ndarray:
+    return np.column_stack([measurements[column][rows] for column in _IDENTITY])

@@ -1,0 +1,100 @@
+"""Slow work off the GUI thread, with its result handed back on it."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from facesieve.core.errors import FacesieveError
+from facesieve.gui.models.messages import Messages
+
+Value = TypeVar("Value")
+Failed = Callable[[FacesieveError], object]
+
+
+class Tasks(QObject):
+    """No callback runs after `close`.
+
+    A newer task with the same `key` cancels the older, or drops its result. A `FacesieveError`
+    goes to `failed`, or else is shown as a message; anything else is an unexpected error.
+    """
+
+    _posted = Signal(object)
+
+    def __init__(self, messages: Messages, parent: QObject) -> None:
+        super().__init__(parent)
+        self._messages = messages
+        self._threads = ThreadPoolExecutor(4, "task")
+        self._newest: dict[object, Future[Any]] = {}
+        self._closed = False
+        self._closing = threading.Lock()
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._newest)
+
+    def run(
+        self,
+        work: Callable[[], Value],
+        done: Callable[[Value], object],
+        *,
+        failed: Failed | None = None,
+        key: object = None,
+    ) -> None:
+        """`work` runs in a thread, so it must touch no widget and no model."""
+        if not self._closed:
+            self.watch(self._threads.submit(work), done, failed=failed, key=key)
+
+    def watch(
+        self,
+        future: Future[Value],
+        done: Callable[[Value], object],
+        *,
+        failed: Failed | None = None,
+        key: object = None,
+    ) -> None:
+        key = future if key is None else key
+        self.cancel(key)
+        self._newest[key] = future
+        future.add_done_callback(lambda f: self.post(partial(self._finish, f, key, done, failed)))
+
+    def cancel(self, key: object) -> None:
+        if older := self._newest.pop(key, None):
+            older.cancel()
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread: make this call on the GUI thread."""
+        with self._closing:
+            if not self._closed:
+                self._posted.emit(call)
+
+    def close(self) -> None:
+        with self._closing:
+            self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()
+
+    def _finish(
+        self,
+        future: Future[Value],
+        key: object,
+        done: Callable[[Value], object],
+        failed: Failed | None,
+    ) -> None:
+        if self._newest.get(key) is not future:
+            return
+        del self._newest[key]
+        if future.cancelled():
+            return
+        error = future.exception()
+        if isinstance(error, FacesieveError):
+            failed(error) if failed else self._messages.error(str(error))
+        else:
+            done(future.result())

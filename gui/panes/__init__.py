@@ -1,0 +1,1 @@
+"""The colour, depth and segmentation panes, and all that is drawn in them."""

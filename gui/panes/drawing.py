@@ -1,0 +1,100 @@
+"""Small things to draw over a picture, legible on any background. Sizes are in screen pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+
+from facesieve.core.filters.base import Evidence
+from facesieve.core.geometry import Box
+
+HALO = QColor(0, 0, 0, 130)
+PLATE = QColor(16, 17, 20, 205)
+PUPIL_GAP = 3.0  # the least that an eye's marker leaves free around its centre
+_FORMATS = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
+
+
+def to_image(pixels: np.ndarray) -> QImage:
+    """H x W x 3 RGB or H x W x 4 RGBA, uint8. The image has its own copy."""
+    pixels = np.ascontiguousarray(pixels)
+    height, width, channels = pixels.shape
+    image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[channels])
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def to_screen(box: Box, transform: QTransform) -> QRectF:
+    return transform.mapRect(QRectF(*box))
+
+
+def stroke(
+    painter: QPainter,
+    shape: QRectF | QPolygonF | Sequence[QLineF],
+    colour: str,
+    *,
+    width: float = 1.5,
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(HALO, width + 1.5), QPen(QColor(colour), width, style)):
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+        painter.setPen(pen)
+        if isinstance(shape, QRectF):
+            painter.drawRect(shape)
+        elif isinstance(shape, QPolygonF):
+            painter.drawPolyline(shape)
+        else:
+            painter.drawLines(shape)
+
+
+def cross_lines(centre: QPointF, gap: float, length: float) -> list[QLineF]:
+    """Four ticks that point at `centre` and stop `gap` short of it."""
+    directions = QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)
+    return [QLineF(centre + each * gap, centre + each * (gap + length)) for each in directions]
+
+
+def plate_size(painter: QPainter, text: str) -> QRectF:
+    return QRectF(QPointF(), painter.fontMetrics().size(0, text).toSizeF()) + QMarginsF(0, 0, 8, 2)
+
+
+def plate(painter: QPainter, place: QRectF, text: str, colour: str) -> None:
+    """Text on a dark ground. A dark colour is lightened until it can be read."""
+    ink = QColor(colour)
+    ink.setHslF(max(ink.hslHueF(), 0), ink.hslSaturationF(), max(ink.lightnessF(), 0.66))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(PLATE)
+    painter.drawRoundedRect(place, 3, 3)
+    painter.setPen(ink)
+    painter.drawText(place.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def paint_evidence(
+    painter: QPainter, evidence: Evidence, colour: str, transform: QTransform
+) -> None:
+    """`transform` takes the frame's coordinates to the painter's."""
+    if evidence.image is not None:
+        picture = to_image(_coloured(evidence.image, QColor(colour)))
+        painter.drawImage(to_screen(evidence.box, transform), picture)
+    for line in evidence.lines:
+        path = QPolygonF([QPointF(x, y) for x, y in np.asarray(line, float).tolist()])
+        stroke(painter, transform.map(path), colour)
+    for x, y in evidence.points:
+        stroke(painter, cross_lines(transform.map(QPointF(x, y)), PUPIL_GAP, 5), colour)
+    for (x, y), text in evidence.notes:
+        place = plate_size(painter, text)
+        place.moveCenter(transform.map(QPointF(x, y)))
+        plate(painter, place, text, colour)
+
+
+def _coloured(image: np.ndarray, colour: QColor) -> np.ndarray:
+    if image.ndim == 3:
+        return image
+    tint = np.array([colour.red(), colour.green(), colour.blue()])
+    if image.dtype == bool:
+        return np.where(image[..., None], [*tint, 140], 0).astype(np.uint8)
+    known = np.isfinite(image)
+    low, high = (image[known].min(), image[known].max()) if known.any() else (0, 1)
+    level = np.where(known, (image - low) / max(high - low, 1e-12), 0)
+    channels = [np.interp(level, (0, 0.55, 1), (0, middle, 255)) for middle in tint]
+    return np.dstack([*channels, known * 225]).astype(np.uint8)

@@ -1,0 +1,106 @@
+"""The real window on small real datasets. A test fails on a leaked widget or an error in a slot."""
+
+import gc
+import shutil
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtWidgets import QApplication
+
+from facesieve.core.preset import Preset
+from facesieve.gui.main_window import MainWindow
+from facesieve.gui.models.analysis import Analysis
+from facesieve.gui.opening import Request
+from support import shared
+
+PATIENCE_MS = 240_000  # kernels may have to compile
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_widgets(qapp):
+    def windows():
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return {widget for widget in QApplication.topLevelWidgets() if widget.isVisible()}
+
+    before = windows()
+    yield
+    leaked = windows() - before
+    for widget in leaked:
+        widget.close()
+    assert not leaked
+    assert not any(isinstance(widget, MainWindow) for widget in QApplication.topLevelWidgets())
+
+
+@pytest.fixture
+def small_copy(tmp_path):
+    """`small_copy("sofa", 3)`: a writable copy of the first frames of a recording in rgbd/."""
+
+    def copy(name="sofa", frames=3, *, labels=True):
+        source, folder = shared(f"rgbd/{name}"), tmp_path / name
+        for stream in ("color", "depth"):
+            (folder / stream).mkdir(parents=True)
+            for file in sorted((source / stream).iterdir())[:frames]:
+                shutil.copyfile(file, folder / stream / file.name)
+        shutil.copyfile(source / "intrinsic.json", folder / "intrinsic.json")
+        if labels:
+            header, *rows = (source / "labels.csv").read_text().splitlines()
+            rows = [row for row in rows if (folder / row.partition(",")[0]).exists()]
+            (folder / "labels.csv").write_text("\n".join([header, *rows, ""]))
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def settle(qtbot):
+    """`settle(models)` returns once the analysis and every task have finished, and are shown."""
+
+    def wait(models):
+        def quiet():
+            analyser, judgement = models.analysis.analyser, models.analysis.judgement
+            idle = analyser.wait(0) and not models.tasks.busy and judgement is not None
+            return idle and judgement.measurements is analyser.measurements
+
+        for _ in range(2):  # a result may start another task
+            qtbot.waitUntil(quiet, timeout=PATIENCE_MS)
+            QApplication.processEvents()
+
+    return wait
+
+
+@pytest.fixture
+def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
+    """`open_window(folder).models`, analysed and shown. It is closed after the test.
+
+    By default the preset is SFD and SIZE. Only what the preset enables is measured, unless
+    `everything` is set. Other keywords are those of `Request`.
+    """
+    monkeypatch.setattr(Analysis, "in_process", True)
+    windows = []
+
+    def open_(path=None, *, preset=None, everything=False, analysed=True, **request):
+        if not everything:
+            only_the_preset = lambda preset, detectors: preset  # noqa: E731
+            monkeypatch.setattr("facesieve.analysis.analyser.with_everything", only_the_preset)
+        cheap = Preset().with_only_detectors(["sfd"]).with_only_filters(["size"])
+        window = MainWindow(cheap if preset is None else preset)
+        windows.append(window)
+        window.resize(1366, 768)
+        window.show()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow, timeout=PATIENCE_MS)
+        if path is not None:
+            window.opener.open(Request(path, **request))
+            qtbot.waitUntil(lambda: not window.opener.busy, timeout=PATIENCE_MS)
+        if window.workspace:
+            qtbot.waitUntil(lambda: window.workspace.complete, timeout=PATIENCE_MS)
+            if analysed:
+                settle(window.models)
+        return window
+
+    yield open_
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect(1)
