@@ -28,7 +28,7 @@ MOST_LOOKS = 4
 SETTLED = 0.12  # a move of less than this many eye distances needs no further look
 
 CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
-PUPILS_SHOW = (10, 20)  # the close-up's say grows from none to all between these eye distances
+PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
 
 
 def refine_eyes(frame: Frame, eyes: np.ndarray) -> np.ndarray:

@@ -31,8 +31,8 @@ PROPOSER_VIEW = FaceView(side=36, eye_distance=10)  # it knows eyes from 7 to 14
 STRIDE = 8
 VERIFIER_VIEW = FaceView(side=40, eye_distance=11)
 
-# The least score of a proposal, and the most that are verified in a megapixel.
-THOROUGH, QUICK = (-1.5, 400), (0.0, 50)
+# The least score of a proposal, and how many of the best are always verified.
+THOROUGH, QUICK = (-1.5, 100), (0.0, 6)
 WORTH_A_SECOND_LOOK = -3.0
 
 EYE_METRES = (0.038, 0.085)  # from a child or a turned head to a large adult, with some room
@@ -42,15 +42,13 @@ ALWAYS_SCANNED = 4  # levels this coarse cost little, and their faces may be too
 def detect(frame: Frame, search: Search) -> Detections:
     networks = load_networks("net", search.file or MODEL)
     levels = pyramid(frame.grey)
-    if search.guided and frame.depth is not None and frame.camera is not None:
-        least, most = QUICK
-        scans = _guided_scans(levels, frame.depth, frame.camera.fx)
+    depth = frame.depth if search.guided else None
+    if depth is not None and frame.camera is not None and np.isfinite(depth[::8, ::8]).any():
+        (least, batch), scans = QUICK, _guided_scans(levels, depth, frame.camera.fx)
     else:
-        least, most = THOROUGH
-        scans = all_scans(levels)
+        (least, batch), scans = THOROUGH, all_scans(levels)
     eyes = propose(networks["proposer"], scans, least=least)
-    most = round(most * max(frame.grey.size / 1e6, 0.3))
-    eyes, scores = verify(networks["verifier"], levels, eyes[:most])
+    eyes, scores = verify(networks["verifier"], levels, eyes, batch=batch)
     kept = scores >= search.floor
     faces = as_coordinates(eyes[kept]).reshape(-1, 2, 2)
     return detections([Box.from_eyes(*face) for face in faces], scores[kept], faces)
@@ -111,12 +109,22 @@ def propose(network: Network, scans: Iterator[Scan], *, least: float) -> np.ndar
     return eyes[_strongest(eyes, np.concatenate(scores), reach=0.6, sizes=1.6)]
 
 
-def verify(network: Network, levels: Pyramid, eyes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The eyes and scores of the proposals that may be faces, one to a face, the best first."""
-    if len(eyes):
-        eyes, first = VERIFIER_VIEW.look(network, levels, eyes)
-        likely = np.flatnonzero(first >= WORTH_A_SECOND_LOOK)
-        eyes = eyes[likely[_strongest(eyes[likely], first[likely, 0], reach=0.3, sizes=1.3)]]
+def verify(
+    network: Network, levels: Pyramid, proposals: np.ndarray, *, batch: int = THOROUGH[1]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The eyes and scores of the proposals that may be faces, one to a face, the best first.
+
+    It goes on to the next `batch` only while faces keep coming, so crowds cost time and clutter
+    does not.
+    """
+    eyes, first = np.empty((0, 2), complex), np.empty(0)
+    for start in range(0, len(proposals), batch):
+        moved, scores = VERIFIER_VIEW.look(network, levels, proposals[start : start + batch])
+        likely = scores[:, 0] >= WORTH_A_SECOND_LOOK
+        eyes, first = np.r_[eyes, moved[likely]], np.r_[first, scores[likely, 0]]
+        if np.count_nonzero(scores[batch // 2 :] > 0) < 0.05 * batch:
+            break
+    eyes = eyes[_strongest(eyes, first, reach=0.3, sizes=1.3)]
     if not len(eyes):
         return eyes, np.empty(0)
     looks = [VERIFIER_VIEW.look(network, levels, eyes, mirrored=m) for m in (False, True)]

@@ -13,7 +13,7 @@ import numpy as np
 
 from facesieve.core.detectors.window import Window
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES
-from facesieve.core.networks import UPRIGHT_EYES, FaceView, as_coordinates
+from facesieve.core.networks import UPRIGHT_EYES, FaceView, as_coordinates, as_points
 from facesieve.core.training.crops import Variation, sample_crop, sample_crops
 from facesieve.core.training.data import Background, TrainingFace
 from facesieve.core.training.job import Job
@@ -37,7 +37,17 @@ class Stray:
 def face_chips(
     faces: Sequence[TrainingFace], count: int, rng: np.random.Generator, job: Job
 ) -> np.ndarray:
+    """`count` chips, in which faces that look aside or down have more than their share."""
+    faces = [face for face in faces for _ in range(_rarity(face))]
     return np.array([c.pixels for _, c in sample_crops(faces, count, CHIP, AS_RECORDED, rng, job)])
+
+
+def _rarity(face: TrainingFace) -> int:
+    if face.points5 is None:
+        return 1
+    right, left, *others = as_points(face.points5).ravel()
+    nose, *mouth = (np.array(others) - (right + left) / 2) / (left - right)
+    return 1 + 2 * int(abs(nose.real) > 0.25) + 2 * int(nose.imag > 0.68 * np.mean(mouth).imag)
 
 
 def chip_at(grey: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -140,7 +150,7 @@ def _turned_heads(
     """
     pitch, yaw, skew = (harshness * rng.uniform(-1, 1, (3, *harshness.shape))).astype(np.float32)
     pitch = np.where(pitch < 0, pitch * 0.25, pitch)
-    slide = 0.25 * yaw + 0.62j * pitch
+    slide = 0.33 * yaw + 0.62j * pitch
     stretch = -0.09 * pitch**2 + 0.07j * skew
 
     def to_chip(points: np.ndarray) -> np.ndarray:

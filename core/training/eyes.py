@@ -19,11 +19,11 @@ from facesieve.core.training.learner import Learner, pull
 
 BATCH = 128
 FACE_LAYERS = ((16, 4, 2), (32, 3, 1), (48, 3, 2), (64, 3, 1), (64, 3, 1), (96, 4, 1))
-FACE_STEPS = 9000
+FACE_STEPS = 9_000
 ROUGH = chips.Stray(shift=0.65, scale=0.65, roll=45, closest=0.05)
 
 PUPIL_LAYERS = ((16, 4, 2), (32, 3, 1), (48, 3, 2), (64, 3, 1), (96, 4, 1))
-PUPIL_STEPS = 12000
+PUPIL_STEPS = 15_000
 EYE_CHIP = Window(chips.SIDE, 48, (chips.SIDE - 1) / 2)
 AS_RECORDED = Variation(0, 0, 0, mirrored=0, small=0.25, degraded=0.5, from_above=0, at_border=0)
 
@@ -120,7 +120,7 @@ def _close_ups(
     half = len(eyes) // 2
     eyes[:half], labels[:half] = eyes[:half, :, ::-1].copy(), -labels[:half].conj()
     across, down, scale, roll, stretch = rng.standard_normal((5, len(eyes), 1))
-    centres, axes = 0.05 * across + 0.04j * down, np.exp(0.09 * scale + 0.1j * roll)
+    centres, axes = 0.055 * across + 0.045j * down, np.exp(0.09 * scale + 0.1j * roll)
     tall = np.exp(0.08 * stretch)
     grid = chips.mesh(CLOSE_UP_SIDE) / CLOSE_UP_EYE_DISTANCE
     places = centres + axes * (grid.real + 1j * tall * grid.imag)

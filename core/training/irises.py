@@ -34,8 +34,8 @@ def _fit_disc(patch: np.ndarray, outline: np.ndarray) -> complex:
     opening = np.zeros((SIDE, SIDE), np.float32)
     corners = np.stack([outline.real, outline.imag], axis=1) + half
     cv2.fillPoly(opening, [np.round(corners * 16).astype(np.int32)], 1, shift=4)
-    if opening.sum() < 150:  # all but shut
-        return complex(np.nan, np.nan)
+    if opening.sum() < 150:  # all but shut, and then people click between the lids
+        return 0j
     smooth = cv2.GaussianBlur(np.log(patch + np.float32(20)), (0, 0), 1.3)
     smooth = (smooth - smooth[opening > 0].mean()) / (smooth[opening > 0].std() + 0.03)
     down, across = np.gradient(smooth) * opening

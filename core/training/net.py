@@ -8,6 +8,7 @@ import numpy as np
 from facesieve.core.detectors.net import (
     DETECTOR,
     PROPOSER_VIEW,
+    THOROUGH,
     VERIFIER_VIEW,
     all_scans,
     propose,
@@ -26,9 +27,10 @@ ANYWHERE_IN_A_CELL = chips.Stray(shift=0.5, scale=0.42, roll=40, closest=0.7)
 MINED_AT = (0.06, 0.2, 0.45)
 
 VERIFIER_LAYERS = ((32, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 1), (128, 4, 1))
-VERIFIER_STEPS, VERIFIER_BATCH = 20_000, (56, 72)
+VERIFIER_STEPS, VERIFIER_BATCH = 17_000, (56, 72)
 AS_PROPOSED = chips.Stray(shift=0.4, scale=0.4, roll=32, closest=0.15)
 
+LARGEST_ROOM = 400  # pixels a side that one round scans, which bounds the time of training
 LEAST_ODDS = 0.03  # so that a chip which was easy once is seen again
 
 
@@ -63,12 +65,15 @@ class Examples:
         shown = np.r_[self._faces[rng.integers(len(self._faces), size=faces)], self._others[drawn]]
         shown[::2] = shown[::2, :, ::-1].copy()
         patches, shifts = chips.face_patches(shown, self._clutter, view, stray, rng)
-        shifts[faces:] = np.nan
         is_face = np.arange(len(shown)) < faces
+        # A face that poor light has wiped out would teach that any blank patch may be one.
+        middle = slice(view.side // 3, -view.side // 3)
+        blank = is_face & (patches[:, middle, middle].std(axis=(1, 2), dtype=np.float32) < 3.5)
+        shifts[~is_face | blank] = np.nan
 
         def slope(output: np.ndarray) -> np.ndarray:
             mend = 0.5 * pull(output[:, :4], shifts, slack=0.08)
-            return np.c_[mend, _probability(output[:, 4]) - is_face]
+            return np.c_[mend, (_probability(output[:, 4]) - is_face) * ~blank]
 
         scores = learner.learn(prepare(patches), slope, done)[faces:, 4]
         self._odds[drawn] = (self._odds[drawn] + LEAST_ODDS + _probability(scores)) / 2
@@ -117,7 +122,7 @@ def _mistakes(
     network = Network(proposer)
 
     def proposals(grey: np.ndarray) -> np.ndarray:
-        eyes = propose(network, all_scans(pyramid(grey)), least=-1.5)
+        eyes = propose(network, all_scans(pyramid(grey)), least=THOROUGH[0])
         return eyes[np.abs(eyes[:, 1] - eyes[:, 0]) > 8]
 
     for _ in range(rounds):
@@ -145,6 +150,8 @@ def _parts(eyes: np.ndarray, face: TrainingFace) -> np.ndarray:
 
 def _disguised(room: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The picture turned, resized and retoned, so that a second scan finds new mistakes."""
+    top, left = (rng.integers(max(size - LARGEST_ROOM, 0) + 1) for size in room.shape)
+    room = room[top : top + LARGEST_ROOM, left : left + LARGEST_ROOM]
     room = np.rot90(room, rng.choice(4, p=(0.55, 0.15, 0.15, 0.15)))[:, :: rng.choice((1, -1))]
     tones = np.linspace(0, 1, 256)[:: -1 if rng.random() < 0.2 else 1] ** (
         2 ** rng.uniform(-1, 1.3)
@@ -162,7 +169,7 @@ def _report(model: Model, held_out: TrainingData, job: Job) -> None:
     def faces_in(grey: np.ndarray) -> np.ndarray:
         levels = pyramid(grey)
         eyes, scores = verify(
-            verifier, levels, propose(proposer, all_scans(levels), least=-1.5)[:120]
+            verifier, levels, propose(proposer, all_scans(levels), least=THOROUGH[0])
         )
         return eyes[scores >= DETECTOR.threshold]
 
