@@ -9,7 +9,7 @@ from facesieve.core.frame import Frame
 
 _STEP = 0.04  # the smallest jump that is an edge, as a share of the depth
 _FEWEST_EDGE_PIXELS = 200
-_LEAST_CONTRAST = 1.15
+_LEAST_GAIN = 0.04  # for each edge pixel, over the median shift; a perfect edge scores 1
 
 
 def depth_edges(depth: np.ndarray) -> np.ndarray:
@@ -19,15 +19,17 @@ def depth_edges(depth: np.ndarray) -> np.ndarray:
 
 def _edge_normals(depth: np.ndarray) -> np.ndarray:
     """2 x H x W float32: at edges, the unit vector that points from near to far."""
-    # A sensor's shadow lies on the farther surface, so holes take the farthest depth nearby.
+    # A sensor's shadow lies on the farther surface, so narrow holes take the farthest depth nearby.
     known = np.nan_to_num(depth)
-    reach = max(depth.shape) // 64 | 1
-    filled = np.where(known > 0, known, cv2.dilate(known, np.ones((reach, reach), np.uint8)))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        level = np.log(filled)
+    around = np.ones((max(depth.shape) // 48 | 1,) * 2, np.uint8)
+    narrow = cv2.morphologyEx((known > 0).view(np.uint8), cv2.MORPH_CLOSE, around)
+    filled = np.where(known > 0, known, cv2.dilate(known, around) * narrow)
+    # A wide hole is out of range, and so behind everything.
+    level = np.log(np.where(filled > 0, filled, 2 * filled.max() + 1))
+    with np.errstate(invalid="ignore"):
         slopes = np.stack([cv2.Sobel(level, cv2.CV_32F, 1 - n, n) for n in (0, 1)])
         size = np.hypot(*slopes)
-        return np.where(np.isfinite(size) & (size > 4 * _STEP), slopes / size, np.float32(0))
+        return np.where(size > 4 * _STEP, slopes / size, np.float32(0))
 
 
 def fit_offset(frames: Iterable[Frame], *, reach: int = 32) -> tuple[int, int] | None:
@@ -47,11 +49,8 @@ def fit_offset(frames: Iterable[Frame], *, reach: int = 32) -> tuple[int, int] |
         score += cv2.matchTemplate(_colour_edges(frame.colour), edges, cv2.TM_CCORR)
     row, column = np.unravel_index(score.argmax(), score.shape)
     inside = 0 < row < 2 * reach and 0 < column < 2 * reach
-    if (
-        count < _FEWEST_EDGE_PIXELS
-        or not inside
-        or score.max() < _LEAST_CONTRAST * np.median(score)
-    ):
+    gain = (score.max() - np.median(score)) / max(count, 1)
+    if count < _FEWEST_EDGE_PIXELS or not inside or gain < _LEAST_GAIN:
         return None
     return int(column) - reach, int(row) - reach
 

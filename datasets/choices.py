@@ -77,6 +77,23 @@ def read_choices(file: Path) -> tuple[Path, Choices]:
     return file.parent / table.pop("folder", own), Choices(**table)
 
 
+def folder_of(recording: Path) -> Path:
+    return recording if recording.is_dir() else recording.parent
+
+
+def moved_camera(camera: str | None, old: Path, new: Path, root: Path) -> str | None:
+    """A camera's file is named relative to its recording. Name it for another recording.
+
+    Only a file within `root` stays relative, as it will travel with the data.
+    """
+    if camera is None or not (file := folder_of(old) / camera).exists():
+        return camera
+    file = Path(os.path.normpath(file))
+    if not file.is_relative_to(folder_of(root)):
+        return str(file)
+    return Path(os.path.relpath(file, folder_of(new))).as_posix()
+
+
 def choices_files(recording: Path) -> tuple[Path, Path]:
     """In the user's folder, which comes first, and beside the data."""
     name = xxhash.xxh3_64_hexdigest(os.fsencode(recording.resolve()))

@@ -11,7 +11,14 @@ import numpy as np
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
 from facesieve.datasets.calibrations import parse_camera
-from facesieve.datasets.choices import NONE, Choices, read_choices, saved_choices
+from facesieve.datasets.choices import (
+    NONE,
+    Choices,
+    folder_of,
+    moved_camera,
+    read_choices,
+    saved_choices,
+)
 from facesieve.datasets.recording import Recording
 from facesieve.datasets.recordings.find import Finder
 from facesieve.datasets.recordings.listing import Listing
@@ -57,11 +64,13 @@ class Dataset:
         self,
         path: Path,
         options: OpenOptions,
+        target: Path,
         root: Path,
         parts: Sequence[tuple[Recording, np.ndarray]],
         unreadable: Sequence[str],
     ) -> None:
         self.path, self.options, self.root, self.unreadable = path, options, root, unreadable
+        self.target = target  # `path`, or what the import file at `path` describes
         self.recordings: Sequence[Recording] = [recording for recording, _ in parts]
         ids: list[str] = []
         problems = list(unreadable)
@@ -135,9 +144,8 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
     if opened.suffix.lower() == ".toml" and opened.is_file():
         named, choices = read_choices(opened)
         target = Path(os.path.normpath(named))
-        if choices.camera and (file := opened.parent / choices.camera).is_file():
-            choices = replace(choices, camera=os.path.relpath(file, _folder_of(target)))
-        described[target] = choices
+        camera = moved_camera(choices.camera, opened.parent, target, target)
+        described[target] = replace(choices, camera=camera)
     if not target.exists():
         raise FacesieveError(f"Cannot open {target}: there is no such file or folder.")
 
@@ -157,11 +165,7 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
             or f"Cannot open {target}: it holds no pictures, and no recording of a known format."
         )
     parts = _select(recordings, target if single else None, options)
-    return Dataset(opened, options, root, parts, finder.unreadable)
-
-
-def _folder_of(recording: Path) -> Path:
-    return recording if recording.is_dir() else recording.parent
+    return Dataset(opened, options, target, root, parts, finder.unreadable)
 
 
 def _checked_flags(options: OpenOptions) -> dict[str, object]:
@@ -181,7 +185,7 @@ def _find(path: Path, finder: Finder) -> tuple[Path, list[Listing], bool]:
     if path.is_dir():
         return path, list(finder.in_tree(path)), False
     if listings := finder.in_container(path):
-        return _folder_of(listings[0].path), listings, False
+        return folder_of(listings[0].path), listings, False
     # A picture opens as a frame of its recording, and so with the same depth and labels.
     listings = finder.around(path)
     return listings[0].path if listings else path.parent, listings, True
@@ -200,7 +204,7 @@ def _with_flags(
 ) -> list[Recording]:
     recordings = [Recording(listing, choices, root) for listing, choices in found]
     lacking = {
-        name: [index for index, recording in enumerate(recordings) if _lacks(recording, name)]
+        name: [index for index, recording in enumerate(recordings) if recording.lacks(name)]
         for name in flags
     }
     for index, (listing, choices) in enumerate(found):
@@ -208,13 +212,6 @@ def _with_flags(
         if given and listing.depth:
             recordings[index] = Recording(listing, replace(choices, **given), root)  # type: ignore[arg-type]
     return recordings
-
-
-def _lacks(recording: Recording, name: str) -> bool:
-    if name == "depth_unit":
-        return "--depth-unit" in recording.unsettled
-    undecided = recording.has_depth and recording.setup.registered is None
-    return undecided or (name == "camera" and "--camera" in recording.unsettled)
 
 
 def _select(

@@ -60,6 +60,16 @@ class Recording:
     def has_depth(self) -> bool:
         return self._listing.depth is not None
 
+    @property
+    def pairs_by_time(self) -> bool:
+        return self.has_colour and self.has_depth and self._listing.partners is None
+
+    def lacks(self, choice: str) -> bool:
+        """Whether that field of `Choices` would help to settle it."""
+        undecided = self.has_depth and self.setup.registered is None
+        flag = f"--{choice.replace('_', '-')}"
+        return flag in self.unsettled or (undecided and choice in ("camera", "registered"))
+
     def _pair(self, unknown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         colour, depth = self._listing.colour, self._listing.depth
         if colour is None or depth is None:

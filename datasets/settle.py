@@ -9,7 +9,7 @@ import numpy as np
 from facesieve.core.calibration import Calibration
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import parse_camera
-from facesieve.datasets.choices import Choices
+from facesieve.datasets.choices import Choices, folder_of
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.source import Setup
 from facesieve.datasets.units import Unit, parse_unit, unit_name
@@ -88,9 +88,8 @@ def _calibration(listing: Listing, choices: Choices, settled: Settled) -> Calibr
         else:
             settled.camera_origin = listing.camera_origin
         return own
-    folder = listing.path if listing.path.is_dir() else listing.path.parent
     try:
-        given, settled.camera_file = parse_camera(choices.camera, folder)
+        given, settled.camera_file = parse_camera(choices.camera, folder_of(listing.path))
     except FacesieveError as error:
         settled.unsettled["--camera"] = str(error)
         return None

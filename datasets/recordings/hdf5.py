@@ -17,6 +17,7 @@ from facesieve.core.calibration import Calibration, Lens
 from facesieve.core.camera import Camera
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.choices import Choices
+from facesieve.datasets.hdf5_tables import read_table, write_table
 from facesieve.datasets.reading import MOST_FRAME_BYTES, MOST_PIXELS, check_bytes
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.source import Item
@@ -32,10 +33,10 @@ _CAMERA = ("fx", "fy", "cx", "cy")
 
 
 def open_hdf5(path: str | Path) -> "h5py.File":
-    """Only for the length of one read, so that the file can be replaced at any time."""
+    """Only for the length of one read, and unlocked, so that it can be replaced at any time."""
     import h5py
 
-    return h5py.File(path, "r")
+    return h5py.File(path, "r", locking=False)
 
 
 def picture_dataset(file: "h5py.File", name: str, *, skip: int = 0) -> Any:
@@ -54,17 +55,15 @@ def write_frames(
     file: "h5py.File", dataset: "Dataset", progress: Callable[[int, int], object] | None = None
 ) -> list[str]:
     """Returns a message for each frame that could not be read. Those keep their row."""
-    import h5py
-
     group = file.create_group("pixels")
     group.attrs["format_version"] = FORMAT_VERSION
-    rows, skipped = [], []
-    for index, frame_id in enumerate(dataset.ids):
-        camera, pictures = (math.nan,) * 4, {}
+    cameras, skipped = np.full((len(dataset), 4), np.nan), []
+    for index in range(len(dataset)):
+        pictures = {}
         try:
             frame = dataset.load(index)
             pictures = {"colour": frame.colour, "depth": frame.depth}
-            camera = astuple(frame.camera) if frame.camera else camera
+            cameras[index] = astuple(frame.camera) if frame.camera else np.nan
         except FacesieveError as error:
             skipped.append(str(error))
         for name, picture in pictures.items():
@@ -76,17 +75,17 @@ def write_frames(
                     compression="gzip",
                     compression_opts=1,
                 )
-        recording = dataset.recording_of(index)
-        texts = (text.encode(errors="replace") for text in (frame_id, recording.name))
-        rows.append((*texts, dataset.times[index], *camera, recording.has_colour))
         if progress:
             progress(index + 1, len(dataset))
-    id_type, name_type = (
-        h5py.string_dtype("utf-8", max(len(row[column]) for row in rows) or 1) for column in (0, 1)
-    )
-    numbers = [(name, "f8") for name in ("time", *_CAMERA)]
-    columns = [("id", id_type), ("recording", name_type), *numbers, ("has_colour", "u1")]
-    group["index"] = np.array(rows, columns)
+    names = np.array([recording.name for recording in dataset.recordings], object)
+    coloured = np.array([recording.has_colour for recording in dataset.recordings])
+    columns = {
+        "id": np.array(dataset.ids, object),
+        "recording": names[dataset.recording_index],
+        "time": dataset.times,
+        "has_colour": coloured[dataset.recording_index],
+    }
+    write_table(group, "index", columns | dict(zip(_CAMERA, cameras.T, strict=True)))
     return skipped
 
 
@@ -99,15 +98,14 @@ def read(path: Path, _choices: Choices) -> list[Listing]:
             )
         if file["pixels"].attrs["format_version"] > FORMAT_VERSION:
             raise ValueError("a newer Facesieve wrote it")
-        check_bytes(file["pixels/index"].nbytes)
-        table = file["pixels/index"][()]
-    recordings = groupby(range(len(table)), table["recording"].__getitem__)
-    return [_listing(path, name.decode(), table, list(rows)) for name, rows in recordings]
+        table = read_table(file["pixels"], "index")
+    recordings = groupby(range(len(table["id"])), table["recording"].__getitem__)
+    return [_listing(path, name, table, list(rows)) for name, rows in recordings]
 
 
-def _listing(path: Path, name: str, table: np.ndarray, rows: list[int]) -> Listing:
+def _listing(path: Path, name: str, table: dict[str, np.ndarray], rows: list[int]) -> Listing:
     def stream(kind: str, rows: list[int]) -> Stream | None:
-        ids = [text.decode() for text in table["id"][rows]]
+        ids = table["id"][rows].tolist()
 
         def item(index: int) -> Item:
             return Item(_read_picture, str(path), (f"pixels/{kind}/{rows[index]}",))
@@ -118,14 +116,14 @@ def _listing(path: Path, name: str, table: np.ndarray, rows: list[int]) -> Listi
         return Calibration(Lens(Camera(*(float(table[key][row]) for key in _CAMERA))))
 
     deep = [row for row in rows if math.isfinite(table["fx"][row])]
+    places = {row: index for index, row in enumerate(deep)}
     listing = Listing(LAYOUT, path, part=name, registered=True, unit=1.0, unit_origin=path.name)
     if table["has_colour"][rows[0]] or not deep:
-        places = {row: index for index, row in enumerate(deep)}
         listing.colour, listing.partners = stream("colour", rows), [places.get(r, -1) for r in rows]
         listing.depth, known = stream("depth", deep), deep
     else:
         # A frame that could not be read has no camera, and no depth to use one on.
-        listing.depth, known = stream("depth", rows), [r if r in deep else deep[0] for r in rows]
+        listing.depth, known = stream("depth", rows), [r if r in places else deep[0] for r in rows]
     if deep:
         listing.calibration, listing.camera_origin = calibration(deep[0]), path.name
         listing.per_frame = lambda index: (calibration(known[index]), 1.0)

@@ -1,19 +1,26 @@
 """Any other folder, through the user's patterns: cam0/*.jpg pairs with raw/d*.png by its *."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.choices import Choices
-from facesieve.datasets.pictures import read_colour, read_depth
+from facesieve.datasets.pictures import ARRAY_SUFFIXES, PICTURE_SUFFIXES, read_colour, read_depth
 from facesieve.datasets.recordings.camera_files import add_camera_file
 from facesieve.datasets.recordings.headerless import read_headerless
 from facesieve.datasets.recordings.listing import Listing, file_stream
-from facesieve.datasets.recordings.names import Folder, natural_order
+from facesieve.datasets.recordings.names import Folder, natural_order, shapes
 from facesieve.datasets.recordings.pairing import pair_files
+
+_HEADERLESS = (".raw", ".bin")
+_MOST_FOLDERS = 40
+_MOST_SUGGESTED = 20
 
 
 def read(folder: Folder, choices: Choices) -> Listing | None:
@@ -34,8 +41,23 @@ def read(folder: Folder, choices: Choices) -> Listing | None:
     return listing
 
 
+def suggest_patterns(path: Path) -> list[str]:
+    """Those that match the most files, among the first folders under `path`."""
+    counts: Counter[str] = Counter()
+    waiting = [path]
+    for inner in islice(waiting, _MOST_FOLDERS):
+        with suppress(FacesieveError):
+            folder = Folder(inner)
+            waiting += [inner / name for name in folder.folders]
+            names = shapes(folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES, *_HEADERLESS))
+            for shape, count in Counter(names).items():
+                name = re.sub(r"0([0._-]*0)?", "*", shape)
+                counts[(inner / name).relative_to(path).as_posix()] += count
+    return sorted(pattern for pattern, _ in counts.most_common(_MOST_SUGGESTED))
+
+
 def _read_depth(path: str) -> np.ndarray:
-    return (read_headerless if path.lower().endswith((".raw", ".bin")) else read_depth)(path)
+    return (read_headerless if path.lower().endswith(_HEADERLESS) else read_depth)(path)
 
 
 def _matches(folder: Path, pattern: str | None) -> dict[str, str]:

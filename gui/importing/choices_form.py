@@ -1,0 +1,138 @@
+"""The fields of the import dialog. An empty field leaves the matter to the recording."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QPushButton,
+    QWidget,
+)
+
+from facesieve.datasets.calibrations import SUFFIXES
+from facesieve.datasets.calibrations.sensors import SENSORS
+from facesieve.datasets.choices import NONE, Choices
+from facesieve.datasets.dataset import Recording
+from facesieve.datasets.units import NAMED_UNITS
+
+_REGISTERED = {
+    "As the recording says": None,
+    "Already on the colour's pixels": True,
+    "Not registered: use the calibration": False,
+}
+_TEXTS = ("colour", "depth", "colour_stream", "depth_stream", "depth_unit", "camera")
+
+
+def _field(tip: str, items: Sequence[str] = ()) -> QComboBox:
+    field = QComboBox(editable=True, toolTip=tip, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    field.setCompleter(None)  # type: ignore[arg-type]  # it would turn "m" into "mm"
+    field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    field.setMinimumContentsLength(22)
+    _offer(field, items)
+    return field
+
+
+def _offer(field: QComboBox, items: Sequence[str]) -> None:
+    if [field.itemText(row) for row in range(1, field.count())] != list(items):
+        text = field.currentText()
+        field.blockSignals(True)
+        field.clear()
+        field.addItems(["", *items])
+        field.setEditText(text)
+        field.blockSignals(False)
+
+
+def _hint(field: QComboBox, text: str) -> None:
+    if line := field.lineEdit():
+        line.setPlaceholderText(text)
+
+
+class ChoicesForm(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._base, self._folder = Choices(), Path()
+        pairing = "Files pair where each * stands for the same text."
+        self.colour = _field(f"Such as cam0/*.jpg. {pairing}")
+        self.depth = _field(f"Such as raw/depth_*.png. {pairing}")
+        self.colour_stream = _field("Infrared can stand in for colour.")
+        self.depth_stream = _field("Choose none to go on without depth.")
+        self.depth_unit = _field("A unit, or the metres in one stored step.", list(NAMED_UNITS))
+        self.camera = _field("A sensor, a file, or fx,fy,cx,cy in pixels.", list(SENSORS))
+        self.registered = QComboBox()
+        self.registered.addItems(list(_REGISTERED))
+        self.tolerance = QDoubleSpinBox(decimals=3, singleStep=0.01, suffix=" s", maximum=3600)
+        self.tolerance.setSpecialValueText("Automatic")
+        self.tolerance.setToolTip("The most time between a colour picture and its depth.")
+        browse = QPushButton("File…", autoDefault=False)
+        browse.clicked.connect(self._browse)
+        camera = QHBoxLayout()
+        camera.addWidget(self.camera, 1)
+        camera.addWidget(browse)
+
+        self.rows = rows = QFormLayout(self)
+        rows.setContentsMargins(0, 0, 0, 0)
+        rows.addRow("&Colour files", self.colour)
+        rows.addRow("&Depth files", self.depth)
+        rows.addRow("Colour stream", self.colour_stream)
+        rows.addRow("Depth stream", self.depth_stream)
+        rows.addRow("Depth &unit", self.depth_unit)
+        rows.addRow("Camera", camera)
+        rows.addRow("&Registration", self.registered)
+        rows.addRow("&Tolerance", self.tolerance)
+        for name in _TEXTS:
+            getattr(self, name).editTextChanged.connect(self.changed)
+        self.registered.currentIndexChanged.connect(self.changed)
+        self.tolerance.valueChanged.connect(self.changed)
+        self.describe(None)
+
+    def choices(self) -> Choices:
+        texts = {name: getattr(self, name).currentText().strip() or None for name in _TEXTS}
+        registered = _REGISTERED[self.registered.currentText()]
+        tolerance = self.tolerance.value() or None
+        return replace(self._base, registered=registered, tolerance=tolerance, **texts)
+
+    def fill(self, recording: Path, choices: Choices) -> None:
+        self._base, self._folder = choices, recording
+        for name in _TEXTS:
+            getattr(self, name).setEditText(str(getattr(choices, name) or ""))
+        self.registered.setCurrentIndex(list(_REGISTERED.values()).index(choices.registered))
+        self.tolerance.setValue(choices.tolerance or 0)
+        for field in (self.colour, self.depth):
+            self.rows.setRowVisible(field, recording.is_dir())
+
+    def offer_patterns(self, patterns: Sequence[str]) -> None:
+        _offer(self.colour, patterns)
+        _offer(self.depth, patterns)
+
+    def describe(self, recording: Recording | None) -> None:
+        """Show what the recording itself says behind the empty fields, and what it must be told."""
+        for field in (self.colour, self.depth):
+            _hint(field, "Recognised" if recording else "Choose or type a pattern")
+        for role, field in (("colour", self.colour_stream), ("depth", self.depth_stream)):
+            streams = getattr(recording, f"{role}_streams", ())
+            if recording:
+                _offer(field, [*streams, NONE])
+            needed = recording and f"--{role}-stream" in recording.unsettled
+            _hint(field, "Needed" if needed else "Automatic")
+            offered = role == "depth" and recording is not None and recording.has_depth
+            self.rows.setRowVisible(field, offered or len(streams) > 1 or bool(field.currentText()))
+        if recording:
+            self.rows.setRowVisible(self.tolerance, recording.pairs_by_time)
+            absent = "Needed" if recording.has_depth else "No depth"
+            _hint(self.depth_unit, recording.unit_origin or absent)
+            lacks_camera = "--camera" in recording.unsettled
+            _hint(self.camera, absent if lacks_camera else recording.camera_origin or absent)
+
+    def _browse(self) -> None:
+        kinds = f"Calibrations ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
+        file, _ = QFileDialog.getOpenFileName(self, "Calibration", str(self._folder), kinds)
+        if file:
+            self.camera.setEditText(file)
