@@ -19,6 +19,15 @@ class Window(NamedTuple):
         middle, half = (self.size - 1) / 2, self.eye_distance / 2
         return np.array([(middle - half, self.eye_row), (middle + half, self.eye_row)])
 
+    @property
+    def overhang(self) -> tuple[int, int, int, int]:
+        """How much may lie outside a picture, sparing eyes and mouth: top, right, bottom, left."""
+        above = self.eye_row - 0.3 * self.eye_distance
+        beside = self.size / 2 - 0.75 * self.eye_distance
+        below = self.size - self.eye_row - 1.1 * self.eye_distance
+        top, side, bottom = (max(round(room), 0) for room in (above, beside, below))
+        return top, side, bottom, side
+
 
 def halved(picture: np.ndarray) -> np.ndarray:
     """The means of 2 x 2 blocks. Halving first keeps a large reduction free of aliasing."""

@@ -136,9 +136,5 @@ def _similarity(factor: complex, shift: complex) -> np.ndarray:
 
 def _cut_off(pixels: np.ndarray, window: Window, rng: np.random.Generator) -> None:
     """Black out one side, as a scan sees a face at the picture's border."""
-    beside = window.size / 2 - 0.75 * window.eye_distance
-    above = window.eye_row - 0.3 * window.eye_distance
-    below = window.size - window.eye_row - 1.1 * window.eye_distance
     turns = int(rng.integers(4))
-    room = max((above, beside, below, beside)[turns], 0)
-    np.rot90(pixels, turns)[: round(room * rng.uniform(0.3, 1))] = 0
+    np.rot90(pixels, turns)[: round(window.overhang[turns] * rng.uniform(0.3, 1))] = 0

@@ -1,6 +1,7 @@
 """Reading a data folder: `faces/`, `backgrounds/` and `depth_heads/`, each of them optional."""
 
 import csv
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -26,15 +27,10 @@ def is_data_folder(folder: Path) -> bool:
 
 def read_data_folder(folder: Path) -> TrainingData:
     """All but the labelled frames, which `analysis.training` adds."""
-    faces = [
-        TrainingFace(partial(_read, path, cv2.IMREAD_COLOR_RGB), points[:2], group, points5=points)
-        for path, group, points in _landmarks(folder / POINTS5, 5)
-    ]
+    faces = [_face(path, group, points) for path, group, points in _landmarks(folder / POINTS5, 5)]
     for path, group, points in _landmarks(folder / POINTS68, 68):
         eyes = points[36:48].reshape(2, 6, 2).mean(axis=1)
-        five = np.vstack([eyes, points[[30, 48, 54]]])
-        picture = partial(_read, path, cv2.IMREAD_COLOR_RGB)
-        faces.append(TrainingFace(picture, eyes, group, points5=five, points68=points))
+        faces.append(_face(path, group, np.vstack([eyes, points[[30, 48, 54]]]), points))
     backgrounds = [
         Background(partial(_read, path, cv2.IMREAD_GRAYSCALE), path.name)
         for path in sorted(folder.glob("backgrounds/*"), key=lambda path: path.name)
@@ -47,6 +43,15 @@ def read_data_folder(folder: Path) -> TrainingData:
         for path, group, n in _rows(folder / HEADS, HEAD_COLUMNS)
     ]
     return TrainingData(faces, backgrounds, heads)
+
+
+def _face(
+    path: Path, group: str, points5: np.ndarray, points68: np.ndarray | None = None
+) -> TrainingFace:
+    if math.dist(*points5[:2]) < 1:
+        raise FacesieveError(f"The landmarks of {path} put both eyes in one place.")
+    picture = partial(_read, path, cv2.IMREAD_COLOR_RGB)
+    return TrainingFace(picture, points5[:2], group, points5, points68)
 
 
 def _landmarks(table: Path, count: int) -> Iterator[tuple[Path, str, np.ndarray]]:

@@ -1,0 +1,91 @@
+"""`facesieve train` on a user's own labelled pictures."""
+
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from skimage.data import astronaut
+
+from facesieve.analysis.training import labelled_data, training_data
+from facesieve.cli.main import main
+from facesieve.core.geometry import Box
+from facesieve.core.models import load_model
+from facesieve.datasets.dataset import open_dataset
+from facesieve.datasets.labels import DatasetLabels
+from support import shared
+
+HEADER = "file,x,y,width,height,right_eye_x,right_eye_y,left_eye_x,left_eye_y,ignore,checked"
+EYES = (102, 50), (123, 52)
+FACE = ",".join(map(str, (*Box.from_eyes(*EYES), *EYES[0], *EYES[1])))
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    """Five portraits: the fourth is not checked, and the head in the fifth is ignored."""
+    folder = tmp_path / "pictures"
+    folder.mkdir()
+    portrait = cv2.resize(astronaut()[:300, :, ::-1], (256, 150), interpolation=cv2.INTER_AREA)
+    for number in range(5):
+        cv2.imwrite(str(folder / f"{number}.png"), portrait)
+    rows = [f"{number}.png,{FACE},{int(number == 4)},{int(number != 3)}" for number in range(5)]
+    (folder / "labels.csv").write_text("\n".join([HEADER, *rows]))
+    return folder
+
+
+@pytest.fixture
+def train(monkeypatch, capsys):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["facesieve", "train", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return call
+
+
+def test_faces_come_from_labels_and_backgrounds_from_checked_frames_without_heads(pictures):
+    dataset = open_dataset(pictures)
+    data = labelled_data(DatasetLabels(dataset))
+    assert (len(data.faces), len(data.backgrounds), len(data.frames)) == (4, 4, 0)
+
+    frame, face = dataset.load(0), data.faces[0]
+    x, y = face.eyes[0].astype(int)
+    np.testing.assert_array_equal(face.picture()[y, x : x + 21], frame.colour[50, 102:123])
+    for background in data.backgrounds:
+        assert not background.picture()[Box.from_eyes(*EYES).slices(frame.shape)].any()
+        np.testing.assert_array_equal(background.picture()[:, 160:], frame.grey[:, 160:])
+
+
+def test_a_data_folders_recordings_give_frames_and_no_faces():
+    data = training_data(shared("rgbd").parent)
+    assert (len(data.faces), len(data.backgrounds), len(data.frames)) == (11151, 1891, 182)
+    assert all(frame.group == frame.recording for frame in data.frames)
+    assert data.frames[0].frame().depth is not None
+
+
+def test_the_seed_decides_the_model(train, pictures, tmp_path):
+    leaves = []
+    for seed in (1, 1, 2):
+        code, said = train("npd", pictures, "-o", tmp_path / "a.npz", "--effort", 0, "--seed", seed)
+        assert code == 0 and "Held-out clear faces found" in said
+        leaves.append(load_model("npd", tmp_path / "a.npz")["leaves"])
+    assert np.array_equal(leaves[0], leaves[1]) and not np.array_equal(leaves[0], leaves[2])
+
+
+@pytest.mark.parametrize(
+    ("model", "output", "more", "message"),
+    [
+        ("crops", "a.npz", (), "There is no model 'crops' to train. The models are: "),
+        ("fl", "absent/a.npz", (), "Cannot write"),
+        ("fl", "pictures/labels.csv", (), "Choose another name"),
+        ("fl", "a.npz", ("--labels", "none"), "faces with both eyes labelled"),
+    ],
+)
+def test_refusals_come_before_training_and_change_nothing(
+    train, pictures, tmp_path, model, output, more, message
+):
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    code, said = train(model, pictures, "-o", tmp_path / output, *more)
+    assert code == 2 and message in said
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
