@@ -1,0 +1,121 @@
+"""Signs that a label is wrong. Each has a weight from 0 to 1, and says what it saw."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from facesieve.core.agreement import eye_error, pair_faces, same_head
+from facesieve.core.eyes import refine_eyes
+from facesieve.core.frame import Frame
+from facesieve.core.geometry import Box
+from facesieve.core.labels import Face
+
+# Each pair is where a doubt begins, and where it has its full weight.
+TOO_NARROW_MM = 45, 30  # a child's eyes are about 50 mm apart, and a turned head's look nearer
+TOO_WIDE_MM = 80, 100
+REFINER_ED = 0.10, 0.35
+JUMP_ED = 0.15, 0.45
+STILL_ED = 0.5  # a head that moves more between the frames before and after tells nothing
+
+
+class Doubt(NamedTuple):
+    weight: float
+    text: str
+
+
+class Look(NamedTuple):
+    """What the picture says about a face with two eyes."""
+
+    eye_distance_mm: float | None
+    refined: Face | None
+
+
+def combined(doubts: Iterable[Doubt]) -> float:
+    """As if the weights were independent probabilities."""
+    return 1 - math.prod(1 - doubt.weight for doubt in doubts)
+
+
+def look_at(frame: Frame, faces: Sequence[Face]) -> list[Look]:
+    """For faces with two eyes."""
+    eyes = np.array([(*(f.right_eye or ()), *(f.left_eye or ())) for f in faces]).reshape(-1, 2, 2)
+    refined: list[Face | None] = [None] * len(faces)
+    if frame.colour is not None and faces:
+        found = refine_eyes(frame, eyes).reshape(-1, 2, 2).tolist()
+        refined = [
+            replace(face, right_eye=tuple(right), left_eye=tuple(left))
+            for face, (right, left) in zip(faces, found, strict=True)
+        ]
+    return [Look(_millimetres(frame, own), face) for own, face in zip(eyes, refined, strict=True)]
+
+
+def picture_doubts(face: Face, look: Look) -> Iterator[Doubt]:
+    if (apart := look.eye_distance_mm) is not None:
+        weight = max(_ramp(apart, TOO_NARROW_MM), _ramp(apart, TOO_WIDE_MM))
+        yield Doubt(0.9 * weight, f"the eyes are {apart:.0f} mm apart")
+    if look.refined and (ed := eye_error(look.refined, face)) is not None:
+        yield Doubt(0.85 * _ramp(ed, REFINER_ED), f"the refiner's eyes are ED {ed:.2f} away")
+
+
+def drawing_doubts(face: Face, others: Sequence[Face]) -> Iterator[Doubt]:
+    """`others` are the rest of its frame's faces."""
+    if any(eye and not face.box.contains(eye) for eye in (face.right_eye, face.left_eye)):
+        yield Doubt(0.8, "an eye is outside the box")
+    if face.right_eye and face.left_eye and face.right_eye[0] > face.left_eye[0]:
+        yield Doubt(0.5, "left and right are swapped, or the head is upside down")
+    inner = face.box.scaled(0.4)
+    if any(same_head(face.box, o.box) and inner.contains(o.box.centre) for o in others):
+        yield Doubt(0.8, "another label is on the same head")
+
+
+def sequence_doubts(
+    before: Sequence[Face], faces: Sequence[Face], after: Sequence[Face]
+) -> Iterator[tuple[Face, Doubt]]:
+    """From the checked frames on either side. A face that `faces` lacks is the earlier frame's."""
+    steady = [
+        (one, other)
+        for one, other in pair_faces(before, after)
+        if one and other and not one.ignore and not other.ignore
+    ]
+    for one, other in steady:
+        here = [face for face in faces if same_head(face.box, one.box)]
+        if not here:
+            yield one, Doubt(0.6, "the frames before and after have a face here")
+            continue
+        face = min(here, key=lambda face: math.dist(face.box.centre, one.box.centre))
+        moved, from_one, from_other = (
+            eye_error(one, other),
+            *(eye_error(f, face) for f in (one, other)),
+        )
+        if (
+            moved is not None
+            and from_one is not None
+            and from_other is not None
+            and moved < STILL_ED
+        ):
+            jump = min(from_one, from_other) - moved
+            yield (
+                face,
+                Doubt(0.5 * _ramp(jump, JUMP_ED), f"the eyes jump by ED {jump:.2f} and back"),
+            )
+    for face in faces if steady else ():
+        if not face.ignore and not any(same_head(face.box, f.box) for f in (*before, *after)):
+            yield face, Doubt(0.25, "the frames before and after have no head here")
+
+
+def _millimetres(frame: Frame, eyes: np.ndarray) -> float | None:
+    """At the depth of the face around them, as an eye itself is often a hole."""
+    if frame.depth is None or frame.camera is None:
+        return None
+    apart = math.dist(*eyes)
+    depth = frame.depth[Box.around(eyes.mean(axis=0), apart, apart).slices(frame.shape)]
+    if not np.isfinite(depth).any():
+        return None
+    right, left = frame.camera.back_project(*eyes.T, float(np.nanmedian(depth)))
+    return 1000 * math.dist(right, left)
+
+
+def _ramp(value: float, span: tuple[float, float]) -> float:
+    return min(max((value - span[0]) / (span[1] - span[0]), 0), 1)
