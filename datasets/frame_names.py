@@ -35,6 +35,10 @@ class FrameFinder:
         index = self._by_id.get(name)
         return self._by_spelling.get(name.casefold()) if index is None else index
 
+    def by_ending(self, name: str) -> int | None:
+        """The one frame whose id has `name` after a slash."""
+        return self._endings.get(plain(name).casefold())
+
     def match(self, names: Iterable[str], folder: Path) -> tuple[dict[str, int], str]:
         """The frames of the names in a file that lies in `folder`.
 
@@ -46,7 +50,7 @@ class FrameFinder:
         if base != self._root:
             nearby = _found(names, lambda name: self.exactly(posixpath.join(base, plain(name))))
             as_ids = max(nearby, as_ids, key=len)
-        found = as_ids or self._from_outer_folder(names) or _found(names, self._by_ending)
+        found = as_ids or self._from_outer_folder(names) or _found(names, self.by_ending)
         return (found, "") if found else self._after_foreign_path(names)
 
     def _from_outer_folder(self, names: list[str]) -> dict[str, int]:
@@ -56,9 +60,6 @@ class FrameFinder:
         parts = self._root.split("/")
         outers = ("/".join(parts[:end]) for end in reversed(range(1, len(parts))))
         return next(filter(None, map(found_from, outers)), {})
-
-    def _by_ending(self, name: str) -> int | None:
-        return self._endings.get(plain(name).casefold())
 
     def _after_foreign_path(self, names: list[str]) -> tuple[dict[str, int], str]:
         by_start: dict[str, dict[str, int]] = defaultdict(dict)

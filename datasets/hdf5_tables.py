@@ -25,7 +25,8 @@ def write_table(group: "h5py.Group", name: str, columns: Mapping[str, np.ndarray
     for title, values in stored.items():
         table[title] = values
     # One long note widens every row, and compression takes that back.
-    group.create_dataset(name, data=table, compression="gzip" if table.nbytes > 2**16 else None)
+    is_wide = len(table) > 1 and any(values.itemsize > 64 for values in stored.values())
+    group.create_dataset(name, data=table, compression="gzip" if is_wide else None)
 
 
 def read_table(group: "h5py.Group", name: str) -> dict[str, np.ndarray]:
@@ -63,6 +64,8 @@ def _storable(values: np.ndarray) -> np.ndarray:
 
     if values.dtype.kind == "b":
         return values.astype(np.uint8)
+    if values.dtype.kind == "S":
+        return values.view(h5py.string_dtype("utf-8", values.itemsize))
     if values.dtype.kind not in "UOT":
         return values
     encoded = [str(text).encode(errors="backslashreplace") for text in values.tolist()]

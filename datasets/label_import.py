@@ -1,7 +1,6 @@
 """Putting the labels of a file on the frames of a dataset."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -11,10 +10,13 @@ from facesieve.core.labels import FrameLabels
 from facesieve.core.orientation import Size
 from facesieve.datasets.dataset import Dataset, Recording
 from facesieve.datasets.frame_names import FrameFinder
-from facesieve.datasets.label_formats.base import LabelFile, LabelFormat
-from facesieve.datasets.label_formats.columns import to_displayed
+from facesieve.datasets.label_formats.base import Entry, LabelFile, LabelFormat
+from facesieve.datasets.label_formats.columns import displayed, to_displayed
 
 NO_LABELS = FrameLabels()
+EXPORT_LAYOUT = "facesieve hdf5"
+# A container's stream has one size, and telling it takes decoding a frame.
+_STREAM_SIZES: WeakKeyDictionary[Recording, Size] = WeakKeyDictionary()
 
 
 @dataclass
@@ -48,6 +50,9 @@ class Placer:
 
         folder = path if path.is_dir() else path.parent
         file = read_labels(path, lambda names: self._sizes(names, folder), format_)
+        if path.is_file() and any(map(path.samefile, {r.path for r in self._dataset.recordings})):
+            # An export's own frames are stored already turned.
+            file.entries = [Entry(entry.name, displayed(entry)) for entry in file.entries]
         return self.place(file, folder)
 
     def place(self, file: LabelFile, folder: Path) -> PlacedLabels:
@@ -103,17 +108,16 @@ def as_displayed(dataset: Dataset, index: int, labels: FrameLabels) -> FrameLabe
 def stored_size(dataset: Dataset, index: int) -> Size | None:
     """None for a picture that cannot be read, which loading it reports."""
     recording = dataset.recording_of(index)
-    if recording.prefix.endswith("#"):  # a container's stream has one size, and is slow to ask
-        if recording not in _STREAM_SIZES:
-            with suppress(FacesieveError):
-                _STREAM_SIZES[recording] = dataset.source(index).stored_size()
-        return _STREAM_SIZES.get(recording)
-    with suppress(FacesieveError):
-        return dataset.source(index).stored_size()
-    return None
-
-
-_STREAM_SIZES: WeakKeyDictionary[Recording, Size] = WeakKeyDictionary()
+    if size := _STREAM_SIZES.get(recording):
+        return size
+    try:
+        source = dataset.source(index)
+        size = source.stored_size()
+    except FacesieveError:
+        return None
+    if source.picture.where and recording.layout != EXPORT_LAYOUT:
+        _STREAM_SIZES[recording] = size
+    return size
 
 
 def _joined(one: FrameLabels, other: FrameLabels) -> FrameLabels:

@@ -15,18 +15,23 @@ _HASHED_BYTES = 4 * 2**20  # all of a picture, and of a container as much as fit
 
 def picture_of(dataset: Dataset, index: int) -> Picture:
     """A picture that cannot be read has no size and no hash."""
-    path = dataset.source(index).picture.path
+    path = _file_of(dataset, index)
     stamp = _stamp(path)
     return Picture(stored_size(dataset, index) or (0, 0), _hash(path, stamp), stamp)
 
 
 def is_same(dataset: Dataset, index: int, remembered: Picture) -> bool | None:
     """None if either picture is unknown."""
-    path = dataset.source(index).picture.path
+    path = _file_of(dataset, index)
     stamp = _stamp(path)
     if not stamp or not remembered.content_hash:
         return None
     return stamp == remembered.stamp or _hash(path, stamp) == remembered.content_hash
+
+
+def _file_of(dataset: Dataset, index: int) -> str:
+    picture = dataset.source(index).picture
+    return picture.files[0] if picture.files else picture.path
 
 
 def _stamp(path: str) -> str:

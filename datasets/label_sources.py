@@ -12,7 +12,7 @@ from facesieve.datasets.dataset import Dataset, Recording
 from facesieve.datasets.frame_names import stem
 from facesieve.datasets.label_formats import bioid, csv_table, hdf5, pts
 from facesieve.datasets.label_formats.base import counted
-from facesieve.datasets.label_import import NO_LABELS, Placer, as_displayed
+from facesieve.datasets.label_import import EXPORT_LAYOUT, NO_LABELS, Placer, as_displayed
 from facesieve.datasets.label_problems import LabelProblems, listed
 
 _TABLE_NAMES = ("labels.csv", "labels.CSV", "Labels.csv", "LABELS.CSV")
@@ -55,7 +55,7 @@ class SourceLabels:
 
     def _places_of(self, recording: Recording) -> list[Path]:
         folder = recording.path if recording.path.is_dir() else recording.path.parent
-        own = [recording.path] if recording.layout == "facesieve hdf5" else []
+        own = [recording.path] if recording.layout == EXPORT_LAYOUT else []
         return list(dict.fromkeys([*own, folder, self._dataset.root]))
 
     def _tables_of(self, recording: Recording) -> Iterator[dict[int, FrameLabels]]:
@@ -70,14 +70,12 @@ class SourceLabels:
         if not (path := _table_in(place)):
             return {}
         recordings = [r for r in self._dataset.recordings if r.path.is_relative_to(place)]
-        is_export = path == place
+        root, format_ = (self._dataset.root, hdf5) if path == place else (place, csv_table)
         try:
-            file = (hdf5 if is_export else csv_table).read(path, lambda _: {})
+            placed = Placer(self._dataset, recordings, root).read(path, format_.FORMAT)
         except FacesieveError as error:
             self._problems.set(path, errors=[str(error)])
             return {}
-        root = self._dataset.root if is_export else place
-        placed = Placer(self._dataset, recordings, root).place(file, root)
         notices = [f"{path}: {remark}" for remark in placed.remarks]
         # A table beside a container may well be about its neighbours too.
         if placed.unmatched and self._dataset.path.is_dir():

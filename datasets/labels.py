@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -20,6 +20,7 @@ from facesieve.datasets.label_places import Places, StorePlace
 from facesieve.datasets.label_problems import LabelProblems, listed
 from facesieve.datasets.label_sources import SourceLabels
 from facesieve.datasets.label_store import DamagedStore, LabelStore
+from facesieve.datasets.reading import file_stamp
 from facesieve.datasets.recording_labels import Change, RecordingLabels
 
 
@@ -77,13 +78,22 @@ class DatasetLabels:
             raise FacesieveError("\n".join([*errors, advice]))
 
     def reads(self, path: Path) -> bool:
-        """Whether labels are read from that file, now or when there is no replacement."""
-        if not path.is_file():
-            return False
-        files = [*self._sources.files(), *(part.place.store.path for part in self._every_part())]
-        if isinstance(self.replacement, Path):
-            files.append(self.replacement)
-        return any(Path(file).exists() and path.samefile(file) for file in files)
+        """Whether the dataset or its labels come from that file, under whatever name."""
+        return self.input_files()(path)
+
+    def input_files(self) -> Callable[[Path], bool]:
+        """`reads`, for asking about many files: the inputs are listed once, at first need."""
+
+        @cache
+        def stamps() -> set[tuple[int, ...]]:
+            files = [self.dataset.path, *self._sources.files()]
+            files += [file for recording in self.dataset.recordings for file in recording.files()]
+            files += [part.place.store.path for part in self._every_part()]
+            if isinstance(self.replacement, Path):
+                files.append(self.replacement)
+            return set(map(file_stamp, files))
+
+        return lambda path: path.is_file() and file_stamp(path) in stamps()
 
     def edit(self, changes: Mapping[int, FrameLabels], description: str) -> None:
         """Give these frames these labels, as one undo step that is on disk when this returns.
@@ -94,9 +104,9 @@ class DatasetLabels:
         if self.replacement is not None:
             raise FacesieveError("Labels that stand in for the dataset's own cannot be edited.")
         wanted = {index: Change(self.get(index), labels) for index, labels in changes.items()}
-        if applied := self._apply(wanted, replay):
-            self._undo.append(_Step(description, applied))
-            self._redo.clear()
+        applied = self._apply(wanted, replay)
+        if any(self.get(index) != change.before for index, change in wanted.items()):
+            self._record(_Step(description, applied))
         self.retry()
 
     def undo(self) -> list[int]:
@@ -151,10 +161,12 @@ class DatasetLabels:
         part = self._part_of(index)
         before, store = part.all(), part.place.store
         if store.path.exists() and not isinstance(part.failure, DamagedStore):
-            self.edit(part.as_in(LabelStore(backup.path)), "Restore a backup")
+            self.edit(part.as_in(LabelStore(backup.path)), "restoring a backup")
         else:
             label_backups.restore(store, backup)
             part.reload()
+            if part.all() != before:
+                self._record(_Step("restoring a backup", {}))  # there is no going back to damage
             self.retry()
         after = part.all()
         return sorted(i for i in {*before, *after} if before.get(i) != after.get(i))
@@ -165,13 +177,17 @@ class DatasetLabels:
             self.retry()
         self._keeper.close()
 
+    def _record(self, step: _Step) -> None:
+        self._undo.append(step)
+        self._redo.clear()
+
     def _reverse(self, source: list[_Step], target: list[_Step]) -> list[int]:
         if not source:
             return []
         description, changes = source.pop()
         backwards = {index: Change(after, before) for index, (before, after) in changes.items()}
-        if applied := self._apply(backwards, replay_untouched):
-            target.append(_Step(description, applied))
+        applied = self._apply(backwards, replay_untouched)
+        target.append(_Step(description, applied))
         self.retry()
         return sorted(applied)
 

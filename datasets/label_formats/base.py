@@ -41,7 +41,6 @@ class LabelFile:
 class Holds(Flag):
     BOXES = auto()
     EYES = auto()
-    HIDDEN_EYES = auto()
     FRACTIONS = auto()  # of a pixel
     OVERHANG = auto()  # beyond the picture's edge
     IGNORED_HEADS = auto()

@@ -63,7 +63,7 @@ def _is_labels(file: Path, format_: LabelFormat) -> bool:
     if format_.name != "yolo":
         return recognise(file) is format_
     words = _start(file).split(b"\n")[0].split()  # poses and calibrations are .txt files too
-    return len(words) >= 5 and words[0].isdigit() and all(w[:1] in b"01" for w in words[1:5])
+    return len(words) >= 5 and words[0].isdigit() and all(w[:1] in b"01." for w in words[1:5])
 
 
 def _start(path: Path) -> bytes:

@@ -1,0 +1,94 @@
+"""Candidates from a CSV that any other detector wrote, so that the filters can be tuned for it."""
+
+import posixpath
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.detectors.base import COLUMNS, SCORE, Detections, Detector, Search
+from facesieve.core.errors import FacesieveError
+from facesieve.core.frame import Frame
+
+
+def detect(frame: Frame, search: Search) -> Detections:
+    from facesieve.datasets.reading import file_stamp
+
+    assert search.file is not None
+    rows = _table(search.file, file_stamp(search.file)).of(frame.id)
+    return rows[rows[:, SCORE] >= search.floor]
+
+
+class _Table:
+    """The label CSV's columns up to the eyes, of which the box or the eyes may be missing,
+    and `score`."""
+
+    def __init__(self, path: Path) -> None:
+        from facesieve.datasets.frame_names import FrameFinder, plain
+
+        self._path, by_name = path, _read(path)
+        self._rows = [np.array(rows, np.float32).reshape(-1, 9) for rows in by_name.values()]
+        self._as_written = FrameFinder(list(by_name), path.parent)
+        whole = [posixpath.join(plain(str(path.resolve().parent)), plain(n)) for n in by_name]
+        self._as_paths = FrameFinder(whole, path.parent)
+
+    def of(self, frame_id: str) -> Detections:
+        from facesieve.datasets.recordings.names import role_of
+
+        place = self._as_written.exactly(frame_id)
+        if place is None:
+            place = self._as_paths.by_ending(frame_id)
+        folder, _, name = frame_id.rpartition("/")
+        if place is None and folder:
+            place = self._as_written.exactly(name)
+            if place is not None and ("/" in folder or not role_of(folder)):
+                raise FacesieveError(
+                    f"{self._path} names {name}, which may be in any folder. "
+                    f"Write the path from the dataset, as in {frame_id}."
+                )
+        return np.empty((0, len(COLUMNS)), np.float32) if place is None else self._rows[place]
+
+
+@lru_cache(maxsize=1)
+def _table(path: Path, _stamp: object) -> _Table:
+    return _Table(path)
+
+
+def _read(path: Path) -> dict[str, list[tuple[float | None, ...]]]:
+    from facesieve.datasets.label_formats import columns
+    from facesieve.datasets.spreadsheet import Sheet
+
+    groups = columns.BOX_COLUMNS, columns.EYE_COLUMNS
+    sheet = Sheet(path, required=("file", "score"), either=groups, numeric=COLUMNS)
+    by_name: dict[str, list[tuple[float | None, ...]]] = defaultdict(list)
+    for line, cells in sheet.rows:
+        row = sheet.by_title(cells)
+        rows = by_name[sheet.text(row, "file").strip()]
+        try:
+            *geometry, score = sheet.numbers(row, COLUMNS)
+            if score is None and not any(geometry):
+                continue
+            sheet.check_width(cells, at_least=COLUMNS)
+            if score is None:
+                raise ValueError("score is empty")
+            face = columns.face_from_cells(geometry)
+        except ValueError as error:
+            raise FacesieveError(f"{path}, line {line}: {error}.") from error
+        eyes = (*face.right_eye, *face.left_eye) if face.right_eye and face.left_eye else ()
+        rows.append((*face.box, *(eyes or (None,) * 4), score))
+    return by_name
+
+
+DETECTOR = Detector(
+    name="csv",
+    title="Your own detector's results",
+    detect=detect,
+    threshold=0,
+    floor=0,
+    ceiling=1,
+    priority=70,
+    has_poses=False,
+    file_prompt="a CSV of detections, with the columns file, x, y, width, height and score",
+    reads_frame_id=True,
+)

@@ -1,0 +1,36 @@
+"""Small generated recordings and faces, for the tests of labels."""
+
+import cv2
+import numpy as np
+
+from facesieve.core.geometry import Box
+from facesieve.core.labels import Face, FrameLabels
+from facesieve.datasets.dataset import OpenOptions, open_dataset
+from facesieve.datasets.labels import DatasetLabels
+
+SIZE = (160, 120)
+
+
+def make_pictures(folder, names=("a.png", "b.png", "c.png"), *, seed=0):
+    random = np.random.default_rng(seed)
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        picture = random.integers(0, 255, (SIZE[1] // 8, SIZE[0] // 8, 3), np.uint8)
+        _, encoded = cv2.imencode(".png", cv2.resize(picture, SIZE))
+        (folder / name).write_bytes(encoded.tobytes())
+    return folder
+
+
+def open_labels(folder, options=None, **keywords):
+    return DatasetLabels(open_dataset(folder, options or OpenOptions()), **keywords)
+
+
+def face(x, y=50.0, **changes):
+    right, left = (float(x), y), (x + 10.0, y)
+    return Face(
+        **{"box": Box.from_eyes(right, left), "right_eye": right, "left_eye": left} | changes
+    )
+
+
+def with_faces(*xs, **fields):
+    return FrameLabels(tuple(map(face, xs)), **fields)
