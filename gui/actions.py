@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 MENUS = {
@@ -46,6 +46,20 @@ class Menus:
     def entries(self) -> list[tuple[str, QAction]]:
         """Each action, with the titles of the menus that lead to it."""
         return [entry for title, menu in self._menus.items() for entry in _entries(menu, title)]
+
+
+class HeldKey(QObject):
+    """Tells a key that repeats from one that was pressed anew, which an action cannot."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.repeats = False
+        window.installEventFilter(self)
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            self.repeats = event.isAutoRepeat() and event.type() != QEvent.Type.KeyRelease
+        return False
 
 
 class Actions(QObject):

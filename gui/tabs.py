@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
 from facesieve.gui.actions import Actions
 
 
 class Tabs(QTabWidget):
+    opened = Signal()
+
     def __init__(self, actions: Actions) -> None:
         super().__init__(documentMode=True)
         self._actions = actions
@@ -33,8 +36,14 @@ class Tabs(QTabWidget):
         """Bring a tab to the front, and return its contents."""
         self.setCurrentIndex(list(self._builders).index(title))
         self._build_current()
-        self.tabBarClicked.emit(self.currentIndex())  # which unfolds the tabs
+        self.opened.emit()
         return self._built[title]
+
+    def begin_with(self, title: str) -> None:
+        """Build the tab of that title, or else the first."""
+        if titles := list(self._builders):
+            self.setCurrentIndex(titles.index(title) if title in titles else 0)
+            self._build_current()
 
     def _build_current(self) -> None:
         title, layout = self.tabText(self.currentIndex()), self.currentWidget().layout()

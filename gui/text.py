@@ -6,6 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QLabel
 
+from facesieve.datasets.label_formats.base import counted
+
+__all__ = ["counted", "plain_entry", "plain_label", "plain_tip"]
+
 
 def plain_label(text: str = "", *, faint: bool = False, wrap: bool = False) -> QLabel:
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box
 from facesieve.core.label_table import LabelTable
 from facesieve.core.labels import FrameLabels
 from facesieve.datasets.label_backups import Backup
@@ -44,6 +45,7 @@ class Labels(QObject):
         self.table = LabelTable.of(len(source.dataset), {})
         self.flagged: set[int] = set()
         self.complete = False
+        self.dismissed: dict[int, list[Box]] = {}  # suggestions; checking a frame makes that last
         self._touched: set[int] = set()
         self._reported: set[str] = set()
         self._watcher = QTimer(self, interval=LOOK_EVERY_MS)

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from facesieve.core.detectors.base import BOX
 from facesieve.core.geometry import Box
 from facesieve.core.measurements import Measurements
 from facesieve.core.merging import UNUSED
@@ -16,11 +17,13 @@ _IDENTITY = ("x", "y", "width", "height", "detector", "pose")
 class Selection(QObject):
     """A candidate stays selected while judgements come and go, although its number changes.
 
-    `face` is a place in the frame's `FrameLabels.faces`. `revealed` asks the panes to show a box.
+    `face` is a place in the frame's `FrameLabels.faces`. `revealed` asks the panes to zoom to a
+    box, and `sought` only to have it in view.
     """
 
     changed = Signal()
     revealed = Signal(object)
+    sought = Signal(object)
 
     def __init__(self, frames: Frames, labels: Labels, analysis: Analysis, parent: QObject) -> None:
         super().__init__(parent)
@@ -41,6 +44,13 @@ class Selection(QObject):
         found = judgement.merged.candidate_of[first:end][same.all(axis=1)]
         return next((int(number) for number in found if number != UNUSED), None)
 
+    @property
+    def candidate_box(self) -> Box | None:
+        judgement, candidate = self._analysis.judgement, self.candidate
+        if judgement is None or candidate is None:
+            return None
+        return Box(*judgement.measurements.values[BOX, judgement.rows[candidate]].tolist())
+
     def select_candidate(self, candidate: int, *, reveal: bool = True) -> None:
         """Go to the frame of a candidate of the current judgement, and select it."""
         judgement = self._analysis.judgement
@@ -50,7 +60,7 @@ class Selection(QObject):
         self._frames.go_to(int(judgement.frame[candidate]))
         self._select(None, detection)
         if reveal:
-            self.revealed.emit(Box(*detection[:4].tolist()))
+            self.revealed.emit(Box(*detection[BOX].tolist()))
 
     def select_face(self, index: int, face: int, *, reveal: bool = True) -> None:
         """Go to the frame `index`, and select one of its labels."""

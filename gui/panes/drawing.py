@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from facesieve.core.filters.base import Evidence
 from facesieve.core.geometry import Box
@@ -21,6 +21,12 @@ def to_image(pixels: np.ndarray) -> QImage:
     height, width, channels = pixels.shape
     image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[channels])
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def small_font(font: QFont) -> QFont:
+    smaller = QFont(font)
+    smaller.setPixelSize(round(0.92 * QFontInfo(font).pixelSize()))
+    return smaller
 
 
 def to_screen(box: Box, transform: QTransform) -> QRectF:

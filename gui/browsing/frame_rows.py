@@ -1,0 +1,136 @@
+"""The rows of the frame list. Only those in view cost anything, however many frames there are."""
+
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+
+from facesieve.gui.browsing.frame_states import FrameStates
+from facesieve.gui.browsing.route import Route
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import plain_tip
+from facesieve.gui.theme import Colours
+
+MARK_WIDTH = 22
+CONTEXT_ROWS = 2
+_TICK = QPointF(-3.5, 0), QPointF(-1, 2.8), QPointF(3.8, -3)
+_FLAG = QPointF(-3, 5), QPointF(-3, -5), QPointF(4.5, -2), QPointF(-3, 1)
+
+
+class FrameRows(QAbstractScrollArea):
+    def __init__(self, models: Models, states: FrameStates, route: Route) -> None:
+        super().__init__()
+        self._models, self._states, self._route = models, states, route
+        self.row_height = self.fontMetrics().height() + 6
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName("Frames")
+        models.frames.moved.connect(self._follow_frame)
+        route.changed.connect(self._follow_route)
+        states.changed.connect(self._repaint_soon)
+        self._position = -1
+
+    def frame_at(self, y: float) -> int | None:
+        row = self.verticalScrollBar().value() + int(y) // self.row_height
+        return int(self._route.frames[row]) if 0 <= row < len(self._route.frames) else None
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        first, colours = self.verticalScrollBar().value(), self._models.theme.colours
+        shown = self._route.frames[first : first + self._rows_in_view() + 1].tolist()
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for row, index in enumerate(shown):
+                area = QRect(0, row * self.row_height, self.viewport().width(), self.row_height)
+                self._paint_row(painter, area, index, colours)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self.frame_at(event.position().y())) is not None:
+            self._models.frames.go_to(index)
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._follow_frame()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (index := self.frame_at(event.y())) is not None:
+            QToolTip.showText(event.globalPos(), plain_tip(self._states.describe(index)), self)
+            return True
+        return super().viewportEvent(event)
+
+    def _paint_row(self, painter: QPainter, area: QRect, index: int, colours: Colours) -> None:
+        states = self._states
+        if index == self._models.frames.index:
+            tint = QColor(colours.accent)
+            painter.fillRect(0, area.top(), 3, area.height(), tint)
+            tint.setAlpha(56)
+            painter.fillRect(area, tint)
+        self._paint_state(
+            painter, QPointF(MARK_WIDTH / 2 + 1, area.center().y() + 1), index, colours
+        )
+        area = area.adjusted(MARK_WIDTH, 0, -6, 0)
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        for counts, form, colour in (
+            (states.false_positives, "+{}", colours.false_positive),
+            (states.missed, "−{}", colours.missed),
+            (states.faces, "{}", colours.text),
+            (states.unscored, "" if states.faces[index] else "{}?", colours.faint),
+        ):
+            if form and counts[index]:
+                painter.setPen(QColor(colour))
+                used = painter.drawText(area, right, form.format(counts[index]))
+                area.setRight(used.left() - 6)
+        name = self.fontMetrics().elidedText(
+            self._name_of(index), Qt.TextElideMode.ElideMiddle, area.width()
+        )
+        painter.setPen(QColor(colours.text if states.analysed[index] else colours.faint))
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, name)
+
+    def _paint_state(self, painter: QPainter, at: QPointF, index: int, colours: Colours) -> None:
+        states = self._states
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if states.unreadable[index]:
+            painter.setPen(QColor(colours.false_positive))
+            painter.drawText(
+                QRectF(at.x() - 8, at.y() - 9, 16, 16), Qt.AlignmentFlag.AlignCenter, "!"
+            )
+        elif states.flagged[index]:
+            painter.setPen(QPen(QColor(colours.accent), 1.4))
+            painter.setBrush(QColor(colours.accent))
+            painter.drawPolygon([at + corner for corner in _FLAG])
+        elif states.checked[index]:
+            painter.setPen(QPen(QColor(colours.face), 1.7))
+            painter.drawPolyline([at + corner for corner in _TICK])
+        else:
+            painter.setPen(QPen(QColor(colours.faint), 1))
+            painter.drawEllipse(at, 2.5, 2.5)
+
+    def _name_of(self, index: int) -> str:
+        """Without the folder of colour pictures and the ending, which all frames share."""
+        dataset = self._models.dataset
+        recording, name = dataset.recording_of(index), dataset.ids[index].rpartition("/")[2]
+        name = name.rsplit(".", 1)[0] if name.rpartition(".")[2].isalpha() else name
+        return f"{recording.name}/{name}" if len(dataset.recordings) > 1 else name
+
+    def _rows_in_view(self) -> int:
+        return max(self.viewport().height() // self.row_height, 1)
+
+    def _follow_route(self) -> None:
+        """Results that come in must not pull the list away from where the user has scrolled it."""
+        if self._route.position != self._position:
+            self._follow_frame()
+        self.verticalScrollBar().setMaximum(max(len(self._route.frames) - self._rows_in_view(), 0))
+        self._repaint_soon()
+
+    def _follow_frame(self) -> None:
+        bar, rows, self._position = (
+            self.verticalScrollBar(),
+            self._rows_in_view(),
+            self._route.position,
+        )
+        bar.setRange(0, max(len(self._route.frames) - rows, 0))
+        bar.setPageStep(rows)
+        margin = min(CONTEXT_ROWS, (rows - 1) // 2)
+        lowest, highest = self._position + margin + 1 - rows, self._position - margin
+        bar.setValue(min(max(bar.value(), lowest), highest))
+        self._repaint_soon()
+
+    def _repaint_soon(self) -> None:
+        self.viewport().update()

@@ -1,0 +1,80 @@
+"""Where each frame of the dataset stands, as arrays."""
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from facesieve.core.scoring import MISSED, Outcome
+from facesieve.gui.models.models import Models
+
+GATHER_MS = 60
+
+
+class FrameStates(QObject):
+    """Masks and counts with one entry a frame. They follow the models after a moment, so that
+    counting a large dataset never holds up an edit or a drag.
+    """
+
+    changed = Signal()
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self._models = models
+        self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
+        self._gathering.timeout.connect(self.count)
+        models.labels.changed.connect(self._count_soon)
+        models.analysis.changed.connect(self._count_soon)
+        models.frames.loaded.connect(self._follow_failure)
+        self.count()
+
+    def count(self) -> None:
+        self._gathering.stop()
+        models, labels = self._models, self._models.labels.table
+        judgement, nowhere = models.analysis.judgement, self._tally([])
+        self.checked = labels.checked
+        self.faces = self._tally(labels.frame[~labels.ignore])
+        self.flagged = self._tally(list(models.labels.flagged)) > 0
+        self.missed = self.false_positives = self.unscored = nowhere
+        self.analysed = nowhere > 0
+        self.errors = dict(models.frames.unreadable)
+        if judgement is not None:
+            pairing, outcome = judgement.pairing, judgement.outcome
+            lost = (judgement.matching.candidate == MISSED) & (pairing.faces | pairing.eyeless)
+            self.missed = self._tally(judgement.labels.frame[lost])
+            self.false_positives = self._tally(judgement.frame[outcome == Outcome.FALSE_POSITIVE])
+            self.unscored = self._tally(judgement.frame[outcome == Outcome.UNSCORED])
+            self.analysed = judgement.analysed
+            self.errors |= judgement.measurements.errors
+        self.unreadable = self._tally(list(self.errors)) > 0
+        self.changed.emit()
+
+    def describe(self, index: int) -> str:
+        counts = {
+            "labelled": self.faces,
+            "missed": self.missed,
+            "false positive": self.false_positives,
+            "detected": self.unscored,
+        }
+        words = [f"{values[index]} {name}" for name, values in counts.items() if values[index]]
+        state = "checked" if self.checked[index] else "not checked"
+        pending = "" if self.analysed[index] or self.unreadable[index] else "not analysed yet"
+        lines = (
+            self._models.dataset.ids[index],
+            ", ".join(
+                filter(None, (state, "flagged" * bool(self.flagged[index]), *words, pending))
+            ),
+            self._models.labels.get(index).note,
+            self.errors.get(index),
+        )
+        return "\n".join(filter(None, lines))
+
+    def _tally(self, frames: np.ndarray | list[int]) -> np.ndarray:
+        return np.bincount(np.asarray(frames, np.intp), minlength=len(self._models.dataset))
+
+    def _count_soon(self) -> None:
+        if self._models.settings.before_drag is not None or not self._gathering.isActive():
+            self._gathering.start()
+
+    def _follow_failure(self) -> None:
+        frames = self._models.frames
+        if bool(frames.error) != (frames.index in self.errors):
+            self._count_soon()

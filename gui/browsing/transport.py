@@ -1,0 +1,123 @@
+"""The row under the panes, and the Go menu: stepping, playing and jumping."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QToolButton, QWidget
+
+from facesieve.gui.actions import HeldKey
+from facesieve.gui.browsing.frame_states import FrameStates
+from facesieve.gui.browsing.route import Route
+from facesieve.gui.browsing.timeline import Timeline
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import plain_label
+
+UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
+SLOWEST_MS = 500
+LEAP = 10
+
+
+class Transport(QWidget):
+    def __init__(self, models: Models, states: FrameStates, route: Route, keys_in: QWidget) -> None:
+        super().__init__()
+        self._models, self._states, self._route = models, states, route
+        self._held = HeldKey(keys_in)
+        self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._player.timeout.connect(self._play_on)
+        self._add_actions(keys_in)
+        self._button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._button.setToolTip("Play or stop (P)")
+        self._button.clicked.connect(self.play_action.trigger)
+        self.timeline = Timeline(models, states)
+        self.position = plain_label()
+        self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        widest = f"{len(models.dataset):,} / {len(models.dataset):,}  "
+        self.position.setFixedSize(self.fontMetrics().size(0, widest))
+        row = QHBoxLayout(self, spacing=6)
+        row.setContentsMargins(2, 2, 8, 2)
+        row.addWidget(self._button)
+        row.addWidget(self.timeline, 1)
+        row.addWidget(self.position)
+        models.frames.moved.connect(self._show_position)
+        models.theme.changed.connect(self._draw_button)
+        models.history.changed.connect(self._stop)
+        self._show_position()
+        self._draw_button()
+
+    def step(self, steps: int) -> None:
+        """A held key waits for each frame, or on a slow disk none would ever show."""
+        if not (self._held.repeats and self._models.frames.loading):
+            self._stop()
+            self._models.frames.go_to(self._route.after(steps))
+
+    def _add_actions(self, keys_in: QWidget) -> None:
+        add, everything = self._models.actions.add, len(self._models.dataset)
+        for title, steps, keys in (
+            ("Next frame", 1, ["D", "Right", "Down"]),
+            ("Previous frame", -1, ["A", "Left", "Up"]),
+            ("Ten frames on", LEAP, ["PgDown"]),
+            ("Ten frames back", -LEAP, ["PgUp"]),
+            ("First frame", -everything, ["Home"]),
+            ("Last frame", everything, ["End"]),
+        ):
+            hint = "Follows the frame list's filter and order"
+            step = partial(self.step, steps)
+            add("Go/step", title, step, keys=keys, hint=hint, repeats=True, within=keys_in)
+        add("Go/search", "Next frame that is not checked", self._go_to_unchecked, keys="U")
+        add("Go/search", "Go to a frame number…", self._ask_number, keys="Ctrl+G")
+        self.play_action = add("Go/play", "Play", self._play, keys="P", checked=False)
+
+    def _go_to_unchecked(self) -> None:
+        frames = self._models.frames
+        unchecked = np.flatnonzero(~self._models.labels.table.checked)
+        if len(unchecked):
+            frames.go_to(unchecked[np.searchsorted(unchecked, frames.index + 1) % len(unchecked)])
+        else:
+            self._models.messages.say("Every frame is checked.")
+
+    def _ask_number(self) -> None:
+        frames, total = self._models.frames, len(self._models.dataset)
+        number, given = QInputDialog.getInt(self, "Go to", "Frame:", frames.index + 1, 1, total)
+        if given:
+            frames.go_to(number - 1)
+
+    def _play(self, playing: bool) -> None:
+        self.play_action.setChecked(playing)
+        self._draw_button()
+        if playing and self._route.after(1) == self._models.frames.index:
+            self._models.frames.go_to(self._route.frames[0])
+        self._player.start(UNTIMED_MS) if playing else self._player.stop()
+
+    def _stop(self) -> None:
+        if self.play_action.isChecked():
+            self._play(False)
+
+    def _play_on(self) -> None:
+        frames, following = self._models.frames, self._route.after(1)
+        if following == frames.index:
+            self._stop()
+        elif frames.loading:
+            self._player.start(5)
+        else:
+            times = self._models.dataset.times
+            pause = 1000 * (times[following] - times[frames.index])
+            self._player.start(int(min(pause, SLOWEST_MS)) if pause > 0 else UNTIMED_MS)
+            frames.go_to(following)
+
+    def _show_position(self) -> None:
+        self.position.setText(f"{self._models.frames.index + 1:,} / {len(self._models.dataset):,}")
+
+    def _draw_button(self) -> None:
+        icon = QPixmap(48, 48)
+        icon.fill(Qt.GlobalColor.transparent)
+        with QPainter(icon) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(self._models.theme.colours.text))
+            if self.play_action.isChecked():
+                painter.drawRect(10, 10, 28, 28)
+            else:
+                painter.drawPolygon([QPointF(11, 7), QPointF(41, 24), QPointF(11, 41)])
+        self._button.setIcon(QIcon(icon))

@@ -1,0 +1,84 @@
+"""Exports labels, candidates, verdicts, metrics and settings to HDF5."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.label_formats.base import counted
+from facesieve.gui.models.models import Models
+from facesieve.gui.saving import ask_save_path
+
+_KEY = "export"
+
+
+class Exporter(QObject):
+    """An export waits for the analysis, unless the user wants what there is."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self._models = models
+        self._waiting: tuple[Path, bool] | None = None
+        add = partial(models.actions.add, "File/export")
+        hint = "Labels, candidates, verdicts, metrics and settings"
+        add("Export HDF5…", partial(self._ask, pixels=False), keys="Ctrl+E", hint=hint)
+        hint = "It holds the pictures too, and opens as a dataset"
+        add("Export HDF5 with the frames…", partial(self._ask, pixels=True), hint=hint)
+        models.analysis.changed.connect(self._write_if_ready)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._waiting is not None
+
+    def _ask(self, *, pixels: bool) -> None:
+        name = f"{self._models.dataset.path.stem}.h5"
+        if not (path := ask_save_path(self._models.window, "Export", name, "HDF5 (*.h5 *.hdf5)")):
+            return
+        self._waiting = path, pixels
+        self._write_if_ready()
+        if self._waiting:
+            self._models.messages.notice(
+                f"{path.name} will be written when every frame has been analysed.",
+                key=_KEY,
+                buttons={"Export what there is": self._write, "Cancel": self._cancel},
+            )
+
+    def _cancel(self) -> None:
+        self._waiting = None
+
+    def _write_if_ready(self) -> None:
+        judgement = self._models.analysis.judgement
+        if self._waiting and judgement is not None and self._models.settings.before_drag is None:
+            finished = judgement.analysed.sum() + len(judgement.measurements.errors)
+            if finished >= len(self._models.dataset):
+                self._write()
+
+    def _write(self) -> None:
+        models, judgement = self._models, self._models.analysis.detached()
+        if judgement is None or self._waiting is None:
+            return  # the first results will call again
+        (path, pixels), self._waiting = self._waiting, None
+        dataset, labels = models.dataset, models.labels.source
+
+        def write() -> None:
+            from facesieve.analysis.result import Result
+
+            if path.exists() and (labels.reads(path) or dataset.reads(path)):
+                raise FacesieveError(f"{path} is read by this dataset. Choose another name.")
+            labels.require_readable()
+            Result(dataset, labels, judgement).export(path, pixels=pixels)
+
+        def done(_nothing: None) -> None:
+            models.messages.withdraw(_KEY)
+            if left := len(dataset) - int(judgement.analysed.sum()):
+                lacking = f"{counted(left, 'frame')} could not be, or had not been, analysed"
+                models.messages.notice(f"Exported {path}. Its status column shows that {lacking}.")
+            else:
+                models.messages.say(f"Exported {path}")
+
+        def failed(error: FacesieveError) -> None:
+            models.messages.error(f"Nothing was exported. {error}", key=_KEY)
+
+        models.messages.notice(f"Writing {path.name} …", key=_KEY)
+        models.tasks.run(write, done, failed=failed)

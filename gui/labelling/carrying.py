@@ -1,0 +1,73 @@
+"""Carries the previous frame's faces into the visible one, by tracking."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from facesieve.core.labels import Face
+from facesieve.core.tracking import track_faces
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.models import Models
+
+SETTLE_MS = 45  # longer than a held key takes to repeat
+
+
+class Carried(QObject):
+    """Faces that were carried but not accepted are carried on, so frames can be skipped."""
+
+    changed = Signal()
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self._models = models
+        self.enabled = recall("tracking", True)
+        self.faces: Sequence[Face] = ()
+        self.is_pending = False
+        self._last: tuple[int, Sequence[Face]] = -1, ()
+        self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settling.timeout.connect(self._track)
+        models.frames.moved.connect(self._forget)
+        models.frames.loaded.connect(self._begin)
+
+    def set_enabled(self, enabled: bool) -> None:
+        self.enabled = enabled
+        remember("tracking", enabled)
+        self._forget()
+        self._begin()
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self._settling.stop()
+        self._models.tasks.cancel(self)
+        self.faces, self.is_pending = (), False
+
+    def _begin(self) -> None:
+        self.is_pending = bool(self._sources())
+        if self.is_pending:
+            self._settling.start()
+
+    def _sources(self) -> Sequence[Face]:
+        models, index = self._models, self._models.frames.index
+        follows = index - 1 in models.dataset.recording_of(index).frames
+        if not (self.enabled and follows and models.frames.frame) or models.labels.current.checked:
+            return ()
+        previous = models.labels.get(index - 1)
+        if previous.faces or previous.checked or self._last[0] != index - 1:
+            return previous.faces
+        return self._last[1]
+
+    def _track(self) -> None:
+        frames, load, faces = self._models.frames, self._models.dataset.load, self._sources()
+        index, frame = frames.index, frames.frame
+        assert frame
+        self._models.tasks.run(
+            lambda: track_faces(load(index - 1), faces, frame),
+            self._take,
+            failed=lambda _: self._take(()),  # the frame list shows the unreadable frame
+            key=self,
+        )
+
+    def _take(self, faces: Sequence[Face]) -> None:
+        self.faces, self.is_pending = faces, False
+        self._last = self._models.frames.index, faces
+        self.changed.emit()

@@ -1,0 +1,215 @@
+"""The commands that change the visible frame's labels."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from facesieve.core.geometry import Box, Point
+from facesieve.core.labels import Face, FrameLabels, Origin
+from facesieve.gui.labelling import edits
+from facesieve.gui.labelling.edits import SIDES, Side
+from facesieve.gui.labelling.snapping import snap_to_pupil
+from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.models import Models
+
+
+class Editor(QObject):
+    """Commands on a face act on the selected label. Those that adjust it take a selected
+    suggestion too, which then becomes a label. `eye` is the selected one, if any.
+    """
+
+    changed = Signal()
+
+    def __init__(self, models: Models, suggestions: Suggestions) -> None:
+        super().__init__(models.window)
+        self._models, self._suggestions = models, suggestions
+        self.eye: Side | None = None
+        self.snaps = recall("snap", False)
+        models.selection.changed.connect(self._select_whole_face)
+        models.labels.reverted.connect(self._show_reverted)
+        suggestions.changed.connect(self.changed)
+
+    @property
+    def label(self) -> Face | None:
+        place, faces = self._models.selection.face, self._models.labels.current.faces
+        return faces[place] if place is not None and place < len(faces) else None
+
+    @property
+    def face(self) -> Face | None:
+        """The selected label, or else a selected suggestion that could become one."""
+        chosen = self._suggestions.selected
+        is_free = chosen and not self._suggestions.is_on_a_label(chosen)
+        return self.label or (chosen.face if chosen and is_free else None)
+
+    @property
+    def active_eye(self) -> Point | None:
+        return getattr(self.face, self.eye) if self.face and self.eye else None
+
+    def select(self, face: Face, eye: Side | None = None) -> None:
+        faces = self._models.labels.current.faces
+        if face in faces:
+            index = self._models.frames.index
+            self._models.selection.select_face(index, faces.index(face), reveal=False)
+        self.eye = eye
+        self.changed.emit()
+
+    def set_snapping(self, snaps: bool) -> None:
+        self.snaps = snaps
+        remember("snap", snaps)
+
+    def snapped(self, point: Point, eye_distance: float) -> Point:
+        frame = self._models.frames.frame
+        return snap_to_pupil(frame, point, eye_distance) if self.snaps and frame else point
+
+    def put(self, face: Face, title: str, *, instead_of: Face | None = None) -> None:
+        """Store a face that the user drew or adjusted, and select it."""
+        if face != instead_of:
+            self._store(replace(face, origin=Origin.DRAWN), title, instead_of)
+
+    def put_eye(self, face: Face, side: Side, point: Point, title: str = "moving an eye") -> None:
+        changed = edits.with_eye(face, side, point)
+        self.put(changed, title, instead_of=face)
+        self.eye = side if getattr(changed, side) == point else SIDES[side == SIDES[0]]
+        self.changed.emit()
+
+    def accept_all(self) -> bool:
+        """Accept what is suggested, and mark the frame checked. True if it is now."""
+        models, offered = self._models, self._suggestions.offered
+        labels = models.labels.current
+        if labels.checked and not offered:
+            return True
+        if obstacle := self._obstacle():
+            models.messages.say(obstacle)
+            return False
+        if not self._suggestions.were_painted(offered):
+            models.messages.say("Not every suggestion has been on screen. Look, and press again.")
+            if frame := models.frames.frame:
+                models.selection.revealed.emit(Box(-0.5, -0.5, *frame.shape[::-1]))
+            return False
+        name = edits.labeller()
+        faces = (*labels.faces, *(replace(each.face, labeller=name) for each in offered))
+        self._change(replace(labels, faces=faces, checked=True), "accepting a frame")
+        return models.labels.current.checked
+
+    def accept(self, suggestion: Suggestion | None = None) -> None:
+        """One suggestion, by default the selected. It may be a candidate that was rejected."""
+        chosen = suggestion or self._suggestions.selected
+        if chosen is None:
+            self._models.messages.say("Select a suggestion first: click it, or press N.")
+        elif self._suggestions.is_on_a_label(chosen):
+            self._models.messages.say("That head has a label already.")
+        elif self._suggestions.were_painted([]):
+            self._store(chosen.face, "accepting a suggestion", None)
+
+    def delete(self) -> None:
+        """The selected label, or else the selected suggestion is dismissed."""
+        labels, place = self._models.labels.current, self._models.selection.face
+        if place is not None:
+            self._models.selection.clear()
+            faces = labels.faces[:place] + labels.faces[place + 1 :]
+            self._change(replace(labels, faces=faces), "deleting a face")
+        elif (chosen := self._suggestions.selected) and chosen in self._suggestions.offered:
+            self._suggestions.dismiss(chosen)
+
+    def nudge(self, across: float, down: float) -> None:
+        if not (face := self._needed_face()):
+            return
+        if self.eye and (eye := self.active_eye):
+            self.put_eye(face, self.eye, (eye[0] + across, eye[1] + down), "nudging an eye")
+        else:
+            self.put(edits.moved(face, across, down), "nudging a face", instead_of=face)
+
+    def select_next_eye(self) -> None:
+        """The right eye, the left, and then the whole face again."""
+        if self._needed_face():
+            self.eye = {None: SIDES[0], SIDES[0]: SIDES[1], SIDES[1]: None}[self.eye]
+            self.changed.emit()
+
+    def toggle_eye(self, side: Side | None = None) -> None:
+        """Hide an eye, by default the selected one, or bring it back."""
+        side = side or self.eye
+        if not (face := self._needed_face()):
+            return
+        if side is None:
+            self._models.messages.say("Select an eye first: click it, or press E.")
+        elif getattr(face, side):
+            self.put(edits.with_eye(face, side, None), "hiding an eye", instead_of=face)
+            self.eye = side
+        else:
+            self.put_eye(face, side, edits.usual_eye(face.box, side), "showing an eye")
+
+    def swap_eyes(self) -> None:
+        if face := self._needed_face():
+            self.put(edits.swapped(face), "swapping the eyes", instead_of=face)
+
+    def toggle_ignored(self) -> None:
+        if face := self._needed_face():
+            self.put(replace(face, ignore=not face.ignore), "ignoring a head", instead_of=face)
+
+    def toggle_checked(self) -> None:
+        labels = self._models.labels.current
+        self._change(replace(labels, checked=not labels.checked), "the checked mark")
+
+    def toggle_flagged(self) -> None:
+        labels = self._models.labels.current
+        self._change(replace(labels, flagged=not labels.flagged), "the flag")
+
+    def step_through_faces(self, step: int) -> None:
+        """Zoom to the next label or suggestion from left to right, and at the end back out."""
+        offered = {each.face: each for each in self._suggestions.offered}
+        faces = sorted([*self._models.labels.current.faces, *offered], key=lambda f: f.box.centre)
+        stops, frame = [None, *faces], self._models.frames.frame
+        face = stops[((stops.index(self.face) if self.face in faces else 0) + step) % len(stops)]
+        if face is None or face in offered:
+            self._suggestions.select(face and offered[face])
+        else:
+            self.select(face)
+        if frame:
+            whole = Box(-0.5, -0.5, *frame.shape[::-1])
+            self._models.selection.revealed.emit(face.box if face else whole)
+
+    def _obstacle(self) -> str:
+        """Why the frame's suggestions cannot be taken for complete, if so."""
+        analysis, index = self._models.analysis, self._models.frames.index
+        if self._models.frames.error or analysis.error_in(index):
+            return "This frame could not be analysed. Label it by hand, and press C to check it."
+        if not analysis.is_analysed(index) or self._suggestions.carried.is_pending:
+            return "This frame is still being analysed, so nothing was accepted."
+        return ""
+
+    def _needed_face(self) -> Face | None:
+        if self.face is None:
+            self._models.messages.say("Select a face first: click it, or press N.")
+        return self.face
+
+    def _store(self, face: Face, title: str, instead_of: Face | None) -> None:
+        labels, face = self._models.labels.current, replace(face, labeller=edits.labeller())
+        place = labels.faces.index(instead_of) if instead_of in labels.faces else len(labels.faces)
+        faces = (*labels.faces[:place], face, *labels.faces[place + 1 :])
+        if self._change(replace(labels, faces=faces), title):
+            self._models.selection.select_face(self._models.frames.index, place, reveal=False)
+
+    def _change(self, labels: FrameLabels, title: str) -> bool:
+        """Only a frame that is on screen is changed."""
+        models = self._models
+        before = models.labels.current
+        if not models.frames.loading:
+            models.labels.edit({models.frames.index: labels}, title)
+        return models.labels.current != before
+
+    def _select_whole_face(self) -> None:
+        self.eye = None
+
+    def _show_reverted(self, index: int, before: FrameLabels) -> None:
+        models = self._models
+        models.frames.go_to(index)
+        faces = models.labels.current.faces
+        back = [place for place, face in enumerate(faces) if face not in before.faces]
+        gone = [face for face in before.faces if face not in faces]
+        if len(back) == 1:
+            models.selection.select_face(index, back[0], reveal=False)
+        else:
+            models.selection.clear()
+        for face in [*(faces[place] for place in back), *gone][:1]:
+            models.selection.sought.emit(face.box)

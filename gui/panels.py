@@ -1,0 +1,63 @@
+"""Shares the window's room between the panes and the panels around them, as it was last left."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.models import Models
+
+FIRST_SIZES = {"list": 200, "controls": 310, "tabs": 210}
+LEAST_TABS_HEIGHT = 90
+
+
+class Panels(QSplitter):
+    """The frame list is on the left, the controls on the right, and the tabs under the panes."""
+
+    def __init__(self, models: Models, left: QWidget, panes: QWidget) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._tabs = models.tabs
+        self._tabs.setMinimumHeight(LEAST_TABS_HEIGHT)
+        self._middle = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._middle.addWidget(panes)
+        self._middle.addWidget(self._tabs)
+        self._right = QSplitter()  # holds the room of the controls until they are built
+        self._right.setMinimumWidth(200)
+        for widget in (left, self._middle, self._right):
+            self.addWidget(widget)
+        self.setStretchFactor(1, 1)
+        self._middle.setStretchFactor(0, 1)
+        self._panels = {"list": left, "controls": self._right, "tabs": self._tabs}
+        self._sizes = {name: recall(f"{name}_size", size) for name, size in FIRST_SIZES.items()}
+        self.setSizes([self._sizes["list"], 1, self._sizes["controls"]])
+        self._middle.setSizes([1, self._sizes["tabs"]])
+
+        self._toggles = {}
+        for name, title, key in (
+            ("list", "Frame list and loupes", "F9"),
+            ("controls", "Detectors and filters", "F10"),
+            ("tabs", "Tabs under the panes", "F11"),
+        ):
+            panel, shown = self._panels[name], recall(f"{name}_shown", True)
+            panel.setHidden(not shown)
+            self._toggles[name] = models.actions.add(
+                "View/layout", title, panel.setVisible, keys=key, checked=shown
+            )
+        self._tabs.opened.connect(self._show_tabs)
+
+    def set_controls(self, controls: QWidget) -> None:
+        self._right.addWidget(controls)
+
+    def restore_tab(self) -> None:
+        self._tabs.begin_with(recall("tab", ""))
+
+    def remember(self) -> None:
+        for name, panel in self._panels.items():
+            remember(f"{name}_shown", not panel.isHidden())
+            if panel.isVisible():
+                remember(f"{name}_size", panel.height() if panel is self._tabs else panel.width())
+        if self._tabs.count():
+            remember("tab", self._tabs.tabText(self._tabs.currentIndex()))
+
+    def _show_tabs(self) -> None:
+        self._tabs.show()
+        self._toggles["tabs"].setChecked(True)

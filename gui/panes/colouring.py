@@ -1,0 +1,116 @@
+"""Turns colour, depth and segments into the pixels that a pane shows."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from facesieve.core.segmentation import NO_DEPTH
+
+Range = tuple[float, float]
+
+LEAST_SPAN = 0.2  # metres; a narrower range would colour the sensor's noise
+SMOOTH_BELOW = 2.0  # screen pixels for each of the picture's; from here on pixels are sharp
+HOLE_GREYS = 34, 52
+_HATCH = 8
+_SEGMENT_COLOURS = np.array(
+    [
+        (112, 146, 190), (222, 168, 108), (128, 184, 146), (204, 126, 132), (160, 140, 200),
+        (214, 204, 126), (108, 184, 196), (196, 142, 184), (168, 186, 110), (176, 142, 118),
+        (150, 178, 226), (232, 160, 150), (96, 150, 128), (190, 190, 204),
+        (96, 96, 100),  # too small to be a segment
+    ],
+    np.uint8,
+)  # fmt: skip
+
+
+def resample(
+    picture: np.ndarray, scale: float, corner: tuple[float, float], size: tuple[int, int]
+) -> np.ndarray:
+    """`size` (width, height) samples, `scale` to a pixel, whose outer corner lies at `corner`.
+
+    Only a colour picture is ever smoothed, as a mean of depths or of segments is nowhere.
+    """
+    smooth = picture.ndim == 3 and scale < SMOOTH_BELOW
+    rows, columns = (
+        slice(max(int(start) - 2, 0), int(start + length / scale) + 3)
+        for start, length in zip(corner[::-1], size[::-1], strict=True)
+    )
+    picture = picture[rows, columns]
+    x, y = corner[0] + 0.5 - columns.start, corner[1] + 0.5 - rows.start
+    while smooth and scale < 0.5 and min(picture.shape[:2]) > 1:
+        height, width = (side // 2 for side in picture.shape[:2])
+        even = picture[: 2 * height, : 2 * width]
+        picture = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        scale, x, y = 2 * scale, x / 2, y / 2
+    step = 1 / scale
+    return cv2.warpAffine(
+        picture,
+        np.array([[step, 0, x + step / 2 - 0.5], [0, step, y + step / 2 - 0.5]]),
+        size,
+        flags=(cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+
+
+def toned(colour: np.ndarray, *, brightness: float, gamma: float) -> np.ndarray:
+    """`brightness` is a factor, and a `gamma` above 1 lifts the shadows."""
+    if brightness == gamma == 1:
+        return colour
+    levels = np.minimum(np.linspace(0, 1, 256) * brightness, 1) ** (1 / gamma)
+    return cv2.LUT(colour, np.rint(255 * levels).astype(np.uint8))
+
+
+def depth_range(depth: np.ndarray) -> Range:
+    """The nearest and farthest metres, without the stray few at each end."""
+    step = max(1, round((depth.size / 3000) ** 0.5))
+    sample = depth[::step, ::step]
+    known = np.sort(sample[np.isfinite(sample)])
+    if not known.size:
+        return 0.5, 5.0
+    near, far = float(known[known.size // 200]), float(known[-1 - known.size // 50])
+    margin = max(LEAST_SPAN - (far - near), 0) / 2
+    return max(near - margin, 0), far + margin
+
+
+def depth_colours(depth: np.ndarray, span: Range) -> np.ndarray:
+    """H x W x 3 RGB, from warm when near to cold when far. Holes are hatched in dark grey."""
+    near, far = span
+    levels = np.clip(np.nan_to_num(depth, nan=near), near, far)
+    gain = 255 / (far - near)
+    levels = cv2.convertScaleAbs(levels, alpha=gain, beta=-near * gain)
+    return _with_holes(cv2.applyColorMap(levels, depth_palette()[:, None]), np.isnan(depth))
+
+
+@cache
+def depth_palette() -> np.ndarray:
+    """256 x 3 RGB: Turbo without its dark ends, which could pass for holes, and toned down."""
+    levels = np.linspace(235, 14, 256).astype(np.uint8)
+    turbo = cv2.applyColorMap(levels[:, None], cv2.COLORMAP_TURBO)[:, 0, ::-1]
+    return (0.68 * turbo + 0.2 * turbo.mean(axis=1, keepdims=True) + 12).astype(np.uint8)
+
+
+def segment_colours(segments: np.ndarray) -> np.ndarray:
+    """H x W x 3 RGB, with a darker line where two segments meet."""
+    last = len(_SEGMENT_COLOURS) - 1
+    colours = _SEGMENT_COLOURS.take(np.where(segments < 0, last, segments % last), axis=0)
+    edges = np.zeros(segments.shape, bool)
+    edges[1:, 1:] = (segments[1:, 1:] != segments[1:, :-1]) | (
+        segments[1:, 1:] != segments[:-1, 1:]
+    )
+    colours[edges] = colours[edges] // 4 * 3
+    return _with_holes(colours, segments == NO_DEPTH)
+
+
+def faded(colour: np.ndarray) -> np.ndarray:
+    """A dim grey copy, to stand where a pane has nothing of its own."""
+    grey = cv2.convertScaleAbs(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), alpha=0.3, beta=18)
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+
+
+def _with_holes(colours: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    height, width = holes.shape
+    diagonals = np.add.outer(np.arange(_HATCH), np.arange(width)) % _HATCH < 2
+    band = np.repeat(np.where(diagonals, *HOLE_GREYS[::-1]).astype(np.uint8)[..., None], 3, axis=2)
+    hatching = np.tile(band, (height // _HATCH + 1, 1, 1))[:height]
+    return cv2.copyTo(hatching, holes.view(np.uint8), colours)

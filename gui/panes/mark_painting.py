@@ -1,0 +1,104 @@
+"""Draws marks and their captions."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+
+from facesieve.core.geometry import Point
+from facesieve.gui import theme
+from facesieve.gui.labelling.edits import eye_distance, eyes_of
+from facesieve.gui.panes.drawing import (
+    HALO,
+    PUPIL_GAP,
+    cross_lines,
+    plate,
+    plate_size,
+    stroke,
+    to_screen,
+)
+from facesieve.gui.panes.marks import Mark
+
+MOST_CAPTIONS = 30
+HANDLE = 5.0
+IRIS_RADIUS = 0.12  # in eye distances, with some room
+
+
+def paint_marks(
+    painter: QPainter, marks: Sequence[Mark], transform: QTransform, active_eye: Point | None
+) -> None:
+    for mark in marks:
+        box = to_screen(mark.face.box, transform)
+        if mark.lit or (mark.selected and not mark.has_handles):
+            glow = QColor(mark.colour if mark.lit else theme.SELECTED)
+            glow.setAlpha(130)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.setPen(QPen(glow, 9 if mark.lit else 5))
+            painter.drawRect(box)
+        thinner = 0.7 if box.width() < 24 else 1
+        stroke(painter, box, mark.colour, width=mark.width * thinner, style=mark.style)
+        if mark.has_handles:
+            _paint_handles(painter, box)
+        if mark.has_eyes or mark.selected:
+            paint_eyes(painter, mark, transform, active_eye if mark.selected else None)
+
+
+def paint_eyes(
+    painter: QPainter, mark: Mark, transform: QTransform, active_eye: Point | None
+) -> None:
+    """The subject's right eye gets a ring and the left a diamond, and the pupil stays free."""
+    eyes, apart, scale = eyes_of(mark.face), eye_distance(mark.face), transform.m11()
+    if apart * scale < 2 * PUPIL_GAP:
+        return  # two markers would be one blot
+    radius = max(PUPIL_GAP + 0.5, min(IRIS_RADIUS * apart * scale, 26), 0.9 * scale)
+    for side, eye in eyes.items():
+        centre = transform.map(QPointF(*eye))
+        colour = theme.SELECTED if eye == active_eye else mark.colour
+        if radius > 7:
+            stroke(painter, cross_lines(centre, radius, 0.4 * radius), colour, width=1.2)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(HALO, 2), QPen(QColor(colour), 1.1)):
+            painter.setPen(pen)
+            if side == "right_eye":
+                painter.drawEllipse(centre, radius, radius)
+            else:
+                corners = (line.p1() for line in cross_lines(centre, 1.3 * radius, 0))
+                east, west, south, north = corners
+                painter.drawPolygon([east, south, west, north])
+
+
+def paint_captions(
+    painter: QPainter,
+    marks: Sequence[Mark],
+    transform: QTransform,
+    area: QRectF,
+    pointer: Point | None,
+    taken: list[QRectF],
+) -> None:
+    """The most important first. One that would cover another, or `taken`, is left out."""
+    under = [mark for mark in marks if pointer and mark.face.box.contains(pointer)]
+    hovered = min(under, key=lambda mark: mark.face.box.width, default=None)
+    ordered = sorted(marks, key=lambda mark: mark is hovered or mark.selected)
+    for mark in reversed(ordered):
+        lines = [line for line in dict.fromkeys(mark.captions) if line]
+        if not (mark is hovered or (mark.selected and not mark.has_handles)):
+            lines = [line for line in mark.captions[:1] if line]
+        box = to_screen(mark.face.box, transform)
+        if not lines or not box.intersects(area) or len(taken) > MOST_CAPTIONS:
+            continue
+        text = "\n".join(lines)
+        place = plate_size(painter, text)
+        left = max(min(box.left(), area.right() - place.width()), area.left())
+        for top in (box.top() - place.height() - 3, box.bottom() + 3, max(box.top(), 0) + 24):
+            place.moveTo(left, top)
+            if area.contains(place) and not any(place.intersects(other) for other in taken):
+                plate(painter, place, text, mark.colour)
+                taken.append(place + QMarginsF(1, 1, 1, 1))
+                break
+
+
+def _paint_handles(painter: QPainter, box: QRectF) -> None:
+    painter.setPen(QPen(HALO, 1))
+    painter.setBrush(QColor(theme.SELECTED))
+    for corner in (box.topLeft(), box.topRight(), box.bottomLeft(), box.bottomRight()):
+        painter.drawRect(QRectF(corner.x() - HANDLE / 2, corner.y() - HANDLE / 2, HANDLE, HANDLE))

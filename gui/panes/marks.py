@@ -1,0 +1,155 @@
+"""What is drawn over the visible frame: its labels, suggestions and candidates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, Signal
+
+from facesieve.core.geometry import Box
+from facesieve.core.judge import Judgement
+from facesieve.core.labels import Face
+from facesieve.core.registry import registry
+from facesieve.core.scoring import MISSED, Outcome
+from facesieve.core.verdicts import outside
+from facesieve.gui import theme
+from facesieve.gui.labelling.gestures import Gestures
+from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
+from facesieve.gui.models.models import Models
+
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+OTHER_LABELLER = "#ff8ae2"
+
+
+@dataclass(frozen=True)
+class Mark:
+    face: Face
+    colour: str
+    style: Qt.PenStyle = SOLID
+    width: float = 1.5
+    has_eyes: bool = True
+    captions: tuple[str, ...] = ()  # the first is always shown, the rest on a closer look
+    selected: bool = False
+    has_handles: bool = False
+    lit: bool = False  # its verdict has flipped in the drag that is under way
+    is_suggestion: bool = False
+
+
+class Marks(QObject):
+    """Worked out once for all panes, from the least important to the most."""
+
+    changed = Signal()
+
+    def __init__(self, models: Models, suggestions: Suggestions, gestures: Gestures) -> None:
+        super().__init__(models.window)
+        self._models, self._suggestions, self._gestures = models, suggestions, gestures
+        self.are_shown = self.shows_rejected = True
+        self._marks: list[Mark] = []
+        self._are_stale = True
+        self._kept_before_drag: set[Box] = set()
+        for signal in (suggestions.changed, gestures.changed, models.overlays.changed):
+            signal.connect(self._invalidate)
+
+    def show(self, shown: bool) -> None:
+        self.are_shown = shown
+        self._invalidate()
+
+    def show_rejected(self, shown: bool) -> None:
+        self.shows_rejected = shown
+        self._invalidate()
+
+    def current(self) -> list[Mark]:
+        """While a frame loads, those of the picture that is still on screen."""
+        if self._are_stale and not self._models.frames.loading:
+            self._are_stale = False
+            shown = self.are_shown and self._models.frames.frame is not None
+            self._marks = sorted(self._collect(), key=lambda mark: mark.selected) if shown else []
+        return self._marks
+
+    def _invalidate(self) -> None:
+        self._are_stale = True
+        self.changed.emit()
+
+    def _collect(self) -> Iterator[Mark]:
+        models, selected = self._models, self._suggestions.selected
+        candidates = self._suggestions.candidates
+        kept = {each.face.box for each in candidates if each.kept}
+        if models.settings.before_drag is None:
+            self._kept_before_drag = kept
+        flipped = kept ^ self._kept_before_drag
+        own = [each for each in self._suggestions.offered if each.candidate is None]
+        for each in sorted([*candidates, *own], key=lambda each: each.kept):
+            mark = self._proposed(each, each.face.box in flipped or each == selected)
+            if mark and each.face != self._gestures.original:
+                yield replace(mark, selected=each == selected, lit=each.face.box in flipped)
+        if others := models.overlays.other_faces:
+            for face in others(models.frames.index):
+                yield Mark(face, OTHER_LABELLER, DASHED, captions=(models.overlays.other_name,))
+        yield from self._labels()
+
+    def _proposed(self, each: Suggestion, matters: bool) -> Mark | None:
+        judgement, solo = self._models.analysis.judgement, self._models.overlays.solo
+        outcome = None
+        if judgement is not None and each.candidate is not None:
+            names = [solo] if solo else judgement.preset.enabled_filters
+            against = [name for name in names if judgement.rejected_by(name)[each.candidate]]
+            if against and (self.shows_rejected or solo or matters):
+                reasons = tuple(rejection(judgement, name, each.candidate) for name in against)
+                colour = registry().filters[against[0]].colour
+                return Mark(each.face, colour, DOTTED, has_eyes=False, captions=reasons)
+            outcome = judgement.outcome[each.candidate]
+        if solo or not each.kept:
+            return None
+        if each in self._suggestions.offered:
+            note = "ignored head" if each.face.ignore else ""
+            captions = note or ("" if each.candidate is not None else each.source), each.source
+            return Mark(each.face, theme.SUGGESTION, DASHED, 2, True, captions, is_suggestion=True)
+        plain = Mark(each.face, theme.SUGGESTION, width=0.75, has_eyes=False)
+        if outcome == Outcome.FALSE_POSITIVE:
+            captions = "false positive", each.source
+            return replace(plain, colour=theme.FALSE_POSITIVE, width=1.5, captions=captions)
+        if self._suggestions.is_dismissed(each):
+            return replace(plain, colour=theme.IGNORED, captions=("dismissed", each.source))
+        return replace(plain, captions=("extra" if outcome == Outcome.EXTRA else "", each.source))
+
+    def _labels(self) -> Iterator[Mark]:
+        models, gestures = self._models, self._gestures
+        missed = self._missed()
+        for place, face in enumerate(models.labels.current.faces):
+            if face != gestures.original:
+                note = "ignored" if face.ignore else "missed" if place in missed else ""
+                by = f"{face.origin} by {face.labeller}" if face.labeller else str(face.origin)
+                chosen = place == models.selection.face
+                mark = Mark(face, theme.IGNORED if face.ignore else theme.LABEL, width=2)
+                yield replace(mark, captions=(note, by), selected=chosen, has_handles=chosen)
+        if gestures.draft:
+            yield Mark(gestures.draft, theme.LABEL, selected=True)
+
+    def _missed(self) -> set[int]:
+        judgement = self._models.analysis.judgement
+        if judgement is None:
+            return set()
+        pairing, hit_by = judgement.pairing, judgement.matching.candidate
+        return {
+            place
+            for place, row in enumerate(judgement.labels.rows_in(self._models.frames.index))
+            if hit_by[row] == MISSED and (pairing.faces[row] or pairing.eyeless[row])
+        }
+
+
+def rejection(judgement: Judgement, name: str, candidate: int) -> str:
+    """Such as "SIZE width 0.52 > 0.35 m": the first measured value that is past its limit."""
+    measurements, row = registry().filters[name].measurements, judgement.rows[candidate]
+    for measurement in measurements:
+        value = judgement.measurements[f"{name}_{measurement.name}"][row]
+        limits = judgement.preset.filters[name].limits[measurement.name]
+        if outside(value, limits):
+            sign, limit = (
+                ("<", limits.low) if value < np.float32(limits.low) else (">", limits.high)
+            )
+            # As few digits as tell the two apart.
+            digits = next((n for n in range(3, 9) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 9)
+            title = measurement.title.lower() if len(measurements) > 1 else ""
+            words = title, f"{value:.{digits}g}", sign, f"{limit:.{digits}g}", measurement.unit
+            return " ".join(filter(None, (name.upper(), *words)))
+    return name.upper()

@@ -1,0 +1,171 @@
+"""One pane: a layer of the frame with the marks over it. Labelling works in each."""
+
+import math
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
+
+from facesieve.core.geometry import Point
+from facesieve.gui import theme
+from facesieve.gui.labelling.grips import Spot
+from facesieve.gui.panes import furniture
+from facesieve.gui.panes.drawing import paint_evidence, small_font
+from facesieve.gui.panes.mark_painting import paint_captions, paint_marks
+from facesieve.gui.panes.pictures import Layer, draw_rendered
+from facesieve.gui.panes.scene import Scene
+
+ZOOM_PER_NOTCH = 1.25
+CLICK_SLACK = 4
+
+
+class Pane(QWidget):
+    def __init__(self, scene: Scene, layer: Layer, parent: QWidget) -> None:
+        super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self._scene, self.layer = scene, layer
+        self.is_minor = False  # beside a larger pane, it captions only what is selected
+        self._picture: QImage | None = None
+        self._rendered_for: tuple[QSize, float] | None = None
+        self._pan_from: QPointF | None = None
+        self._pressed_at = QPointF()
+        self.setAccessibleName(f"{layer} pane")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFont(small_font(self.font()))
+        scene.pictures.changed.connect(self._render_again)
+        scene.viewport.changed.connect(self._render_again)
+        scene.viewport.pointer_moved.connect(self._repaint_soon)
+        scene.marks.changed.connect(self._repaint_soon)
+
+    @property
+    def transform(self) -> QTransform:
+        return self._scene.viewport.transform(self.size())
+
+    def place_of(self, point: Point) -> QPoint:
+        """Where in this widget a point of the frame is shown."""
+        place = self.transform.map(QPointF(*point))
+        return QPoint(math.floor(place.x()), math.floor(place.y()))
+
+    def snapshot(self) -> QImage:
+        """The view with its marks, without the pointer, and at least as fine as the frame."""
+        viewport = self._scene.viewport
+        size = QSize(viewport.width, viewport.height).scaled(
+            900, 900, Qt.AspectRatioMode.KeepAspectRatio
+        )
+        ratio = max(math.ceil(viewport.width / size.width()), 2)
+        image = QImage(size * ratio, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(ratio)
+        area, transform = QRect(QPoint(), size), viewport.transform(size)
+        with QPainter(image) as painter:
+            painter.setFont(self.font())
+            picture = self._scene.pictures.render(self.layer, transform, area, ratio)
+            self._paint_view(painter, area, picture, None)
+        return image
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        scene, transform, ratio = self._scene, self.transform, self.devicePixelRatioF()
+        if self._picture is None or self._rendered_for != (self.size(), ratio):
+            self._picture = scene.pictures.render(self.layer, transform, self.rect(), ratio)
+            self._rendered_for = self.size(), ratio
+        with QPainter(self) as painter:
+            is_pointed_at = self.underMouse() and self._pan_from is None
+            self._paint_view(painter, self.rect(), self._picture, scene.viewport.pointer)
+            furniture.paint_pointer(painter, scene, transform, self.rect())
+            if is_pointed_at and scene.has_loupe:
+                furniture.paint_loupe(painter, scene, self.layer, transform, self.rect())
+        in_view = transform.inverted()[0].mapRect(QRectF(self.rect()))
+        scene.suggestions.note_painted(
+            mark.face
+            for mark in scene.marks.current()
+            if mark.is_suggestion and in_view.intersects(QRectF(*mark.face.box.scaled(0.5)))
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._scene.gestures.press(self._spot(event))
+        else:
+            self._pan_from = event.position()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Quick clicks on the two eyes of a small face come as a double click too."""
+        is_still = (event.position() - self._pressed_at).manhattanLength() <= 2
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        if not (is_left and is_still and self._scene.gestures.accept_at(self._spot(event))):
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pan_from is not None and event.buttons():
+            moved = (self._pan_from - event.position()) / self.transform.m11()
+            self._pan_from = event.position()
+            self._scene.viewport.pan_by(moved.x(), moved.y())
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        else:
+            self._scene.gestures.move(self._spot(event))
+            self.setCursor(self._scene.gestures.cursor_at(self._spot(event)))
+        self._scene.viewport.point_at(self._spot(event).point)
+        # Space must reach the panes, and not the checkbox that was clicked last.
+        if not isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+            self.setFocus()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        is_click = (event.position() - self._pressed_at).manhattanLength() <= CLICK_SLACK
+        self._pan_from = None
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._scene.gestures.release(self._spot(event))
+        elif event.button() == Qt.MouseButton.RightButton and is_click:
+            self._scene.gestures.dismiss_at(self._spot(event))
+        self.setCursor(self._scene.gestures.cursor_at(self._spot(event)))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+
+    def event(self, event: QEvent) -> bool:
+        is_gesture = isinstance(event, QNativeGestureEvent)
+        if is_gesture and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self._zoom(1 + event.value(), event.position())
+            return True
+        return super().event(event)
+
+    def leaveEvent(self, _event: QEvent) -> None:
+        self._scene.viewport.point_at(None)
+
+    def _zoom(self, factor: float, position: QPointF) -> None:
+        about = self.transform.inverted()[0].map(position)
+        self._scene.viewport.zoom_by(factor, (about.x(), about.y()))
+
+    def _spot(self, event: QMouseEvent) -> Spot:
+        return Spot.of(event, self.transform, self.devicePixelRatioF())
+
+    def _paint_view(
+        self, painter: QPainter, area: QRect, picture: QImage, pointer: Point | None
+    ) -> None:
+        scene, transform = self._scene, self._scene.viewport.transform(area.size())
+        painter.fillRect(area, QColor(theme.BACKDROP))
+        draw_rendered(painter, picture)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        marks = scene.marks.current()
+        for evidence, colour in scene.models.overlays.evidence if marks else ():
+            paint_evidence(painter, evidence, colour, transform)
+        paint_marks(painter, marks, transform, scene.editor.active_eye)
+        taken = furniture.paint_legends(painter, scene, self.layer, QRectF(area))
+        if self.is_minor and area == self.rect():
+            marks = [mark for mark in marks if mark.selected]
+        if not scene.gestures.draft:
+            paint_captions(painter, marks, transform, QRectF(area), pointer, taken)
+
+    def _render_again(self) -> None:
+        self._picture = None
+        self.update()
+
+    def _repaint_soon(self) -> None:
+        self.update()

@@ -1,0 +1,51 @@
+"""All that the panes and the loupes share."""
+
+from PySide6.QtCore import QObject
+
+from facesieve.core.geometry import Box
+from facesieve.gui.labelling.editor import Editor
+from facesieve.gui.labelling.gestures import Gestures
+from facesieve.gui.labelling.suggestions import Suggestions
+from facesieve.gui.memory import recall
+from facesieve.gui.models.models import Models
+from facesieve.gui.panes.marks import Marks
+from facesieve.gui.panes.pictures import Pictures
+from facesieve.gui.panes.viewport import Viewport
+
+
+class Scene(QObject):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self.models = models
+        self.viewport = Viewport(self)
+        self.pictures = Pictures(models, self.viewport)
+        self.suggestions = Suggestions(models)
+        self.editor = Editor(models, self.suggestions)
+        self.gestures = Gestures(models, self.suggestions, self.editor)
+        self.marks = Marks(models, self.suggestions, self.gestures)
+        self.has_loupe = recall("loupe", True)
+        self._awaited: Box | None = None  # to be revealed once its frame has loaded
+        models.frames.moved.connect(self._await_nothing)
+        models.frames.loaded.connect(self._reveal_awaited)
+        models.selection.revealed.connect(self._reveal)
+        models.selection.sought.connect(self._bring_into_view)
+
+    def _bring_into_view(self, box: Box) -> None:
+        if not self.viewport.visible.contains(box.centre):
+            self.viewport.fit()
+
+    def _await_nothing(self) -> None:
+        self._awaited = None
+
+    def _reveal(self, box: Box) -> None:
+        self._awaited = box
+        if not self.models.frames.loading:
+            self._reveal_awaited()
+
+    def _reveal_awaited(self) -> None:
+        """A zoom to a face ends with its frame, whereas one that the user made stays."""
+        box, self._awaited = self._awaited, None
+        if box:
+            self.viewport.reveal(box)
+        elif self.viewport.is_on_a_face:
+            self.viewport.fit()

@@ -1,0 +1,81 @@
+"""The segmentation of the visible frame and of the selected candidate, from a worker."""
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box
+from facesieve.core.segmentation import (
+    Segmentation,
+    SegmentationSettings,
+    segment_box,
+    segment_frame,
+)
+from facesieve.gui.models.models import Models
+
+SETTLE_MS = 60  # longer than a held key takes to repeat
+
+
+class Segments(QObject):
+    changed = Signal()
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self._models = models
+        self.of_frame: np.ndarray | None = None
+        self.of_candidate: Segmentation | None = None
+        self.error = ""
+        self._settings: SegmentationSettings | None = None  # of the last request for this frame
+        self._candidate: tuple[Box, SegmentationSettings] | None = None
+        self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settling.timeout.connect(self._request)
+        models.frames.moved.connect(self._forget)
+        for signal in (models.frames.loaded, models.analysis.changed, models.selection.changed):
+            signal.connect(self._request_soon)
+
+    def _forget(self) -> None:
+        self._settling.stop()
+        self._models.tasks.cancel((self, "frame"))
+        self._models.tasks.cancel((self, "candidate"))
+        self.of_frame = self.of_candidate = self._settings = self._candidate = None
+        self.error = ""
+
+    def _request_soon(self) -> None:
+        if not self._settling.isActive():
+            self._settling.start()
+
+    def _request(self) -> None:
+        """Only after the frame's analysis, which needs the same worker and matters more."""
+        models, index = self._models, self._models.frames.index
+        if models.frames.frame is None or not models.analysis.is_analysed(index):
+            return
+        settings = models.settings.preset.segmentation
+        if settings != self._settings:
+            self._settings = settings
+            future = models.analysis.ask(index, segment_frame, settings)
+            models.tasks.watch(future, self._take_frame, failed=self._fail, key=(self, "frame"))
+        box = self._selected_box(models.frames.frame.shape)
+        if (box and (box, settings)) != self._candidate:
+            self._candidate = box and (box, settings)
+            models.tasks.cancel((self, "candidate"))
+            self._take_candidate(None)
+            if box:
+                future = models.analysis.ask(index, segment_box, box, settings)
+                key = self, "candidate"
+                models.tasks.watch(future, self._take_candidate, failed=self._fail, key=key)
+
+    def _selected_box(self, shape: tuple[int, int]) -> Box | None:
+        box = self._models.selection.candidate_box
+        return box if box and all(part.stop > part.start for part in box.slices(shape)) else None
+
+    def _take_frame(self, segments: np.ndarray) -> None:
+        self.of_frame, self.error = segments, ""
+        self.changed.emit()
+
+    def _take_candidate(self, segmentation: Segmentation | None) -> None:
+        self.of_candidate = segmentation
+        self.changed.emit()
+
+    def _fail(self, error: FacesieveError) -> None:
+        self.error = str(error)
+        self.changed.emit()

@@ -1,0 +1,66 @@
+"""Lays out the three panes."""
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from facesieve.gui import theme
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.panes.pane import Pane
+from facesieve.gui.panes.pictures import Layer
+from facesieve.gui.panes.scene import Scene
+
+GAP = 2
+
+
+class Stage(QWidget):
+    """One large pane with the other two beside or under it, or three equal ones in a row."""
+
+    painted = Signal()
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self._viewport = scene.viewport
+        self.panes = {layer: Pane(scene, layer, self) for layer in Layer}
+        for pane in self.panes.values():
+            pane.setFocusProxy(self)
+        has_colour = any(recording.has_colour for recording in scene.models.dataset.recordings)
+        chosen = recall("large_pane", str(Layer.COLOUR)) if has_colour else Layer.DEPTH
+        self.large = next((layer for layer in Layer if layer == chosen), None)
+        self.setMinimumSize(360, 200)
+        scene.models.frames.loaded.connect(self._arrange)
+
+    def enlarge(self, layer: Layer | None) -> None:
+        """None makes them equal."""
+        self.large = layer
+        remember("large_pane", layer or "")
+        self._arrange()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._arrange()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.BACKDROP))
+        self.painted.emit()
+
+    def _arrange(self) -> None:
+        ordered = sorted(self.panes.values(), key=lambda pane: pane.layer is not self.large)
+        for pane, place in zip(ordered, self._places(), strict=True):
+            pane.is_minor = self.large not in (None, pane.layer)
+            pane.setGeometry(place)
+
+    def _places(self) -> list[QRect]:
+        width, height = self.width(), self.height()
+        if self.large is None:
+            third = (width - 2 * GAP) // 3
+            return [QRect(place * (third + GAP), 0, third, height) for place in range(3)]
+        aspect = self._viewport.width / self._viewport.height
+        beside, under = min(2 * width / 3, height * aspect), min(width, 2 * height / 3 * aspect)
+        if beside >= under:
+            large, half = 2 * width // 3, (height - GAP) // 2
+            small = [QRect(large + GAP, top, width - large - GAP, half) for top in (0, half + GAP)]
+            return [QRect(0, 0, large, height), *small]
+        large, half = 2 * height // 3, (width - GAP) // 2
+        small = [QRect(left, large + GAP, half, height - large - GAP) for left in (0, half + GAP)]
+        return [QRect(0, 0, width, large), *small]

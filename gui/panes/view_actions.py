@@ -1,0 +1,96 @@
+"""The View menu, and saving a pane as a picture."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QFileDialog
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.files import replacing
+from facesieve.gui.memory import remember
+from facesieve.gui.panes.pane import Pane
+from facesieve.gui.panes.pictures import Layer
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.panes.stage import Stage
+
+ZOOM_STEP, TONE_STEP = 1.5, 2**0.25
+
+
+def add_view_actions(scene: Scene, stage: Stage) -> None:
+    actions, viewport = scene.models.actions, scene.viewport
+
+    def zoom(factor: float) -> None:
+        viewport.zoom_by(factor, viewport.pointer)
+
+    add = partial(actions.add, "View/zoom", hint="The wheel zooms too, and the right button pans")
+    add("Zoom in", partial(zoom, ZOOM_STEP), keys=["+", "=", "Ctrl++"], repeats=True)
+    add("Zoom out", partial(zoom, 1 / ZOOM_STEP), keys=["-", "Ctrl+-"], repeats=True)
+    add("Fit the frame", viewport.fit, keys="F")
+
+    layouts, group = actions.submenu("View/layout", "Panes"), QActionGroup(actions)
+    for key, layer in enumerate((None, *Layer)):
+        title = f"Large {layer.lower()} pane" if layer else "Three equal panes"
+        action = actions.add(layouts, title, partial(stage.enlarge, layer), keys=str(key))
+        action.setCheckable(True)
+        action.setChecked(layer is stage.large)
+        group.addAction(action)
+
+    _add_picture_actions(scene)
+    _add_mark_actions(scene)
+    saving = actions.submenu("File/export", "Save a pane as a picture")
+    for layer, pane in stage.panes.items():
+        actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene, pane))
+
+
+def _add_picture_actions(scene: Scene) -> None:
+    actions, pictures = scene.models.actions, scene.pictures
+
+    def tone(brightness: int, gamma: int) -> None:
+        steps = zip((pictures.brightness, pictures.gamma), (brightness, gamma), strict=True)
+        pictures.set_tone(*(round(value * TONE_STEP**step, 9) for value, step in steps))
+
+    menu = actions.submenu("View/picture", "Brightness and gamma")
+    add = partial(actions.add, menu, hint="Changes the display, and not the analysis", repeats=True)
+    add("Brighter", partial(tone, 1, 0), keys="]")
+    add("Darker", partial(tone, -1, 0), keys="[")
+    add("Lift the shadows (more gamma)", partial(tone, 0, 1), keys=".")
+    add("Deepen the shadows (less gamma)", partial(tone, 0, -1), keys=",")
+    add("Reset brightness and gamma", partial(pictures.set_tone, 1, 1), keys="G")
+    actions.add(
+        "View/picture",
+        "Lock the depth colours",
+        pictures.lock_depth_range,
+        checked=False,
+        hint="Otherwise they span the depths that are in view",
+    )
+
+
+def _add_mark_actions(scene: Scene) -> None:
+    def show_loupe(shown: bool) -> None:
+        scene.has_loupe = shown
+        remember("loupe", shown)
+        scene.viewport.pointer_moved.emit()
+
+    add = partial(scene.models.actions.add, "View/marks")
+    add("Labels and candidates", scene.marks.show, keys="V", checked=True)
+    add("Rejected candidates", scene.marks.show_rejected, keys="R", checked=True)
+    add("Loupe at the pointer", show_loupe, keys="L", checked=scene.has_loupe)
+
+
+def _save(scene: Scene, pane: Pane) -> None:
+    models = scene.models
+    name = f"{models.dataset.path.stem}-{models.frames.index + 1}-{pane.layer.lower()}.png"
+    picture = pane.snapshot()
+    chosen, _ = QFileDialog.getSaveFileName(pane, "Save the pane", name, "PNG picture (*.png)")
+    if not chosen:
+        return
+
+    def write() -> None:
+        if models.dataset.reads(chosen):
+            raise FacesieveError(f"{chosen} belongs to the dataset. Choose another name.")
+        with replacing(Path(chosen)) as temporary:
+            if not picture.save(str(temporary), None if temporary.suffix else "PNG"):
+                raise OSError("the disk is full, or its ending names no picture format")
+
+    models.tasks.run(write, lambda _: models.messages.say(f"Saved {chosen}"))

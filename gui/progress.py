@@ -1,0 +1,54 @@
+"""How far the background analysis is, with the button that stops it."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QWidget
+
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import plain_label
+
+
+class Progress(QWidget):
+    """Shown while the analysis has work left."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__()
+        self._models = models
+        self.text = plain_label("Preparing detectors…")
+        self.text.setToolTip("The first start after an installation compiles them")
+        self._bar = QProgressBar(maximum=0, textVisible=False)
+        self._bar.setFixedSize(70, 8)
+        self.pause = models.actions.add(
+            "Analysis/run",
+            "Pause the background analysis",
+            models.analysis.set_paused,
+            checked=False,
+            hint="The visible frame is still analysed, and what is finished is kept",
+        )
+        self.button = QToolButton(text="Pause", autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.button.setStatusTip(self.pause.statusTip())
+        self.button.clicked.connect(self.pause.trigger)
+        row = QHBoxLayout(self, spacing=6)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.text, self._bar, self.button):
+            row.addWidget(widget)
+        self._refreshing = QTimer(self, singleShot=True, interval=100)
+        self._refreshing.timeout.connect(self._refresh)
+        models.analysis.measured.connect(self._refresh)
+        models.analysis.paused_changed.connect(self._refresh)
+        models.settings.changed.connect(self._refreshing.start)
+
+    def _refresh(self) -> None:
+        analysis, total = self._models.analysis, len(self._models.dataset)
+        paused = analysis.analyser.paused
+        self.button.setText("Resume" if paused else "Pause")
+        if analysis.judgement is None:
+            return
+        needed, everything = (min(count, total) for count in analysis.analyser.progress)
+        self.setHidden(everything == total and needed == total)
+        what, done = ("Analysed", needed) if needed < total else ("Other parts", everything)
+        self.text.setText(f"{what} {done:,} / {total:,}")
+        self.text.setToolTip(
+            "" if needed < total else "Measuring the detectors and filters that are switched off"
+        )
+        self._bar.setRange(0, total)
+        self._bar.setValue(done)

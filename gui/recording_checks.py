@@ -1,0 +1,91 @@
+"""Tells the user what is wrong with the recordings, and leads to the dialogs that mend it."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from facesieve.core.measurements import FACTS
+from facesieve.core.registry import registry
+from facesieve.core.scale_check import check_scale
+from facesieve.datasets.dataset import Recording
+from facesieve.gui.models.models import Models
+from facesieve.gui.opening import Opener, Request
+
+_SETTINGS = "Recording settings…"
+MOST_SAMPLED = 200  # frames of a recording, for the size of its faces
+
+
+class RecordingChecks(QObject):
+    def __init__(self, models: Models, request: Request, opener: Opener) -> None:
+        super().__init__(models.window)
+        self._models, self._request, self._opener = models, request, opener
+        self._sized: set[Recording] = set()
+        add = partial(models.actions.add, "File/dataset")
+        hint = "File patterns, streams, depth unit, camera, frame range and stride"
+        add(_SETTINGS, self._describe_visible, keys="Ctrl+,", hint=hint)
+        add("Align and turn…", self._align, hint="Shift the depth onto the colour, or rotate both")
+        add("Reload", partial(opener.open, request), keys="F5", hint="Look for new frames")
+        models.analysis.measured.connect(self._check_face_size)
+        models.labels.changed.connect(self._mention_store)
+        self._mentioned_store = False
+        self._report()
+
+    def _report(self) -> None:
+        dataset, messages = self._models.dataset, self._models.messages
+        if problems := registry().problems:
+            messages.error("\n".join(problems))
+        if dataset.problems:
+            tell = messages.error if dataset.unreadable else messages.notice
+            tell("\n".join(dataset.problems))
+        if self._request.labels is not None:
+            shown = "No labels" if self._request.labels == "none" else self._request.labels
+            own = partial(self._opener.open, replace(self._request, labels=None))
+            text = f"{shown} in place of the dataset's own, to look at but not to edit."
+            messages.notice(text, buttons={"Use its own labels": own})
+        if unsettled := [recording for recording in dataset.recordings if recording.unsettled]:
+            text = "\n".join(dataset.unsettled)
+            buttons = {_SETTINGS: partial(self._describe, unsettled[0])}
+            messages.error(f"The depth is not in use. {text}", buttons=buttons)
+
+    def _visible(self) -> Recording:
+        return self._models.dataset.recording_of(self._models.frames.index)
+
+    def _describe_visible(self) -> None:
+        self._describe(self._visible())
+
+    def _describe(self, recording: Recording, **details: object) -> None:
+        self._opener.describe(self._request, recording=recording.path, **details)
+
+    def _align(self) -> None:
+        from facesieve.gui.importing.alignment_dialog import AlignmentDialog
+
+        models, beside = self._models, self._request.store is None
+        dialog = AlignmentDialog(models.dataset, models.frames.index, models.window, beside=beside)
+        self._opener.open_after(dialog, self._request)
+
+    def _mention_store(self) -> None:
+        if self._mentioned_store or self._request.labels is not None:
+            return
+        place = self._models.labels.source.place_of(self._models.frames.index)
+        if place.reason == "read-only":
+            self._mentioned_store = True
+            text = (
+                f"{place.recording.name} is read-only, so your labels are kept in {place.folder}."
+            )
+            self._models.messages.notice(text)
+
+    def _check_face_size(self) -> None:
+        """Once for each recording that is looked at, when enough of it has been measured."""
+        judgement, recording = self._models.analysis.judgement, self._visible()
+        sample = recording.frames[:MOST_SAMPLED]
+        if judgement is None or recording in self._sized or not judgement.analysed[sample].all():
+            return
+        self._sized.add(recording)
+        first, end = np.searchsorted(judgement.frame, (sample.start, sample.stop))
+        fx = judgement.measurements.facts[sample.start, FACTS.index("fx")]
+        advice = check_scale(judgement["size_width"][first:end], unit=recording.setup.unit, fx=fx)
+        if advice:
+            buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
+            self._models.messages.notice(f"{recording.name}: {advice.message}", buttons=buttons)

@@ -1,0 +1,114 @@
+"""The status bar: what to do next, what is under the pointer, progress, and the score."""
+
+import math
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QSizePolicy, QStatusBar
+
+from facesieve.core.scoring import HIT_ED, Totals
+from facesieve.datasets.label_formats.base import counted
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.progress import Progress
+from facesieve.gui.text import plain_label, plain_tip
+
+WIDEST_READOUT = "x 1888.75  y 1088.75   18.888 m"
+
+
+class Status(QObject):
+    def __init__(self, scene: Scene, bar: QStatusBar) -> None:
+        super().__init__(scene.models.window)
+        self._scene, self._models, self._bar = scene, scene.models, bar
+        self.hint, self.readout, self.score = plain_label(faint=True), plain_label(), plain_label()
+        self.progress = Progress(self._models)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.hint.setIndent(4)
+        self.readout.setFixedSize(self.readout.fontMetrics().size(0, WIDEST_READOUT))
+        self.score.setContentsMargins(10, 0, 4, 0)
+        bar.addWidget(self.hint, 1)
+        for widget in (self.readout, self.progress, self.score):
+            bar.addPermanentWidget(widget)
+        scene.editor.changed.connect(self._show_hint)
+        scene.gestures.changed.connect(self._show_hint)
+        scene.viewport.pointer_moved.connect(self._show_readout)
+        self._models.frames.loaded.connect(self._show_readout)
+        self._models.frames.moved.connect(bar.clearMessage)
+        self._models.analysis.changed.connect(self._show_score)
+        self._show_hint()
+        self._show_readout()
+
+    def close(self) -> None:
+        for widget in (self.hint, self.readout, self.progress, self.score):
+            self._bar.removeWidget(widget)
+            widget.setParent(self._models.window)  # to be deleted with the rest
+
+    def _show_hint(self) -> None:
+        scene, models = self._scene, self._models
+        chosen, offered = scene.suggestions.selected, scene.suggestions.offered
+        if error := models.frames.error or models.analysis.error_in(models.frames.index):
+            hint = error.partition("\n")[0]
+        elif scene.editor.label:
+            part = (scene.editor.eye or "face").replace("_", " ")
+            hint = f"Shift+arrows nudge the {part} · E picks an eye · I ignores · Del deletes"
+        elif chosen and scene.editor.face:
+            dismissing = " · Del dismisses it" if chosen in offered else ""
+            hint = f"Enter accepts it{dismissing} · or drag an eye, or click both"
+        elif scene.gestures.first_eye:
+            hint = "Click the other eye · Esc gives up"
+        elif offered:
+            hint = (
+                f"Space accepts {counted(len(offered), 'suggestion')} · a right click dismisses one"
+            )
+        else:
+            hint = "Click two eyes to add a face · drag for a box · Ctrl+K lists all keys"
+        self.hint.setText(hint)
+
+    def _show_readout(self) -> None:
+        frames, pointer = self._models.frames, self._scene.viewport.pointer
+        if pointer is None or frames.frame is None:
+            gap = self._models.dataset.gaps[frames.index]
+            self.readout.setText(f"depth taken {1000 * gap:+.0f} ms" if math.isfinite(gap) else "")
+            return
+        text, depth = f"x {pointer[0]:g}  y {pointer[1]:g}", frames.frame.depth
+        if depth is not None:
+            row, column = (
+                min(math.floor(at + 0.5), side - 1)
+                for at, side in zip(pointer[::-1], depth.shape, strict=True)
+            )
+            metres = depth[row, column]
+            text += f"   {metres:.3f} m" if math.isfinite(metres) else "   no depth"
+        self.readout.setText(text)
+
+    def _show_score(self) -> None:
+        judgement = self._models.analysis.judgement
+        assert judgement is not None
+        totals = judgement.totals
+        self.score.setText(_brief(totals))
+        self.score.setToolTip(plain_tip(_in_full(totals)))
+
+
+def _brief(totals: Totals) -> str:
+    if not totals.checked:
+        return "No frame is scored yet"
+    rate = "–" if totals.dr is None else f"{totals.dr:.1%}"
+    text = f"DR {rate}   FP {totals.false_positives:,}   in {counted(totals.checked, 'frame')}"
+    if totals.accepted_faces:
+        text += f", {totals.accepted_faces / totals.faces:.0%} accepted"
+    return text
+
+
+def _in_full(totals: Totals) -> str:
+    lines = [
+        f"Scored: {counted(totals.checked, 'frame')}, each both checked and analysed.",
+        f"Detection rate: {totals.hits:,} of {counted(totals.faces, 'face')} at ED < {HIT_ED}.",
+        f"False positives: {totals.false_positives:,}. Extras on a face: {totals.extras:,}.",
+    ]
+    if totals.eyeless_faces:
+        found = f"{totals.eyeless_hits:,} of {totals.eyeless_faces:,}"
+        lines.append(f"Faces with fewer than two eyes, counted apart: {found} found.")
+    if totals.accepted_faces:
+        rate = totals.dr_without_accepted
+        lines.append(
+            f"Labels accepted unchanged from a model, which flatter it: {totals.accepted_faces:,}."
+            + ("" if rate is None else f" Without them the detection rate is {rate:.1%}.")
+        )
+    return "\n".join(lines)
