@@ -1,1 +1,23 @@
-"""Label faces in RGB-D recordings, run detectors, and see what each depth filter rejects."""
+"""Label faces in RGB-D recordings, run detectors, and see what each depth filter rejects.
+
+These names are the public API. Each is imported at its first use, so the window starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from facesieve.analysis.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> object:
+    # `from facesieve import core` asks here first, and must not pull in everything.
+    if name not in ("analysis", "cli", "core", "datasets", "gui", "resources"):
+        api = importlib.import_module("facesieve.analysis.api")
+        if name == "__all__" or name in api.__all__:
+            return getattr(api, name)
+    raise AttributeError(f"module 'facesieve' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return importlib.import_module("facesieve.analysis.api").__all__

@@ -11,6 +11,7 @@ from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.detectors.base import BOX, COLUMNS, EYES, SCORE, Detections
 from facesieve.core.detectors.poses import fixed_eyes
 from facesieve.core.errors import FacesieveError
+from facesieve.core.eyes import refine_eyes
 from facesieve.core.filters.base import Filter
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
@@ -96,7 +97,7 @@ def _detect(frame: Frame, scan: Scan, eyes: Eyes, work: _Work) -> Detections:
     detector, search = registry().detectors[scan.detector], scan.search
     if detector.file_prompt and search.file is None:
         raise FacesieveError(f"it needs a file: {detector.file_prompt}")
-    if getattr(frame, detector.needs) is None:
+    if getattr(frame, detector.needs) is None or (scan.fallback and frame.colour is not None):
         return np.empty((0, len(COLUMNS)))
     with work.timing(detector.name):
         found = np.asarray(detector.detect(frame, search), np.float32).reshape(-1, len(COLUMNS))
@@ -105,10 +106,6 @@ def _detect(frame: Frame, scan: Scan, eyes: Eyes, work: _Work) -> Detections:
     unplaced = ~np.isfinite(found[:, EYES]).all(axis=1) | (eyes == "fixed")
     found[unplaced, EYES] = fixed_eyes(found[unplaced, BOX], detector.fixed_eyes, search.pose)
     if eyes == "refined" and len(found) and detector.needs == "colour":
-        try:
-            from facesieve.core.eyes import refine_eyes
-        except ModuleNotFoundError:
-            return found
         with work.timing("eyes"):
             found[:, EYES] = refine_eyes(frame, found[:, EYES])
     return found

@@ -23,6 +23,7 @@ class Scan:
 
     detector: str
     search: Search
+    fallback: bool
     key: str
 
 
@@ -82,7 +83,7 @@ def model_hashes(preset: Preset) -> dict[str, str]:
 
 
 def digest(*parts: object) -> str:
-    return xxhash.xxh3_128_hexdigest(repr(parts))
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 
 def _scans(preset: Preset, name: str) -> list[Scan]:
@@ -92,10 +93,13 @@ def _scans(preset: Preset, name: str) -> list[Scan]:
     search = Search(float(min(floor, setting.threshold)), guided=preset.guided, file=setting.file)
     key = digest(
         (name, detector.version, _source_hash(detector.detect), preset.guided, preset.eyes),
+        setting.fallback,
         [_hash_of(file) for file in (_detector_file(preset, name), _refiner_file(preset))],
     )
     poses = POSES if setting.poses and detector.has_poses else POSES[:1]
-    return [Scan(name, replace(search, pose=pose), f"{key}{pose:+}") for pose in poses]
+    return [
+        Scan(name, replace(search, pose=pose), setting.fallback, f"{key}{pose:+}") for pose in poses
+    ]
 
 
 def _gauge(preset: Preset, name: str) -> Gauge:

@@ -29,6 +29,7 @@ class DetectorSetting:
     threshold: float
     floor: float  # detections are measured down to here, so the threshold moves freely above it
     poses: bool = False
+    fallback: bool = False  # it runs only on frames that have no colour
     file: Path | None = None
 
     @classmethod

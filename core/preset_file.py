@@ -40,11 +40,11 @@ def load_preset(source: str | Path = "default") -> Preset:
         names = ", ".join(shipped_presets())
         raise FacesieveError(f"The preset '{source}' is not a file, nor one of: {names}.")
     try:
-        return parse_preset(path.read_text("utf-8-sig"), folder=path.parent)
+        return parse_preset(path.read_text("utf-8-sig"), source=path)
     except UnicodeDecodeError:
         raise FacesieveError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError, FacesieveError) as error:
-        raise FacesieveError(f"{path}: {error}") from error
+    except OSError as error:
+        raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
 
 
 def save_preset(preset: Preset, path: Path) -> None:
@@ -87,7 +87,9 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
         },
         "detectors": {
             name: table(
-                s, {"threshold": float(s.threshold), "floor": float(s.floor), "poses": s.poses}
+                s,
+                {"threshold": float(s.threshold), "floor": float(s.floor), "poses": s.poses}
+                | ({"fallback": True} if s.fallback else {}),
             )
             for name, s in preset.detectors.items()
             if s != defaults.detectors[name]
@@ -101,9 +103,15 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
     return tomli_w.dumps(content)
 
 
-def parse_preset(text: str, *, folder: Path) -> Preset:
+def parse_preset(text: str, *, source: Path) -> Preset:
     """A detector or filter is on when it has a table. An absent value takes its default."""
-    top = _Table(tomllib.loads(text), "", folder)
+    try:
+        return _preset(_Table(tomllib.loads(text), "", source.parent))
+    except (tomllib.TOMLDecodeError, FacesieveError) as error:
+        raise FacesieveError(f"{source}: {error}") from error
+
+
+def _preset(top: "_Table") -> Preset:
     if top.number("format_version", FORMAT_VERSION, (1, math.inf)) > FORMAT_VERSION:
         raise FacesieveError("It was saved by a newer Facesieve. Upgrade to open it.")
     preset = Preset(
@@ -149,6 +157,7 @@ def _detector(name: str, table: "_Table") -> DetectorSetting:
         threshold=table.number("threshold", detector.threshold, scores),
         floor=table.number("floor", detector.floor, scores),
         poses=table.choice("poses", False, (False, True) if detector.has_poses else (False,)),
+        fallback=table.flag("fallback", False),
         file=table.file(),
     )
 

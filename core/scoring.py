@@ -108,36 +108,46 @@ class Matching:
 
     @cached_property
     def totals(self) -> Totals:
-        return self._totals(self.outcome, self.pairing.scored, slice(None))
+        return Totals(**{name: int(np.count_nonzero(m)) for name, (m, _) in self._masks().items()})
+
+    def totals_by(self, group: np.ndarray, groups: int) -> list[Totals]:
+        """The totals of each group of frames. `group` numbers each frame's from 0."""
+        group_of = {
+            "frame": group,
+            "label": group[self.pairing.labels.frame],
+            "candidate": group[self.pairing.frame[self.merged.rows]],
+        }
+        counts = {
+            name: np.bincount(group_of[kind][mask], minlength=groups).tolist()
+            for name, (mask, kind) in self._masks().items()
+        }
+        return [Totals(**{name: counts[name][g] for name in counts}) for g in range(groups)]
 
     def totals_in(self, frames: np.ndarray) -> Totals:
         """Over the frames where the mask `frames` is true."""
-        pairing = self.pairing
-        outcome = self.outcome[frames[pairing.frame[self.merged.rows]]]
-        return self._totals(outcome, pairing.scored & frames, frames[pairing.labels.frame])
+        return self.totals_by(frames.astype(np.intp), 2)[1]
 
     def dr_at(self, ed: float) -> float | None:
         """The detection rate at an ED of up to 0.35."""
         eds = self.ed[self.pairing.faces]
         return float(np.mean(eds < ed)) if len(eds) else None
 
-    def _totals(self, outcome: np.ndarray, scored: np.ndarray, rows: np.ndarray | slice) -> Totals:
-        pairing, hit = self.pairing, self.candidate[rows] != MISSED
-        faces, eyeless = pairing.faces[rows], pairing.eyeless[rows]
-        accepted = faces & pairing.labels.accepted[rows]
-        masks = {
-            "checked": scored,
-            "faces": faces,
-            "hits": faces & hit,
-            "false_positives": outcome == _FALSE_POSITIVE,
-            "extras": outcome == _EXTRA,
-            "ignored": outcome == _IGNORED,
-            "eyeless_faces": eyeless,
-            "eyeless_hits": eyeless & hit,
-            "accepted_faces": accepted,
-            "accepted_hits": accepted & hit,
+    def _masks(self) -> dict[str, tuple[np.ndarray, str]]:
+        """What each field of `Totals` counts: some of the frames, labels or candidates."""
+        pairing, hit = self.pairing, self.candidate != MISSED
+        accepted = pairing.faces & pairing.labels.accepted
+        return {
+            "checked": (pairing.scored, "frame"),
+            "faces": (pairing.faces, "label"),
+            "hits": (pairing.faces & hit, "label"),
+            "false_positives": (self.outcome == _FALSE_POSITIVE, "candidate"),
+            "extras": (self.outcome == _EXTRA, "candidate"),
+            "ignored": (self.outcome == _IGNORED, "candidate"),
+            "eyeless_faces": (pairing.eyeless, "label"),
+            "eyeless_hits": (pairing.eyeless & hit, "label"),
+            "accepted_faces": (accepted, "label"),
+            "accepted_hits": (accepted & hit, "label"),
         }
-        return Totals(**{name: int(np.count_nonzero(mask)) for name, mask in masks.items()})
 
 
 @kernel

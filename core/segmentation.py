@@ -1,7 +1,7 @@
 """Joint colour and geometry segmentation (Dal Mutto et al. 2012), clustered by mean shift."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -21,8 +21,7 @@ FRAME_SAMPLES, FRAME_CELL = 160 * 120, 0.4
 # Scaling by a box's own spread would magnify a face that fills it until it breaks into pieces.
 LEAST_COLOUR_SPREAD = 20.0  # CIELAB units
 LEAST_GEOMETRY_SPREAD = 0.15  # metres
-# A head is a tiny share of a frame, so a frame is cut finer than a box by these factors.
-FRAME_BANDWIDTH, FRAME_SMALLEST_REGION = 0.6, 0.025
+BOXES_IN_A_FRAME = 20  # the smallest region is a share of a box, and a frame is far larger
 
 
 @dataclass(frozen=True)
@@ -111,11 +110,7 @@ def segment_frame(frame: Frame, settings: SegmentationSettings) -> np.ndarray:
     """The segment of each pixel of the frame, H x W int16."""
     height, width = frame.shape
     samples = Samples.take(frame, Box(-0.5, -0.5, width, height), at_most=FRAME_SAMPLES)
-    finer = SegmentationSettings(
-        settings.weight,
-        settings.bandwidth * FRAME_BANDWIDTH,
-        settings.smallest_region * FRAME_SMALLEST_REGION,
-    )
+    finer = replace(settings, smallest_region=settings.smallest_region / BOXES_IN_A_FRAME)
     labels = _segment(samples, finer, FRAME_CELL).labels
     colour = np.zeros((height, width, 3), np.uint8) if frame.colour is None else frame.colour
     depth = np.ones(frame.shape, np.float32) if frame.depth is None else frame.depth

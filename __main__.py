@@ -1,0 +1,3 @@
+from facesieve.cli.main import main
+
+main()

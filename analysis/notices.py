@@ -1,0 +1,18 @@
+"""What a user should be told about a run, besides its figures."""
+
+from facesieve.analysis.result import Result
+from facesieve.analysis.scale import scale_advice
+from facesieve.core.registry import registry
+
+
+def notices(result: Result) -> list[str]:
+    found = [f"{fault.message}. It was switched off." for fault in result.faults.values()]
+    needs = {registry().detectors[name].needs for name in result.preset.enabled_detectors}
+    for recording in result.dataset.recordings:
+        if needs == {"colour"} and not recording.has_colour:
+            found.append(f"{recording.name} has no colour, so only region or pixel can search it.")
+        if needs == {"depth"} and not recording.has_depth:
+            found.append(f"{recording.name} has no depth, which the chosen detectors need.")
+        if advice := scale_advice(result.judgement, recording):
+            found.append(f"{recording.name}: {advice.message}")
+    return found

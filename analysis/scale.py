@@ -1,0 +1,19 @@
+"""Holds the metric size of a recording's detected faces against its depth unit and camera."""
+
+import numpy as np
+
+from facesieve.core.judge import Judgement
+from facesieve.core.measurements import FACTS
+from facesieve.core.scale_check import ScaleAdvice, check_scale
+from facesieve.datasets.dataset import Recording
+
+
+def scale_advice(judgement: Judgement, recording: Recording) -> ScaleAdvice | None:
+    """None if the sizes are plausible, or if the SIZE filter has not measured enough of them."""
+    frames = recording.frames
+    first, end = judgement.candidates_in(frames[0]).start, judgement.candidates_in(frames[-1]).stop
+    fx = judgement.measurements.facts[frames.start : frames.stop, FACTS.index("fx")]
+    if not np.isfinite(fx).any():
+        return None
+    widths = judgement["size_width"][first:end]
+    return check_scale(widths, unit=recording.setup.unit, fx=float(np.nanmedian(fx)))

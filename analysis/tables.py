@@ -1,0 +1,128 @@
+"""A judgement as the flat tables of an export. Text in the long ones is UTF-8 bytes, for speed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from facesieve.core.detectors.base import COLUMNS
+from facesieve.core.judge import Judgement
+from facesieve.core.labels import FrameLabels
+from facesieve.core.measurements import FACTS
+from facesieve.core.merging import UNUSED
+from facesieve.core.metrics import detector_alone, funnel
+from facesieve.core.registry import registry
+from facesieve.core.scoring import REPORTED_EDS, Outcome, Totals
+from facesieve.core.verdicts import Verdict
+from facesieve.datasets.dataset import Dataset
+from facesieve.datasets.label_formats.hdf5 import frame_columns, label_columns
+
+Table = dict[str, np.ndarray]
+
+
+def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Judgement) -> Table:
+    facts = dict(zip(FACTS, judgement.measurements.facts.T, strict=True))
+    status = np.where(judgement.analysed, "ok", "pending")
+    status[list(judgement.measurements.errors)] = "skipped"
+    recordings = [dataset.recordings[index] for index in dataset.recording_index]
+    return {
+        "id": np.array(dataset.ids, object),
+        **facts,
+        **{side: np.nan_to_num(facts[side]).astype(np.int32) for side in ("width", "height")},
+        "status": status,
+        "recording": np.array([recording.name for recording in recordings], object),
+        "time": dataset.times,
+        **frame_columns(labels, [recording.orientation for recording in recordings]),
+    }
+
+
+def recordings_table(dataset: Dataset) -> Table:
+    columns = ("name", "layout", "camera_origin", "unit_origin")
+    return {c: np.array([getattr(r, c) or "" for r in dataset.recordings], object) for c in columns}
+
+
+def labels_table(labels: Sequence[FrameLabels], eyes: np.ndarray, judgement: Judgement) -> Table:
+    """`eyes` is N x 6: each eye's X, Y and Z in metres."""
+    names = [f"{eye}_eye_{axis}_m" for eye in ("right", "left") for axis in "xyz"]
+    matching = judgement.matching
+    return {
+        **label_columns(labels),
+        **dict(zip(names, eyes.T, strict=True)),
+        "candidate": matching.candidate,
+        "ed": np.where(matching.ed < 1, matching.ed, np.nan),
+    }
+
+
+def candidates_table(judgement: Judgement) -> Table:
+    table = {
+        "frame": judgement.frame,
+        **{column: judgement[column] for column in COLUMNS},
+        "kept": judgement.kept,
+        "outcome": _text([outcome.name.lower() for outcome in Outcome], judgement.outcome),
+        "detector": _text(list(registry().detectors), judgement["detector"]),
+        "detectors": _detector_lists(judgement),
+    }
+    nothing = np.full(len(judgement), np.nan, np.float32)
+    unmeasured = np.full(len(judgement), Verdict.NOT_MEASURED, np.uint8)
+    for name, filter_ in registry().filters.items():
+        # The window also measures filters that are off. They are left out, to agree with `run`.
+        enabled = judgement.preset.filters[name].enabled
+        for column in (f"{name}_{measurement.name}" for measurement in filter_.measurements):
+            table[column] = judgement[column] if enabled else nothing
+        table[f"{name}_verdict"] = judgement.verdict(name) if enabled else unmeasured
+    return table
+
+
+def detections_table(judgement: Judgement) -> Table:
+    measurements, candidate = judgement.measurements, judgement.merged.candidate_of
+    used = np.flatnonzero(candidate != UNUSED)
+    return {
+        "frame": measurements.frame[used],
+        **{column: measurements[column][used] for column in (*COLUMNS, "pose")},
+        "detector": _text(list(registry().detectors), measurements["detector"][used]),
+        "candidate": candidate[used],
+    }
+
+
+def metrics_tables(dataset: Dataset, judgement: Judgement) -> dict[str, Table]:
+    preset, matching = judgement.preset, judgement.matching
+    detectors = {name: detector_alone(judgement, name) for name in preset.enabled_detectors}
+    totals = _totals_table("scope", {"all": judgement.totals})
+    for ed in REPORTED_EDS:
+        totals[f"dr_ed_{ed:.2f}".replace(".", "")] = np.array([matching.dr_at(ed)], float)
+    by_recording = matching.totals_by(dataset.recording_index, len(dataset.recordings))
+    return {
+        "metrics/totals": totals,
+        "metrics/detectors": _totals_table(
+            "detector", {name: alone.unfiltered.totals for name, alone in detectors.items()}
+        ),
+        "metrics/filters_alone": _totals_table(
+            "filter", {name: judgement.alone(name) for name in preset.enabled_filters}
+        ),
+        "metrics/filters_cumulative": _totals_table("filter", funnel(judgement)),
+        "metrics/recordings": _totals_table("recording", dict(enumerate(by_recording)))
+        | {"recording": recordings_table(dataset)["name"]},
+    }
+
+
+def _totals_table(title: str, rows: Mapping[str, Totals] | Mapping[int, Totals]) -> Table:
+    counts = [asdict(totals) for totals in rows.values()]
+    return {
+        title: np.array(list(rows), object),
+        "dr": np.array([totals.dr for totals in rows.values()], float),
+        **{name: np.array([c[name] for c in counts], np.int64) for name in Totals.__annotations__},
+        "dr_without_accepted": np.array([t.dr_without_accepted for t in rows.values()], float),
+    }
+
+
+def _text(choices: Sequence[str], codes: np.ndarray) -> np.ndarray:
+    return np.array([choice.encode() for choice in choices], bytes)[codes.astype(np.intp)]
+
+
+def _detector_lists(judgement: Judgement) -> np.ndarray:
+    names = list(judgement.found_by)
+    bits = np.zeros(len(judgement), np.int64)
+    for place, found in enumerate(judgement.found_by.values()):
+        bits |= found.astype(np.int64) << place
+    sets, codes = np.unique(bits, return_inverse=True)
+    return _text([",".join(n for i, n in enumerate(names) if s >> i & 1) for s in sets], codes)

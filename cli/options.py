@@ -1,0 +1,132 @@
+"""The flags that the commands which analyse have in common, and what they do with them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from facesieve.core.errors import FacesieveError
+
+if TYPE_CHECKING:
+    from facesieve.analysis.result import Result
+    from facesieve.core.preset import Preset
+    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.datasets.labels import DatasetLabels
+
+MOST_NAMED = 50
+
+
+def _option(*names: str, text: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, show_default=False, **more)
+
+
+PresetOption = Annotated[
+    str,
+    _option(text="default, paper, live, a .toml file, or an earlier export.", metavar="NAME|FILE"),
+]
+Labels = Annotated[
+    str | None, _option(text="Use these labels, not the dataset's own.", metavar="FILE|none")
+]
+Store = Annotated[
+    Path | None, _option(text="Keep label stores here, not beside the data.", metavar="FOLDER")
+]
+Detectors = Annotated[
+    str | None,
+    _option(text="Exactly these, upright, at their default sensitivity.", metavar="A,B"),
+]
+Filters = Annotated[
+    str | None, _option(text="Exactly these, at the preset's limits.", metavar="A,B|none")
+]
+Poses = Annotated[bool, _option("--poses", text="Also look at +20 and -20 degrees.")]
+Models = Annotated[
+    list[str] | None,
+    _option("--model", text="A detector's or filter's own file. Repeatable.", metavar="NAME=FILE"),
+]
+Workers = Annotated[int | None, _option(text="Processes. By default, one a core.", min=1, max=512)]
+NoCache = Annotated[bool, _option("--no-cache", text="Neither read nor write the cache.")]
+Overwrite = Annotated[bool, _option("--overwrite", text="Replace even a file the dataset reads.")]
+AsJson = Annotated[bool, _option("--json", text="Print JSON.")]
+
+
+def chosen_preset(
+    source: str,
+    *,
+    detectors: str | None = None,
+    filters: str | None = None,
+    poses: bool = False,
+    models: Sequence[str] | None = None,
+) -> "Preset":
+    from facesieve.analysis.run import load_preset
+    from facesieve.core.registry import registry
+
+    warn(registry().problems)
+    preset = load_preset(source)
+    if detectors is not None:
+        preset = preset.with_only_detectors(_names(detectors))
+    if filters is not None:
+        preset = preset.with_only_filters(_names(filters))
+    for model in models or ():
+        name, _, file = model.partition("=")
+        if not file:
+            raise FacesieveError(f"--model takes NAME=FILE, as in yunet=yunet.onnx, not '{model}'.")
+        preset = preset.with_part(name, file=Path(file).expanduser().resolve())
+    return preset.with_poses() if poses else preset
+
+
+def label_replacement(labels: str | None) -> Path | Literal["none"] | None:
+    if labels is None:
+        return None
+    return "none" if labels == "none" else Path(labels)
+
+
+def open_labelled(
+    path: Path, options: "OpenOptions", labels: str | None, store: Path | None
+) -> "DatasetLabels":
+    """The labels of the dataset at `path`, which is their `dataset`."""
+    from facesieve.datasets.dataset import open_dataset
+    from facesieve.datasets.labels import DatasetLabels
+
+    dataset = open_dataset(path, options)
+    return DatasetLabels(dataset, replacement=label_replacement(labels), store_folder=store)
+
+
+def run_with_progress(labels: "DatasetLabels", preset: "Preset", **options: Any) -> "Result":
+    """`facesieve.run`, with progress and all that went wrong on standard error."""
+    from facesieve.analysis.notices import notices
+    from facesieve.analysis.run import run
+    from facesieve.cli.progress import progress_bar
+
+    dataset = labels.dataset
+    warn(dataset.problems)
+    try:
+        with progress_bar("Analysing") as progress:
+            result = run(dataset, preset, labels=labels, progress=progress, **options)
+    except KeyboardInterrupt:
+        resumes = " The same command resumes from here." if options.get("cache", True) else ""
+        warn([f"Stopped. Nothing was written.{resumes}"])
+        raise typer.Exit(130) from None
+    warn([*labels.problems, *notices(result)])
+    warn(
+        [
+            f"Skipped {frame}: {why.removeprefix(f'{frame}: ')}"
+            for frame, why in result.skipped.items()
+        ]
+    )
+    return result
+
+
+def exit_unless_complete(result: "Result") -> None:
+    if result.skipped or result.faults or result.dataset.unreadable:
+        raise typer.Exit(1)
+
+
+def warn(messages: Sequence[str]) -> None:
+    for message in messages[:MOST_NAMED]:
+        typer.echo(message, err=True)
+    if len(messages) > MOST_NAMED:
+        typer.echo(f"... and {len(messages) - MOST_NAMED} more.", err=True)
+
+
+def _names(listed: str) -> list[str]:
+    return [name for part in listed.split(",") if (name := part.strip()) not in ("", "none")]

@@ -1,0 +1,108 @@
+"""facesieve run"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facesieve.cli import options as shared
+from facesieve.cli.dataset_options import DatasetPath, with_open_options
+
+if TYPE_CHECKING:
+    from facesieve.analysis.result import Result
+    from facesieve.datasets.dataset import OpenOptions
+
+
+@with_open_options
+def run(
+    dataset: DatasetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HDF5 file to write.")],
+    labels: shared.Labels = None,
+    store: shared.Store = None,
+    preset: shared.PresetOption = "default",
+    detectors: shared.Detectors = None,
+    filters: shared.Filters = None,
+    poses: shared.Poses = False,
+    models: shared.Models = None,
+    workers: shared.Workers = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Run on this dask cluster.", metavar="ADDRESS")
+    ] = None,
+    no_cache: shared.NoCache = False,
+    pixels: Annotated[
+        bool, typer.Option("--pixels", help="Store the frames too, so that it opens as a dataset.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Also write a report.", metavar="FILE.html")
+    ] = None,
+    report_pictures: Annotated[
+        bool, typer.Option("--report-pictures", help="Put pictures of faces in the report.")
+    ] = False,
+    overwrite: shared.Overwrite = False,
+    as_json: shared.AsJson = False,
+    *,
+    options: "OpenOptions",
+) -> None:
+    """Detect, filter and score a dataset, and export all of it to HDF5."""
+    from facesieve.analysis.result import check_target
+
+    settings = shared.chosen_preset(
+        preset, detectors=detectors, filters=filters, poses=poses, models=models
+    )
+    labelled = shared.open_labelled(dataset, options, labels, store)
+    for target in filter(None, (output, report)):
+        check_target(target, labelled, overwrite=overwrite)
+    result = shared.run_with_progress(
+        labelled, settings, workers=workers, scheduler=scheduler, cache=not no_cache
+    )
+    result.export(output, pixels=pixels, overwrite=overwrite)
+    if report:
+        from facesieve.analysis.report import write_report
+
+        write_report(result, report, pictures=report_pictures, overwrite=overwrite)
+    typer.echo(json.dumps(_figures(result)) if as_json else "\n".join(_lines(result)))
+    shared.exit_unless_complete(result)
+
+
+def _figures(result: "Result") -> dict[str, object]:
+    totals = result.totals
+    return {
+        "frames": len(result.dataset),
+        "checked": totals.checked,
+        "faces": totals.faces,
+        "dr": totals.dr,
+        "false_positives": totals.false_positives,
+        "extras": totals.extras,
+        "skipped": len(result.skipped),
+        "kept": int(result.judgement.kept.sum()),
+        "accepted_faces": totals.accepted_faces,
+        "dr_without_accepted": totals.dr_without_accepted,
+    }
+
+
+def _lines(result: "Result") -> list[str]:
+    from facesieve.core.metrics import funnel
+
+    judgement, totals = result.judgement, result.totals
+    lines = [
+        f"Frames: {len(result.dataset)} ({totals.checked} scored, {len(result.skipped)} skipped)",
+        f"Candidates: {len(judgement)} ({judgement.kept.sum()} kept)",
+    ]
+    if not totals.checked:
+        return [*lines, "No frame is checked, so nothing is scored."]
+    if totals.faces:
+        lines.append(f"Detection rate: {totals.dr:.1%} ({totals.hits} of {totals.faces} faces)")
+    if totals.accepted_faces:
+        rest = totals.dr_without_accepted
+        share = f"  {totals.accepted_faces / totals.faces:.0%} of them were accepted from a model"
+        lines.append(share if rest is None else f"{share}; without those: {rest:.1%}")
+    if totals.eyeless_faces:
+        lines.append(f"Faces without two eyes: {totals.eyeless_hits} of {totals.eyeless_faces}")
+    lines.append(f"False positives: {totals.false_positives} (and {totals.extras} extras on faces)")
+    if judgement.preset.enabled_filters:
+        lines += ["", f"{'After':<10}{'Faces':>7}{'False positives':>17}"]
+        lines += [
+            f"{n:<10}{t.hits:>7}{t.false_positives:>17}" for n, t in funnel(judgement).items()
+        ]
+    return lines

@@ -1,0 +1,43 @@
+"""facesieve [DATASET], and facesieve demo"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facesieve.cli import options as shared
+from facesieve.cli.dataset_options import with_open_options
+from facesieve.cli.display import require_display
+
+if TYPE_CHECKING:
+    from facesieve.datasets.dataset import OpenOptions
+
+
+@with_open_options
+def window(
+    dataset: Annotated[Path | None, typer.Argument(help="What to open.")] = None,
+    labels: shared.Labels = None,
+    store: shared.Store = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Start with this preset.", metavar="NAME|FILE")
+    ] = None,
+    *,
+    options: "OpenOptions",
+) -> None:
+    """Open the window. `facesieve DATASET` does the same."""
+    require_display()
+    from facesieve.gui.app import run_window
+
+    replacement = shared.label_replacement(labels)
+    raise typer.Exit(
+        run_window(dataset, options=options, preset=preset, labels=replacement, store=store)
+    )
+
+
+def demo() -> None:
+    """Open the window on a generated scene."""
+    require_display()
+    from facesieve.analysis.demo import PRESET_NAME, demo_folder
+
+    folder = demo_folder()
+    window(dataset=folder, preset=str(folder / PRESET_NAME))

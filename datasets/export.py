@@ -1,0 +1,43 @@
+"""The HDF5 export: tables, and the settings that repeat the run."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.files import replacing
+from facesieve.core.preset import Preset
+from facesieve.core.preset_file import parse_preset
+from facesieve.datasets.hdf5_tables import FORMAT_VERSION, open_export, write_table
+
+if TYPE_CHECKING:
+    import h5py
+
+
+def write_export(
+    path: Path,
+    tables: Mapping[str, Mapping[str, np.ndarray]],
+    attributes: Mapping[str, str],
+    add_pixels: Callable[["h5py.File"], None] | None = None,
+) -> None:
+    """`path` keeps its old content until the new file is complete."""
+    import h5py
+
+    # Nobody else knows the temporary name, so it needs no lock, which some drives do not have.
+    with replacing(path) as temporary, h5py.File(temporary, "w", locking=False) as file:
+        file.attrs.update({"format_version": FORMAT_VERSION, **attributes})
+        for name, columns in tables.items():
+            write_table(file, name, columns)
+        if add_pixels:
+            add_pixels(file)
+
+
+def exported_preset(path: Path) -> Preset:
+    """The preset of an earlier run. A model of the user's own is looked for beside the export."""
+    with open_export(path) as file:
+        text = file.attrs.get("preset")
+    if not isinstance(text, str):
+        raise FacesieveError(f"{path} holds labels only, and no preset.")
+    return parse_preset(text, source=path)
