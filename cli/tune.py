@@ -1,0 +1,102 @@
+"""facesieve tune"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facesieve.cli import options as shared
+from facesieve.cli.dataset_options import DatasetPath, with_open_options
+from facesieve.core.errors import FacesieveError
+
+if TYPE_CHECKING:
+    from facesieve.core.tuning import Tuning
+    from facesieve.datasets.dataset import OpenOptions
+
+
+@with_open_options
+def tune(
+    dataset: DatasetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The TOML preset to write.")],
+    labels: shared.Labels = None,
+    store: shared.Store = None,
+    preset: shared.PresetOption = "default",
+    loss: Annotated[
+        float, typer.Option(help="The most points of detection rate to give up.", metavar="POINTS")
+    ] = 1.0,
+    lock: Annotated[
+        list[str] | None,
+        typer.Option(help="Leave alone: size, size.width_min, fl.threshold. Repeatable."),
+    ] = None,
+    detectors: shared.Detectors = None,
+    filters: shared.Filters = None,
+    poses: shared.Poses = False,
+    models: shared.Models = None,
+    workers: shared.Workers = None,
+    no_cache: shared.NoCache = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace any file.")] = False,
+    as_json: shared.AsJson = False,
+    *,
+    options: "OpenOptions",
+) -> None:
+    """Find the thresholds with the fewest false positives for a stated loss of detection rate."""
+    from facesieve.analysis.result import check_target
+    from facesieve.core import tuning
+    from facesieve.core.preset_file import save_preset
+
+    settings = shared.chosen_preset(
+        preset, detectors=detectors, filters=filters, poses=poses, models=models
+    )
+    locked = [name.strip() for names in lock or () for name in names.split(",")]
+    tuning.checked_settings(settings, loss, locked)
+    labelled = shared.open_labelled(dataset, options, labels, store)
+    check_target(output, labelled, overwrite=overwrite)
+    labelled.dataset.require_settled()
+    checked = any(frame.checked for frame in labelled.all().values())
+    labelled.require_readable()
+    if not checked:
+        raise FacesieveError(f"Tuning needs checked frames, and {dataset} has none.")
+    result = shared.run_with_progress(labelled, settings, workers=workers, cache=not no_cache)
+    tuned = tuning.tune(result.judgement, result.dataset.recording_index, loss=loss, locked=locked)
+    save_preset(tuned.preset, output)
+    typer.echo(json.dumps(_figures(tuned)) if as_json else "\n".join(_lines(tuned)))
+    shared.warn(tuned.warnings)
+    shared.exit_unless_complete(result)
+
+
+def _figures(tuned: "Tuning") -> dict[str, object]:
+    held = tuned.held_out
+    totals = {"before": tuned.before, "tuned": tuned.after}
+    return {
+        "checked": tuned.before.checked,
+        "faces": tuned.before.faces,
+        **{name: {"dr": t.dr, "false_positives": t.false_positives} for name, t in totals.items()},
+        "held_out": held
+        and {
+            "folds": held.folds,
+            "by_recording": held.by_recording,
+            "false_positives": held.false_positives,
+            **{
+                name: getattr(held, name)._asdict()
+                for name in ("dr", "faces_lost", "false_positives_per_frame")
+            },
+        },
+        "changed": {knob.name: knob.value(tuned.preset) for knob in tuned.changed},
+        "warnings": tuned.warnings,
+    }
+
+
+def _lines(tuned: "Tuning") -> list[str]:
+    from textwrap import wrap
+
+    from facesieve.core.workbench.tuning_text import tuning_table, verdict_line
+
+    table = tuning_table(tuned)
+    rows = [table.header, *([cell.text for cell in row] for row in table.rows)]
+    changes = [
+        f"  {knob.name:<28}{knob.text(tuned.start):>12} -> {knob.text(tuned.preset)}"
+        for knob in tuned.changed
+    ]
+    figures = [f"{name:<16}{old:>9}{new:>9}   {''.join(held)}" for name, old, new, *held in rows]
+    return [verdict_line(tuned), *changes, "", *figures, "", *wrap(table.note, 80)]

@@ -1,0 +1,1 @@
+"""The controls beside the panes, and the tabs under them."""

@@ -1,0 +1,166 @@
+"""A coloured point cloud to orbit, drawn by numpy so that it needs no GPU."""
+
+import math
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPolygonF,
+    QShowEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from facesieve.core.detectors.base import BOX
+from facesieve.core.geometry import Box
+from facesieve.core.workbench.knobs import round_steps
+from facesieve.core.workbench.patches import Cloud, cloud
+from facesieve.gui import theme
+from facesieve.gui.models.models import Models
+from facesieve.gui.panes.colouring import depth_colours
+from facesieve.gui.panes.drawing import stroke, to_image
+from facesieve.gui.saving import offer_picture
+from facesieve.gui.workbench.widgets import STRETCH, button, column, row
+
+VIEWS = {"Front": (0, 0), "Oblique": (35, 12), "Side": (90, 0), "Top": (0, 90)}  # yaw and pitch
+DEGREES_A_PIXEL, DEGREES_A_KEY = 0.5, 10
+SURROUNDINGS = 0.6  # their brightness
+SPLAT = 2  # pixels across, in a picture that is enlarged afterwards
+
+
+class CloudView(QWidget):
+    """The projection is parallel, so that one scale bar holds everywhere."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self._models = models
+        self.cloud: Cloud | None = None
+        self._colours = np.empty((0, 3), np.uint8)
+        self.yaw, self.pitch = map(float, VIEWS["Oblique"])
+        self._zoom, self._pointer = 1.0, QPointF()
+        self._shown: tuple[object, ...] = ()
+        views = [button(name, lambda v=view: self.turn_to(*v)) for name, view in VIEWS.items()]
+        self.setLayout(column(row(*views, STRETCH), STRETCH, margin=4))
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+        offer_picture(self, "point_cloud", models.messages)
+        for signal in (models.selection.changed, models.frames.loaded, models.labels.changed):
+            signal.connect(self._follow)
+
+    def turn_to(self, yaw: float, pitch: float) -> None:
+        self.yaw, self.pitch = yaw, min(max(pitch, -90), 90)
+        self.update()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._follow()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved, self._pointer = (
+            (event.position() - self._pointer) * DEGREES_A_PIXEL,
+            event.position(),
+        )
+        self.turn_to(self.yaw - moved.x(), self.pitch + moved.y())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._zoom = min(max(self._zoom * 1.0015 ** event.angleDelta().y(), 0.1), 10)
+        self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        keys = Qt.Key
+        turns = {
+            keys.Key_Left: (1, 0),
+            keys.Key_Right: (-1, 0),
+            keys.Key_Up: (0, -1),
+            keys.Key_Down: (0, 1),
+        }
+        if turn := turns.get(keys(event.key())):
+            self.turn_to(self.yaw + DEGREES_A_KEY * turn[0], self.pitch + DEGREES_A_KEY * turn[1])
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, _event: QEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.BACKDROP))
+            painter.setPen(theme.IGNORED)
+            if self.cloud is None:
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No depth here")
+                return
+            box_height = float(np.ptp(self.cloud.outline[:, 1]))
+            filled = 0.9 if self.cloud.in_box.all() else 0.42
+            scale = self._zoom * filled * self.height() / max(box_height, 0.01)  # pixels a metre
+            self._paint_points(painter, self.cloud, scale)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if not self.cloud.in_box.all():
+                corners = scale * (self.cloud.outline @ self._rotation().T)[:, :2]
+                outline = QPolygonF([QPointF(x, y) for x, y in corners.tolist()])
+                stroke(
+                    painter,
+                    outline.translated(QRectF(self.rect()).center()),
+                    theme.SUGGESTION,
+                    width=1,
+                )
+            metres, y = round_steps(0, 300 / scale)[1], self.height() - 10
+            stroke(painter, [QLineF(10, y, 10 + scale * metres, y)], theme.IGNORED, width=2)
+            painter.drawText(
+                QPointF(10, y - 6), f"{100 * metres:g} cm, at {self.cloud.distance:.2f} m"
+            )
+
+    def _paint_points(self, painter: QPainter, points: Cloud, scale: float) -> None:
+        enlargement = max(1.0, 1.3 * scale * points.pitch / SPLAT)
+        width, height = (math.ceil(side / enlargement) for side in self.size().toTuple())
+        x, y, z = self._rotation() @ points.points.T
+        x = np.floor(x * scale / enlargement + width / 2).astype(np.intp)
+        y = np.floor(y * scale / enlargement + height / 2).astype(np.intp)
+        inside = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
+        far_first = inside[np.argsort(-z[inside])]
+        # Each pixel holds the rank of its nearest point, so growing by the maximum keeps the order.
+        ranks = np.zeros((height, width), np.float32)
+        ranks[y[far_first], x[far_first]] = np.arange(1, len(far_first) + 1)
+        ranks = cv2.dilate(ranks, np.ones((SPLAT, SPLAT), np.uint8))
+        colours = np.vstack(
+            [np.uint8(QColor(theme.BACKDROP).toTuple()[:3]), self._colours[far_first]]
+        )
+        target = QRectF(0, 0, width * enlargement, height * enlargement)
+        target.moveCenter(QRectF(self.rect()).center())
+        painter.drawImage(target, to_image(colours.take(ranks.astype(np.intp), axis=0)))
+
+    def _rotation(self) -> np.ndarray:
+        about_y, about_x = (0, math.radians(self.yaw), 0), (math.radians(self.pitch), 0, 0)
+        first, second = (
+            cv2.Rodrigues(np.array(turn, np.float32))[0] for turn in (about_y, about_x)
+        )
+        return second @ first
+
+    def _follow(self) -> None:
+        if not self.isVisible():
+            return
+        frame, box = self._models.frames.frame, self._selected_box()
+        if (frame, box) == self._shown:
+            return
+        self._shown, self.cloud = (frame, box), frame and cloud(frame, box)
+        if points := self.cloud:
+            colours, reach = points.colours, 2 * float(np.ptp(points.outline[:, 1]))
+            if colours is None:
+                colours = depth_colours(points.points[None, :, 2] + reach + 1, (1, 2 * reach + 1))[
+                    0
+                ]
+            self._colours = (colours * np.where(points.in_box, 1, SURROUNDINGS)[:, None]).astype(
+                np.uint8
+            )
+        self.update()
+
+    def _selected_box(self) -> Box | None:
+        selection, judgement = self._models.selection, self._models.analysis.judgement
+        faces = self._models.labels.current.faces
+        if selection.face is not None and selection.face < len(faces):
+            return faces[selection.face].box
+        if (candidate := selection.candidate) is not None and judgement is not None:
+            return Box(*judgement.measurements.values[BOX, judgement.rows[candidate]].tolist())
+        return None

@@ -1,0 +1,126 @@
+"""The settings of merging, segmentation and searching."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
+
+from facesieve.core.filters.base import Measurement
+from facesieve.core.preset import RADIUS_RANGES, Eyes, Merging
+from facesieve.core.segmentation import SETTING_RANGES, SegmentationSettings
+from facesieve.core.workbench.knobs import Quantity
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import plain_tip
+from facesieve.gui.workbench.fields import SliderField
+from facesieve.gui.workbench.widgets import row
+
+RADII = {"box": ("Share of the box", Merging.radius), "px": ("Pixels, as in the paper", 30.0)}
+EYES = {"refined": "Refined", "detector": "The detector's own", "fixed": "Fixed in the box"}
+SEGMENTATION = {
+    "weight": ("Lambda", "The weight of geometry against colour"),
+    "bandwidth": ("Bandwidth", "Larger gives fewer and bigger segments"),
+    "smallest_region": ("Min. region", "Smaller segments are dropped. A share of the box"),
+}
+
+
+class Form(QWidget):
+    def __init__(self, models: Models) -> None:
+        super().__init__()
+        self._models = models
+        self._form = QFormLayout(self, verticalSpacing=4)
+        self._form.setContentsMargins(9, 2, 0, 6)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def _slider(self, title: str, unit: str, span: tuple[float, float], tip: str) -> SliderField:
+        quantity = Quantity("", Measurement("", title, unit, span))
+        return SliderField(quantity, self._models.messages, tip)
+
+    def _set(self, title: str, **changes: Any) -> None:
+        self._models.settings.set(replace(self._models.settings.preset, **changes), title)
+
+
+class MergingForm(Form):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models)
+        tip = "Detections whose centres are this close become one candidate"
+        self.radii = {unit: self._slider("Radius", "", RADIUS_RANGES[unit], tip) for unit in RADII}
+        for slider in self.radii.values():
+            slider.dragged.connect(self._drag)
+            slider.chosen.connect(lambda radius: self._change(radius=radius))
+        self.unit = QComboBox()
+        self.unit.addItems([title for title, _ in RADII.values()])
+        self.unit.activated.connect(self._choose_unit)
+        self.across = QCheckBox("Merge across detectors")
+        self.across.clicked.connect(lambda on: self._change(across_detectors=on))
+        self._form.addRow("Radius", row(*self.radii.values()))
+        self._form.addRow("Unit", self.unit)
+        self._form.addRow(self.across)
+
+    def refresh(self) -> None:
+        merging = self._models.settings.preset.merging
+        for unit, slider in self.radii.items():
+            slider.setVisible(unit == merging.unit)
+        self.radii[merging.unit].show_value(merging.radius)
+        self.unit.setCurrentIndex(list(RADII).index(merging.unit))
+        self.across.setChecked(merging.across_detectors)
+
+    def _drag(self, radius: float) -> None:
+        preset = self._models.settings.preset
+        self._models.settings.drag(replace(preset, merging=replace(preset.merging, radius=radius)))
+
+    def _choose_unit(self, place: int) -> None:
+        if (unit := list(RADII)[place]) != self._models.settings.preset.merging.unit:
+            self._change(unit=unit, radius=RADII[unit][1])
+
+    def _change(self, **changes: Any) -> None:
+        self._set("merging", merging=replace(self._models.settings.preset.merging, **changes))
+
+
+class SegmentationForm(Form):
+    """These need new measurements, so a drag takes effect at its end."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models)
+        self.sliders = {}
+        for name, (title, tip) in SEGMENTATION.items():
+            slider = self.sliders[name] = self._slider(title, "", SETTING_RANGES[name], tip)
+            slider.chosen.connect(lambda value, name=name: self._change(**{name: value}))
+            self._form.addRow(title, slider)
+        tip = plain_tip("Try several lambdas on each candidate, and keep the best segmentation")
+        self.automatic = QCheckBox("Automatic lambda", toolTip=tip)
+        manual = SegmentationSettings.weight
+        self.automatic.clicked.connect(lambda on: self._change(weight=None if on else manual))
+        self._form.insertRow(0, self.automatic)
+
+    def refresh(self) -> None:
+        settings = self._models.settings.preset.segmentation
+        self.automatic.setChecked(settings.weight is None)
+        for name, slider in self.sliders.items():
+            value = getattr(settings, name)
+            slider.setEnabled(value is not None)
+            if not slider.slider.isSliderDown():
+                slider.show_value(getattr(SegmentationSettings, name) if value is None else value)
+
+    def _change(self, **changes: Any) -> None:
+        segmentation = replace(self._models.settings.preset.segmentation, **changes)
+        self._set("segmentation", segmentation=segmentation)
+
+
+class SearchForm(Form):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models)
+        self.eyes = QComboBox()
+        self.eyes.addItems([EYES[choice] for choice in get_args(Eyes)])
+        self.eyes.activated.connect(lambda place: self._set("eyes", eyes=get_args(Eyes)[place]))
+        tip = plain_tip("Quicker: depth chooses the places and sizes to scan")
+        self.guided = QCheckBox("Depth-guided scanning", toolTip=tip)
+        self.guided.clicked.connect(lambda on: self._set("depth-guided scanning", guided=on))
+        self._form.addRow("Eyes", self.eyes)
+        self._form.addRow(self.guided)
+
+    def refresh(self) -> None:
+        preset = self._models.settings.preset
+        self.eyes.setCurrentIndex(get_args(Eyes).index(preset.eyes))
+        self.guided.setChecked(preset.guided)

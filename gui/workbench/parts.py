@@ -1,0 +1,267 @@
+"""One line for a detector or a filter, which unfolds into its histograms."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFileDialog, QSizePolicy, QWidget
+
+from facesieve.core.preset import FilterSetting, Preset
+from facesieve.core.registry import registry
+from facesieve.core.workbench.examples import Query, detector_queries, filter_queries
+from facesieve.core.workbench.knobs import Knob, quantities
+from facesieve.core.workbench.tally import tally
+from facesieve.datasets.model_hub import HUB_MODELS, fetch_model
+from facesieve.gui import theme
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import plain_label, plain_tip
+from facesieve.gui.workbench.fields import SliderField
+from facesieve.gui.workbench.gallery import open_examples
+from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
+from facesieve.gui.workbench.widgets import STRETCH, Count, button, chip, column, row
+
+
+class PartRow(QWidget):
+    """The details are built when they are first unfolded, and cost nothing while folded."""
+
+    unfolded = Signal()
+
+    def __init__(self, models: Models, name: str, title: str) -> None:
+        super().__init__()
+        self._models, self.name, self._title = models, name, title
+        self._height = self.fontMetrics().height() + 8
+        self.fold = button("▸", tip="Histograms and details", checkable=True, flat=True)
+        self.fold.setFixedSize(20, self._height)
+        self.fold.toggled.connect(self._unfold)
+        self.box = QCheckBox(name.upper(), toolTip=plain_tip(title))
+        self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.box.clicked.connect(self._toggle)
+        self._line = row(self.fold, self.box, spacing=2)
+        self._column = column(self._line, spacing=0)
+        self.setLayout(self._column)
+        self.editors: list[Histogram | LimitsEditor] = []
+        self._details: QWidget | None = None
+        self._key, self._file = plain_label(), plain_label(faint=True)
+        self._key.setTextFormat(Qt.TextFormat.RichText)
+        for label in (self._key, self._file):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            label.setFixedHeight(self._height)
+        self._shipped = button("Use shipped", lambda: self._set(file=None))
+
+    @property
+    def _preset(self) -> Preset:
+        return self._models.settings.preset
+
+    def refresh(self) -> None:
+        setting = self._preset.detectors.get(self.name) or self._preset.filters[self.name]
+        self.box.setChecked(setting.enabled)
+        if self.fold.isChecked():
+            for editor in self.editors:
+                editor.refresh()
+            self._file.setText(setting.file.name if setting.file else "")
+            self._shipped.setEnabled(setting.file is not None)
+            self._show_key()
+
+    def _build_details(self) -> list[QWidget | QBoxLayout]:
+        raise NotImplementedError
+
+    def _unfold(self, shown: bool) -> None:
+        self.fold.setText("▾" if shown else "▸")
+        if self._details is None:
+            self._details = QWidget()
+            title = _inset(row(plain_label(self._title, faint=True, wrap=True)))
+            layout = column(title, *self._build_details(), spacing=4)
+            layout.setContentsMargins(0, 2, 0, 10)
+            self._details.setLayout(layout)
+            self._column.addWidget(self._details)
+        self._details.setVisible(shown)
+        if shown:
+            self.refresh()
+            self.unfolded.emit()
+        elif self._models.overlays.solo == self.name:  # its switch is out of sight now
+            self._models.overlays.set_solo(None)
+
+    def _show_key(self) -> None:
+        first, colours = self.editors[0], theme.colours()
+        counts = (first.histogram if isinstance(first, LimitsEditor) else first).counts.sum(axis=1)
+        marks = (
+            (colours.face, "□", "faces"),
+            (colours.false_positive, "■", "FP"),
+            (colours.faint, "■", "other"),
+        )
+        self._key.setText(
+            " &nbsp; ".join(
+                f'<span style="color: {colour}">{mark}</span> {count:,} {kind}'
+                for (colour, mark, kind), count in zip(marks, counts, strict=True)
+                if count
+            )
+        )
+
+    def _toggle(self, enabled: bool) -> None:
+        self._set(enabled=enabled)
+
+    def _set(self, **changes: object) -> None:
+        changed = self._preset.with_part(self.name, **changes)
+        self._models.settings.set(changed, f"change to {self.name.upper()}")
+
+    def _choose_file(self, prompt: str = "") -> None:
+        title = prompt or f"A model for {self.name.upper()}"
+        if file := QFileDialog.getOpenFileName(self, title)[0]:
+            self._use_file(Path(file))
+        self.refresh()
+
+    def _use_file(self, file: Path) -> None:
+        self._set(file=file.resolve(), enabled=True)
+
+    def _opener(self, query: Query) -> Callable[[], None]:
+        return lambda: open_examples(self._models, query)
+
+
+class DetectorRow(PartRow):
+    def __init__(self, models: Models, name: str, name_width: int) -> None:
+        self._detector = detector = registry().detectors[name]
+        super().__init__(models, name, detector.title)
+        self._knob = knob = Knob(quantities(name)[0], "min")
+        self.box.setFixedWidth(name_width)
+        tip = "The score that a detection needs. Lower finds more faces, and more false positives."
+        self.threshold = SliderField(knob.quantity, models.messages, tip)
+        self.threshold.dragged.connect(lambda v: models.settings.drag(knob.set(self._preset, v)))
+        self.threshold.chosen.connect(self._set_threshold)
+        self.poses = button("±20°", tip="Also look for heads tilted by 20 degrees", checkable=True)
+        self.poses.setFixedHeight(self._height - 2)
+        self.poses.clicked.connect(lambda on: self._set(poses=on))
+        self._caption = plain_label(detector.title, faint=True)
+        self._caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._line.addWidget(self._caption, 1)
+        self._line.addWidget(self.threshold, 1)
+        self._line.addWidget(self.poses)
+
+    def refresh(self) -> None:
+        super().refresh()
+        setting = self._preset.detectors[self.name]
+        self._caption.setVisible(not setting.enabled)
+        self.threshold.setVisible(setting.enabled)
+        self.poses.setVisible(setting.enabled)
+        self.poses.setEnabled(self._detector.has_poses)
+        self.poses.setChecked(setting.poses)
+        self.threshold.show_value(setting.threshold)
+
+    def _build_details(self) -> list[QWidget | QBoxLayout]:
+        detector, queries = self._detector, detector_queries(self.name)
+        self.editors = [Histogram(self._models, self._knob.quantity)]
+        actions = row(
+            button("Faces it adds", self._opener(queries["faces"])),
+            button("FP it adds", self._opener(queries["false"])),
+            STRETCH,
+            button("Reset", lambda: self._set_threshold(detector.threshold)),
+        )
+        details = [self.editors[0], _inset(row(self._key)), _inset(actions)]
+        if detector.file_prompt or detector.model:
+            text = "Choose file…" if detector.file_prompt else "Own model…"
+            files = row(button(text, lambda: self._choose_file(detector.file_prompt)))
+            if self.name in HUB_MODELS:
+                tip = f"Fetch {HUB_MODELS[self.name].repository} from Hugging Face"
+                files.addWidget(button("Download", self._download, tip=tip))
+            if detector.model:
+                files.addWidget(self._shipped)
+            files.addWidget(self._file, 1)
+            details.append(_inset(files))
+        return details
+
+    def _toggle(self, enabled: bool) -> None:
+        prompt = self._detector.file_prompt
+        if not (enabled and prompt and self._preset.detectors[self.name].file is None):
+            super()._toggle(enabled)
+        elif self.name in HUB_MODELS:
+            self.fold.setChecked(True)
+            self._models.messages.say(f"{self.name.upper()} needs a file. Choose or download it.")
+            self.refresh()
+        else:
+            self._choose_file(prompt)
+
+    def _set_threshold(self, value: float) -> None:
+        self._models.settings.set(self._knob.set(self._preset, value), self._knob.title)
+
+    def _download(self) -> None:
+        self._models.messages.say(f"Downloading {self.name.upper()}…")
+        self._models.tasks.run(lambda: fetch_model(self.name), self._use_file, key=self)
+
+
+class FilterRow(PartRow):
+    """The counts are the filter's own, whatever the others do. They are faint while it is off."""
+
+    def __init__(self, models: Models, name: str) -> None:
+        self._filter = filter_ = registry().filters[name]
+        super().__init__(models, name, filter_.title)
+        self.box.setIcon(chip(filter_.colour))
+        self._queries, self._scored = filter_queries(name), False
+        self.removed = Count(f"What {name.upper()} removes", self._open_removed, self._height)
+        self.faces = Count(
+            "Faces that it rejects", self._opener(self._queries["faces"]), self._height
+        )
+        self.abstains = Count(
+            "Candidates that it cannot judge",
+            self._opener(self._queries["abstained"]),
+            self._height,
+        )
+        self.solo = button("Solo", tip="Draw only what this filter rejects", checkable=True)
+        self.solo.clicked.connect(lambda on: models.overlays.set_solo(name if on else None))
+        self._line.addStretch()
+        for count in (self.removed, self.faces, self.abstains):
+            self._line.addWidget(count)
+
+    def refresh(self) -> None:
+        super().refresh()
+        judgement = self._models.analysis.judgement
+        off = not self._preset.filters[self.name].enabled
+        self._scored = judgement is not None and judgement.unfiltered.totals.checked > 0
+        counts = None if judgement is None else tally(judgement, self.name)
+        rejected, false_positives, faces, abstained = counts or (None,) * 4
+        self.removed.show_count(false_positives if self._scored else rejected, "−", faint=off)
+        self.faces.show_count(faces, "−", faint=off)
+        self.abstains.show_count(abstained, faint=True)
+
+    def _build_details(self) -> list[QWidget | QBoxLayout]:
+        self.editors = [LimitsEditor(self._models, one) for one in quantities(self.name)]
+        defaults = FilterSetting.of(self._filter).limits
+        actions = row(
+            self.solo,
+            button("Rejected", self._opener(self._queries["rejected"])),
+            button("By it alone", self._opener(self._queries["own"])),
+            STRETCH,
+            button("Reset", lambda: self._set(limits=defaults), tip="Back to the default limits"),
+        )
+        details: list[QWidget | QBoxLayout] = [
+            *self.editors,
+            _inset(row(self._key)),
+            _inset(actions),
+        ]
+        if len(self.editors) > 1 and self._filter.rejects_when == "all":
+            note = plain_label("It rejects only if all are outside.", faint=True, wrap=True)
+            details.insert(0, _inset(row(note)))
+        if self._filter.model:
+            files = row(button("Own model…", self._choose_file), self._shipped)
+            if self.name == "learned":
+                tip = "Fit it to your checked frames"
+                files.insertWidget(0, button("Refit…", self._refit, tip=tip))
+            files.addWidget(self._file, 1)
+            details.append(_inset(files))
+        return details
+
+    def _open_removed(self) -> None:
+        open_examples(self._models, self._queries["false" if self._scored else "rejected"])
+
+    def _refit(self) -> None:
+        from facesieve.gui.refit_dialog import RefitDialog
+
+        models = self._models
+        if (judgement := models.analysis.detached()) is not None:
+            dialog = RefitDialog(models.dataset, judgement, models.tasks, models.window)
+            dialog.saved.connect(self._use_file)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
+
+
+def _inset(layout: QBoxLayout) -> QBoxLayout:
+    layout.setContentsMargins(MARGIN, 0, MARGIN, 0)
+    return layout

@@ -1,0 +1,70 @@
+"""Shows a chart. Importing this module imports pyqtgraph, which takes a while."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+import pyqtgraph  # isort: skip (after PySide6, or it may choose another Qt)
+
+from facesieve.core.workbench.curves import Chart, Series
+from facesieve.gui import theme
+from facesieve.gui.workbench.widgets import column, tint
+
+STYLES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+SYMBOLS = "ostd"
+
+
+class Plot(QWidget):
+    chosen = Signal(object, float)  # a point of a sweep was clicked: the `Knob` and its value
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = pyqtgraph.PlotWidget(enableMenu=False)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.view.showGrid(x=True, y=True, alpha=0.12)
+        self._legend = self.view.addLegend(offset=(-10, -10), colCount=3, verSpacing=-6)
+        self._title = ""
+        self.setLayout(column(self.view))
+
+    def show_chart(self, chart: Chart) -> None:
+        colours = theme.colours()
+        self.view.clear()
+        self.view.setBackground(colours.base)
+        self._legend.setLabelTextColor(colours.text)
+        self._legend.setBrush(tint(colours.base, 210))
+        for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
+            axis = self.view.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(label)
+            axis.setPen(colours.faint)
+            axis.setTextPen(colours.faint)
+        for place, series in enumerate(chart.series):
+            self._add(series, place)
+        if chart.title != self._title:
+            self._title = chart.title
+            self.view.enableAutoRange()
+
+    def _add(self, series: Series, place: int) -> None:
+        colour = series.colour or theme.colours().text
+        style = STYLES[place % len(STYLES) if series.colour else 0]
+        pen = pyqtgraph.mkPen(colour, width=2, style=style)
+        marks: dict[str, Any] = {"symbolPen": None, "symbolBrush": colour, "symbol": None}
+        if series.knob:
+            marks |= {"symbol": SYMBOLS[place % len(SYMBOLS)], "symbolSize": 7}
+        elif len(series.x) == 1:
+            marks |= {"symbol": "+", "symbolSize": 14}
+        line = self.view.plot(
+            series.x,
+            series.y,
+            pen=pen if len(series.x) > 1 else None,
+            name=series.name,
+            antialias=True,
+            **marks,
+        )
+        if knob := series.knob:
+            line.sigPointsClicked.connect(
+                lambda _line, points, _event: self.chosen.emit(
+                    knob, series.values[points[0].index()]
+                )
+            )

@@ -1,0 +1,115 @@
+"""Loading, saving and pinning presets."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QFileDialog, QToolButton
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.preset import Preset
+from facesieve.core.preset_file import load_preset, save_preset, shipped_presets
+from facesieve.gui.memory import recall
+from facesieve.gui.models.models import Models
+from facesieve.gui.saving import ask_save_path
+from facesieve.gui.text import plain_entry
+from facesieve.gui.workbench.pin import Pin
+from facesieve.gui.workbench.widgets import button
+
+LONGEST_NAME = 16
+
+
+class Presets(QObject):
+    """`chooser` names the preset in use, and has the menu."""
+
+    def __init__(self, models: Models, pin: Pin) -> None:
+        super().__init__(models.window)
+        self._models, self._pin = models, pin
+        self._known = {name: load_preset(name) for name in shipped_presets()}
+        self._name = "custom"
+        actions = models.actions
+        menu = actions.submenu("Analysis", "Preset")
+        for name in self._known:
+            actions.add(menu, name, partial(self.load, name), hint=f"Use the preset '{name}'")
+        menu.addSeparator()
+        actions.add(menu, "Load…", self._ask_to_load, hint="Use a preset file, or an export's")
+        actions.add(menu, "Save as…", self._ask_to_save, hint="Write the settings as a TOML file")
+        menu.addSeparator()
+        self._pinning = actions.add(
+            menu, "Pin to compare", self._set_pinned, checked=False,
+            hint="Keep these settings, to see what later changes gain and lose",
+        )  # fmt: skip
+        self._return = actions.add(
+            menu, "Back to pinned", self._use_pinned, hint="Use the pinned settings again"
+        )
+        self._return.setEnabled(False)
+        self.chooser = button("", tip="The preset in use")
+        self.chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.chooser.setMenu(menu)
+        self.pin_button = button(
+            "Pin", self._pinning.trigger, tip=self._pinning.statusTip(), checkable=True
+        )
+        pin.changed.connect(self._follow_pin)
+        models.settings.changed.connect(self._follow_settings)
+        self._follow_settings()
+
+    def load(self, source: str | Path) -> None:
+        from facesieve.analysis.run import load_preset as load_any
+
+        try:
+            preset = load_any(source)
+        except FacesieveError as error:
+            self._models.messages.error(str(error), key="preset")
+            return
+        self._models.messages.withdraw("preset")
+        self._know(Path(source).name, preset)
+        self._models.settings.set(preset, "preset")
+
+    def save(self, path: Path) -> None:
+        try:
+            save_preset(self._models.settings.preset, path)
+        except FacesieveError as error:
+            self._models.messages.error(str(error), key="preset")
+            return
+        self._models.messages.say(f"Saved {path}")
+        self._know(path.name, self._models.settings.preset)
+        self._follow_settings()
+
+    def _know(self, name: str, preset: Preset) -> None:
+        self._name, self._known[name] = name, preset
+
+    def _ask_to_load(self) -> None:
+        kinds, folder = "Presets and exports (*.toml *.h5 *.hdf5)", recall("save folder", "")
+        if file := QFileDialog.getOpenFileName(self._models.window, "Load a preset", folder, kinds)[
+            0
+        ]:
+            self.load(Path(file))
+
+    def _ask_to_save(self) -> None:
+        window = self._models.window
+        if path := ask_save_path(window, "Save the preset", "preset.toml", "Presets (*.toml)"):
+            self.save(path)
+
+    def _set_pinned(self, pinned: bool) -> None:
+        self._pin.set(self._models.settings.preset if pinned else None)
+
+    def _use_pinned(self) -> None:
+        if self._pin.preset:
+            self._models.settings.set(self._pin.preset, "preset")
+
+    def _follow_pin(self) -> None:
+        pinned = self._pin.preset is not None
+        self._pinning.setChecked(pinned)
+        self.pin_button.setChecked(pinned)
+        self._return.setEnabled(pinned)
+
+    def _follow_settings(self) -> None:
+        same = [
+            name for name, known in self._known.items() if known == self._models.settings.preset
+        ]
+        if same and self._name not in same:
+            self._name = same[0]
+        name = self._name.removesuffix(".toml")
+        name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+        changed = "" if same or self._name not in self._known else "*"
+        self.chooser.setText(plain_entry(f"Preset: {name}{changed}"))

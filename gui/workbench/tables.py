@@ -1,0 +1,98 @@
+"""Shows a table of figures, in which a count opens its examples."""
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import (
+    QFrame,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from facesieve.core.workbench.breakdowns import Cell, Table
+from facesieve.gui import theme
+from facesieve.gui.workbench.gallery import Index
+from facesieve.gui.workbench.widgets import tint
+
+BAR_WIDTH = 170
+
+
+def plain_table(table: QTableView | None = None) -> QTableView:
+    table = table or QTableView()
+    table.setFrameShape(QFrame.Shape.NoFrame)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    table.horizontalHeader().setHighlightSections(False)
+    rows = table.verticalHeader()
+    rows.hide()
+    rows.setMinimumSectionSize(0)
+    rows.setDefaultSectionSize(table.fontMetrics().height() + 4)
+    return table
+
+
+class FigureTable(QTableView):
+    asked = Signal(object)  # a `Query`
+
+    def __init__(self) -> None:
+        super().__init__()
+        plain_table(self)
+        self.table = Table("", (), ())
+        self._items = QStandardItemModel(self)
+        self.setModel(self._items)
+        self.setItemDelegate(_Bars(self))
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setMouseTracking(True)
+        self.clicked.connect(self._ask)
+        self.activated.connect(self._ask)
+        self.entered.connect(self._point)
+
+    def show_table(self, table: Table) -> None:
+        """The scrolling and the selection stay."""
+        self.table = table
+        self._items.setRowCount(len(table.rows))
+        self._items.setColumnCount(len(table.header))
+        self.horizontalHeader().setVisible(any(table.header))
+        for place, title in enumerate(table.header):
+            self._items.setHorizontalHeaderItem(place, _item(title, place))
+            for number, cells in enumerate(table.rows):
+                item = _item(cells[place].text if place < len(cells) else "", place)
+                if place < len(cells) and cells[place].query and item.text() != "0":
+                    item.setForeground(tint(theme.colours().accent, 255))
+                self._items.setItem(number, place, item)
+        self.resizeColumnsToContents()
+        for place in range(len(table.header)):
+            barred = any(cells[place].bar for cells in table.rows if place < len(cells))
+            self.setColumnWidth(place, max(self.columnWidth(place) + 14, BAR_WIDTH * barred))
+
+    def cell(self, index: Index) -> Cell:
+        cells = self.table.rows[index.row()]
+        return cells[index.column()] if index.column() < len(cells) else Cell("")
+
+    def _ask(self, index: Index) -> None:
+        if query := self.cell(index).query:
+            self.asked.emit(query)
+
+    def _point(self, index: Index) -> None:
+        shapes = Qt.CursorShape
+        self.setCursor(shapes.PointingHandCursor if self.cell(index).query else shapes.ArrowCursor)
+
+
+class _Bars(QStyledItemDelegate):
+    def __init__(self, view: FigureTable) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        bar = QRectF(option.rect).adjusted(10, 2, 0, -2)
+        bar.setWidth(bar.width() * self._view.cell(index).bar)
+        painter.fillRect(bar, tint(theme.colours().accent, 55))
+        super().paint(painter, option, index)
+
+
+def _item(text: str, place: int) -> QStandardItem:
+    item = QStandardItem(text)
+    side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
+    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    return item

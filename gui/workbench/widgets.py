@@ -1,0 +1,127 @@
+"""Small parts that the workbench's views share."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from facesieve.core.registry import registry
+from facesieve.gui import theme
+from facesieve.gui.text import plain_label, plain_tip
+
+STRETCH = None
+
+
+def row(*items: QWidget | QBoxLayout | None, spacing: int = 4, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: QWidget | QBoxLayout | None, spacing: int = 4, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margin)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QBoxLayout | None, ...], spacing: int, margin: int
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch()
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def button(
+    text: str,
+    slot: Callable[[], object] | None = None,
+    *,
+    tip: str = "",
+    checkable: bool = False,
+    flat: bool = False,
+) -> QToolButton:
+    """A click leaves the keyboard with the panes."""
+    made = QToolButton(text=text, autoRaise=flat, checkable=checkable, toolTip=plain_tip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if slot:
+        made.clicked.connect(lambda: slot())
+    return made
+
+
+def heading(text: str = "") -> QLabel:
+    label = plain_label(text, wrap=True)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def colour_of(part: str) -> str:
+    filter_ = registry().filters.get(part)
+    return filter_.colour if filter_ else theme.colours().accent
+
+
+def chip(colour: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(6, 6, 20, 20, 5, 5)
+    return QIcon(pixmap)
+
+
+def tint(colour: str, alpha: int) -> QColor:
+    made = QColor(colour)
+    made.setAlpha(alpha)
+    return made
+
+
+class Count(QToolButton):
+    """A number that opens its examples. Its size is fixed, so that a new text moves nothing."""
+
+    def __init__(self, tip: str, slot: Callable[[], object], height: int) -> None:
+        super().__init__(autoRaise=True, toolTip=plain_tip(f"{tip}. Click to see them."))
+        self.setAccessibleName(tip)
+        self.setFixedSize(self.width_in(self), height)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(lambda: slot())
+        self._faint = False
+
+    @staticmethod
+    def width_in(widget: QWidget) -> int:
+        return widget.fontMetrics().horizontalAdvance("−99,999") + 10
+
+    def show_count(self, count: int | None, sign: str = "", *, faint: bool = False) -> None:
+        if count is None:
+            text = "…"
+        else:
+            digits = f"{abs(count):,}" if abs(count) < 100_000 else f"{abs(count) / 1000:.0f}k"
+            text = f"{sign if count > 0 else '+' if count else ''}{digits}"
+        faint = faint or not count
+        if (text, faint) != (self.text(), self._faint):
+            self._faint = faint
+            self.setText(text)
+            self.update()
+
+    def paintEvent(self, _event: QEvent) -> None:
+        colours = theme.colours()
+        with QPainter(self) as painter:
+            if self.underMouse() or self.hasFocus():
+                painter.fillRect(self.rect(), tint(colours.accent, 45))
+            painter.setPen(colours.faint if self._faint else colours.text)
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(self.rect().adjusted(0, 0, -4, 0), right, self.text())
