@@ -8,7 +8,8 @@ import numpy as np
 from facesieve.core.frame import Frame
 
 _STEP = 0.04  # the smallest jump that is an edge, as a share of the depth
-_FEWEST_EDGE_PIXELS = 200
+_TRUST_IN_HOLES = 0.3  # dark and shiny surfaces leave wide holes too
+_FEWEST_EDGE_PIXELS = 50
 _LEAST_GAIN = 0.04  # for each edge pixel, over the median shift; a perfect edge scores 1
 
 
@@ -18,7 +19,7 @@ def depth_edges(depth: np.ndarray) -> np.ndarray:
 
 
 def _edge_normals(depth: np.ndarray) -> np.ndarray:
-    """2 x H x W float32: at edges, the unit vector that points from near to far."""
+    """2 x H x W float32: at edges, a vector from near to far, as long as the edge is trusted."""
     # A sensor's shadow lies on the farther surface, so narrow holes take the farthest depth nearby.
     known = np.nan_to_num(depth)
     around = np.ones((max(depth.shape) // 48 | 1,) * 2, np.uint8)
@@ -26,10 +27,11 @@ def _edge_normals(depth: np.ndarray) -> np.ndarray:
     filled = np.where(known > 0, known, cv2.dilate(known, around) * narrow)
     # A wide hole is out of range, and so behind everything.
     level = np.log(np.where(filled > 0, filled, 2 * filled.max() + 1))
-    with np.errstate(invalid="ignore"):
-        slopes = np.stack([cv2.Sobel(level, cv2.CV_32F, 1 - n, n) for n in (0, 1)])
-        size = np.hypot(*slopes)
-        return np.where(size > 4 * _STEP, slopes / size, np.float32(0))
+    slopes = np.stack([cv2.Sobel(level, cv2.CV_32F, 1 - n, n) for n in (0, 1)])
+    size = np.hypot(*slopes)
+    at_hole = cv2.dilate((filled == 0).view(np.uint8), None) > 0
+    trust = np.where(at_hole, np.float32(_TRUST_IN_HOLES), np.float32(1)) * (size > 4 * _STEP)
+    return slopes * (trust / np.maximum(size, _STEP))
 
 
 def fit_offset(frames: Iterable[Frame], *, reach: int = 32) -> tuple[int, int] | None:
@@ -39,18 +41,18 @@ def fit_offset(frames: Iterable[Frame], *, reach: int = 32) -> tuple[int, int] |
     no shift stands out.
     """
     score = np.zeros((2 * reach + 1, 2 * reach + 1))
-    count = 0
+    weight = 0.0
     for frame in frames:
         if frame.colour is None or frame.depth is None or min(frame.shape) <= 4 * reach:
             continue
         across, down = _edge_normals(frame.depth)[:, reach:-reach, reach:-reach]
-        count += np.count_nonzero((across != 0) | (down != 0))
+        weight += float((across * across + down * down).sum())
         edges = np.dstack([across * across, down * down, np.sqrt(np.float32(2)) * across * down])
         score += cv2.matchTemplate(_colour_edges(frame.colour), edges, cv2.TM_CCORR)
     row, column = np.unravel_index(score.argmax(), score.shape)
     inside = 0 < row < 2 * reach and 0 < column < 2 * reach
-    gain = (score.max() - np.median(score)) / max(count, 1)
-    if count < _FEWEST_EDGE_PIXELS or not inside or gain < _LEAST_GAIN:
+    gain = (score.max() - np.median(score)) / max(weight, 1)
+    if weight < _FEWEST_EDGE_PIXELS or not inside or gain < _LEAST_GAIN:
         return None
     return int(column) - reach, int(row) - reach
 

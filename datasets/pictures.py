@@ -1,14 +1,17 @@
 """Decoding one picture or depth map. Failures are ValueErrors, for `reading` to name the file."""
 
 import io
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import cv2
 import numpy as np
 
+from facesieve.core.errors import FacesieveError
 from facesieve.core.orientation import Size
-from facesieve.datasets.reading import MOST_PIXELS, check_bytes, check_size, read_bytes
+from facesieve.datasets.reading import check_bytes, check_size, read_bytes, reading
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -19,18 +22,25 @@ PICTURE_SUFFIXES = (
 )
 ARRAY_SUFFIXES = (".npy", ".mat")
 _EXIF_ORIENTATION = 0x0112
+_PLUGINS = {
+    b"\xff\xd8": "Jpeg",
+    b"\x89P": "Png",
+    b"BM": "Bmp",
+    b"RI": "WebP",
+    **dict.fromkeys((b"II", b"MM"), "Tiff"),
+    **dict.fromkeys((b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "Ppm"),
+}
 
 
 def _header(file: BinaryIO) -> "Image":
     """Pillow reads the header alone, so the size is checked before OpenCV takes any memory."""
-    from PIL import Image
-
-    try:
-        header = Image.open(file, formats=("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP"))
-    except Image.DecompressionBombError as error:
-        raise ValueError(f"it is over the limit of {MOST_PIXELS // 10**6} megapixels") from error
-    except Image.UnidentifiedImageError as error:
-        raise ValueError("it is damaged, or not a picture") from error
+    start = file.read(2)
+    file.seek(0)
+    if start not in _PLUGINS:
+        raise ValueError("it is damaged, or not a picture")
+    # Image.open would load every plug-in, and apply a limit of its own.
+    plugin = import_module(f"PIL.{_PLUGINS[start]}ImagePlugin")
+    header = getattr(plugin, f"{_PLUGINS[start]}ImageFile")(file)
     check_size(*header.size)
     return header
 
@@ -48,8 +58,10 @@ def picture_size(path: str) -> Size:
 
 
 def is_deep_grey(path: Path) -> bool:
-    with path.open("rb") as file:
+    """False also for a file that cannot be read."""
+    with suppress(FacesieveError), reading(path), path.open("rb") as file:
         return _is_deep(_header(file))
+    return False
 
 
 def _is_deep(header: "Image") -> bool:

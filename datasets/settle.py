@@ -124,8 +124,8 @@ def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit
     """The unit and the reason, or None and why it cannot be known."""
     if values is not None and values.dtype == np.uint8:
         return None, (
-            "its depth is only an 8-bit picture, which usually holds no distances. Go on without "
-            "it (--depth-stream none), or say how far one grey level is"
+            "its depth is only an 8-bit picture, which usually holds no distances. Say how far one "
+            "grey level is, or go on without depth. For that, give --depth-stream none"
         )
     if values is None or values.dtype.kind != "f":
         if listing.follows_convention:
@@ -135,7 +135,7 @@ def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit
     valid = values[np.isfinite(values) & (values > 0)]
     median = float(np.median(valid)) if valid.size else 0.0
     # Depth that was scaled to end at 1 is not metres.
-    if values.dtype.kind == "f" and 0.2 <= median <= 15 and valid.max() != 1:
+    if values.dtype.kind == "f" and 0.2 <= median <= 15 and not median < valid.max() == 1:
         return 1.0, f"fractions with a median of {median:.3g} fit no other unit"
     if listing.follows_convention and median >= 200:
         return 0.001, f"as in every {listing.layout} recording"

@@ -1,8 +1,8 @@
 """Pictures in one folder: plain ones, or pairs such as rgb_12.jpg and depth_12.png."""
 
 from contextlib import suppress
-from pathlib import Path
 
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.choices import Choices
 from facesieve.datasets.pictures import (
     ARRAY_SUFFIXES,
@@ -16,6 +16,7 @@ from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, is_role, role_of, shapes, stems
 from facesieve.datasets.recordings.pairing import pair_files, without_previews
 
+_SMALLEST_SIDE = 32
 _DEEP_SUFFIXES = (".png", ".pgm", ".tif", ".tiff")
 
 
@@ -26,6 +27,12 @@ def read_plain(folder: Folder, _choices: Choices) -> Listing | None:
         listing.problems.append(
             f"{folder.path} has files named as depth, but they pair with no picture by name. "
             "Import it with patterns of file names."
+        )
+    elif (
+        names and names[0].lower().endswith(_DEEP_SUFFIXES) and is_deep_grey(folder.path / names[0])
+    ):
+        listing.problems.append(
+            f"{folder.path} has 16-bit grey pictures. If they are depth, import them as that."
         )
     return listing
 
@@ -47,11 +54,22 @@ def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
     listing.colour_streams = [role for role in ("colour", "infrared") if by_role[role]]
     chosen = listing.pick("colour", choices.colour_stream, listing.colour_streams[:1])
     if chosen is None:
-        # A stray array in a folder of recordings is not a recording.
-        return listing if not folder.folders or role_of(depth[0]) == "depth" else None
+        return (
+            listing
+            if "depth" in (role_of(depth[0]), role_of(folder.path.name)) or _is_picture(listing)
+            else None
+        )
     listing.infrared = chosen == "infrared"
     listing.colour = file_stream(folder.path, by_role[chosen], read_colour)
     return listing if pair_files(listing, stems(by_role[chosen]), stems(depth)) else None
+
+
+def _is_picture(listing: Listing) -> bool:
+    """Arrays that are not named as depth may hold anything, such as labels or poses."""
+    assert listing.depth
+    with suppress(FacesieveError):
+        return min(listing.depth.item(0).read().shape[:2]) >= _SMALLEST_SIDE
+    return False
 
 
 def _by_role(folder: Folder) -> dict[str, list[str]]:
@@ -89,7 +107,6 @@ def _deep_suffix(folder: Folder, *, alone: bool) -> str | None:
     for suffix in _DEEP_SUFFIXES if alone or len(present) > 1 else ():
         if suffix in present:
             first = min(name for name in folder.files if name.lower().endswith(suffix))
-            with suppress(OSError, ValueError):
-                if is_deep_grey(Path(folder.path, first)):
-                    return suffix
+            if is_deep_grey(folder.path / first):
+                return suffix
     return None

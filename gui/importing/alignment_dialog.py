@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QSpinBox, QVBoxLayout, QWidget
 
 from facesieve.core.alignment import fit_offset
@@ -21,7 +20,6 @@ from facesieve.gui.importing.preview import PictureView, with_depth_edges
 from facesieve.gui.text import plain_label
 
 _FRAMES_TO_FIT = 8
-_ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 
 
 class AlignmentDialog(ChoicesDialog):
@@ -63,9 +61,8 @@ class AlignmentDialog(ChoicesDialog):
             control.setEnabled(has_both)
         for box in (self.right, self.down):
             box.valueChanged.connect(lambda: self._move(0, 0))
-        for key, step in _ARROWS.items() if has_both else ():
-            arrow = QShortcut(QKeySequence(key), self.view, partial(self._move, *step))
-            arrow.setContext(Qt.ShortcutContext.WidgetShortcut)
+        if has_both:
+            self.view.arrow_pressed.connect(self._move)
         self.status.setText(
             "The magenta edges of the depth should follow the outlines in the picture. "
             "Arrow keys move them, and the wheel zooms. Labels stay on their pixels."

@@ -67,6 +67,7 @@ class ImportDialog(ChoicesDialog):
         self.stop.setSpecialValueText("to the end")
         self.colour_view, self.depth_view = PictureView("Colour"), PictureView("Depth")
         self.caption = plain_label(wrap=True)
+        self.caption.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 4)
         self._lay_out()
 
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -99,22 +100,29 @@ class ImportDialog(ChoicesDialog):
         whole = QVBoxLayout(self)
         whole.addLayout(top, 1)
         whole.addWidget(self.buttons)
-        self.resize(1200, 500)
+        self.resize(1200, 440)
 
     def _begin(self, dataset: Dataset | None) -> None:
         self._whole = dataset
         recordings = list(dataset.recordings) if dataset else []
         self.recordings.addItems([recording.name for recording in recordings])
-        self.form.rows.setRowVisible(self.recordings, len(recordings) > 1)
+        ranks = [(one.path == self._target, bool(one.unsettled), False) for one in recordings]
+        folder = dataset.target if dataset else self.path
+        if folder.is_dir() and folder not in [one.path for one in recordings]:
+            # Subfolders that were taken for recordings of pictures may be the streams of one.
+            self.recordings.addItem("All as one, by patterns")
+            ranks.append((False, False, not any(one.has_depth for one in recordings)))
+        self.form.rows.setRowVisible(self.recordings, len(ranks) > 1)
         self.form.setEnabled(True)
-        ranks = [(one.path == self._target, bool(one.unsettled)) for one in recordings]
         self._choose_recording(ranks.index(max(ranks)) if ranks else 0)
 
     def _choose_recording(self, row: int) -> None:
-        choices = Choices()
-        if self._whole:
+        self.recordings.setCurrentIndex(row)
+        self._target, choices, self._others = self.path, Choices(), []
+        if self._whole and row == len(self._whole.recordings):
+            self._target = self._whole.target
+        elif self._whole:
             recording = self._whole.recordings[row]
-            self.recordings.setCurrentIndex(row)
             self._target, choices = recording.path, recording.choices
             self._others = [
                 other
@@ -142,6 +150,7 @@ class ImportDialog(ChoicesDialog):
 
     def _try_choices(self) -> None:
         self._pause.stop()
+        self.save_button.setEnabled(False)
         work = partial(open_dataset, self._target, OpenOptions(choices=self.form.choices()))
         self.tasks.run(work, self._describe, failed=self._refuse, key="open")
 
@@ -152,10 +161,16 @@ class ImportDialog(ChoicesDialog):
         self._paint(_Shown(None, None, ""))
 
     def _describe(self, dataset: Dataset) -> None:
-        self._tried, recording = dataset, dataset.recordings[0]
+        recording = next((one for one in dataset.recordings if one.path == self._target), None)
+        if recording is None:
+            self.form.describe(None)
+            self._refuse(FacesieveError("Say which files are colour, and which are depth."))
+            return
+        self._tried = dataset
         self.form.describe(recording)
         lines = [f"Layout: {dataset.layout}. Frames: {len(dataset)}."]
-        lines += [*dataset.unsettled[:_MOST_PROBLEMS], *dataset.problems[:_MOST_PROBLEMS]]
+        lines += [_question(flag, cause) for flag, cause in recording.unsettled.items()]
+        lines += dataset.problems[:_MOST_PROBLEMS]
         self.status.setText("\n\n".join(lines))
         self.save_button.setEnabled(True)
         self.slider.setMaximum(len(dataset) - 1)
@@ -191,6 +206,13 @@ class ImportDialog(ChoicesDialog):
             start, stop = self.start.value() or None, self.stop.value() or None
             self.options = OpenOptions(start=start, stop=stop, stride=self.stride.value())
             super().accept()
+
+
+def _question(flag: str, cause: str) -> str:
+    """Named after its field, and without the sentences that are about flags."""
+    field = flag.strip("-").replace("-", " ").replace("registered", "registration").capitalize()
+    sentences = [sentence for sentence in cause.rstrip(".").split(". ") if " --" not in sentence]
+    return f"{field} is needed: {'. '.join(sentences)}."
 
 
 def _open_if_known(path: Path) -> Dataset | None:

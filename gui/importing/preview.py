@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from facesieve.core.alignment import depth_edges
@@ -13,6 +13,12 @@ from facesieve.gui.theme import BACKDROP
 
 _EDGE = (255, 0, 255)
 _MOST_ZOOM = 16
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
 
 
 def with_depth_edges(frame: Frame) -> np.ndarray:
@@ -42,6 +48,8 @@ def depth_picture(values: np.ndarray) -> np.ndarray:
 class PictureView(QGraphicsView):
     """Fits its picture until the wheel zooms it. A drag pans."""
 
+    arrow_pressed = Signal(int, int)  # right, down
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -58,8 +66,9 @@ class PictureView(QGraphicsView):
         self._zoom = 1.0
 
     def show_picture(self, pixels: np.ndarray | None) -> None:
+        before = self.item.pixmap().size()
         self.item.setPixmap(QPixmap() if pixels is None else QPixmap.fromImage(to_image(pixels)))
-        if self.item.boundingRect() != self.sceneRect():
+        if self.item.pixmap().size() != before:
             self.setSceneRect(self.item.boundingRect())
             self._fit()
 
@@ -70,6 +79,12 @@ class PictureView(QGraphicsView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ARROWS:
+            self.arrow_pressed.emit(*_ARROWS[event.key()])
+        else:
+            event.ignore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         zoom = min(max(self._zoom * 1.002 ** event.angleDelta().y(), 1), _MOST_ZOOM)
