@@ -149,6 +149,12 @@ class DatasetLabels:
         """Where the store of this frame's recording is, or will be."""
         return self._part_of(index).place
 
+    @property
+    def unreadable_stores(self) -> list[Recording]:
+        """The recordings whose stores were found to be unreadable, so far."""
+        failed = {path for path, part in list(self._parts.items()) if part.failure}
+        return [recording for recording in self.dataset.recordings if recording.path in failed]
+
     def backups(self, index: int) -> list[Backup]:
         """Of the store of this frame's recording, newest first."""
         return label_backups.list_backups(self.place_of(index).store)

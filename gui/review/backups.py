@@ -1,0 +1,70 @@
+"""Choosing a backup of a recording's labels to go back to."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.label_backups import Backup
+from facesieve.datasets.label_store import LabelStore
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import counted, plain_label
+
+
+class RestoreDialog(QDialog):
+    """For a recording whose store cannot be read, or else for the one on screen."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window, windowTitle="Restore labels", minimumWidth=520)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._models, source = models, models.labels.source
+        here, broken = models.dataset.recording_of(models.frames.index), source.unreadable_stores
+        recording = here if here in broken or not broken else broken[0]
+        self._frame = recording.frames[0]
+        self._backups = source.backups(self._frame)
+        if not self._backups:
+            text = "has no backups yet. They are made as you edit."
+        elif broken:
+            text = "has a store that cannot be read. It will be kept under another name."
+        else:
+            text = "goes back to the backup that you choose. Undo takes that back."
+        self.list = QListWidget()
+        self.list.addItems([_time(backup) for backup in self._backups])
+        self.list.setCurrentRow(0)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        restore = buttons.addButton("Restore", QDialogButtonBox.ButtonRole.AcceptRole)
+        restore.setEnabled(bool(self._backups))
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.addWidget(plain_label(f"The recording {recording.name} {text}", wrap=True))
+        layout.addWidget(self.list)
+        layout.addWidget(
+            plain_label(str(source.place_of(self._frame).folder), faint=True, wrap=True)
+        )
+        layout.addWidget(buttons)
+        models.tasks.run(partial(list, map(_described, self._backups)), self._describe, key=self)
+        self.finished.connect(lambda: models.tasks.cancel(self))
+
+    def accept(self) -> None:
+        self._models.labels.restore(self._frame, self._backups[self.list.currentRow()])
+        self._models.labels.refresh()
+        super().accept()
+
+    def _describe(self, texts: list[str]) -> None:
+        for row, text in enumerate(texts):
+            self.list.item(row).setText(text)
+
+
+def _time(backup: Backup) -> str:
+    return f"{backup.made.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _described(backup: Backup) -> str:
+    try:
+        frames = LabelStore(backup.path).read().values()
+    except FacesieveError:
+        return f"{_time(backup)}    cannot be read"
+    faces = sum(len(frame.labels.faces) for frame in frames)
+    return f"{_time(backup)}    {counted(faces, 'label')} in {counted(len(frames), 'edited frame')}"

@@ -1,0 +1,205 @@
+"""Bulk review: accepting suggestions, or deleting labels, a page of crops at a time."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QImage, QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPushButton, QVBoxLayout
+
+from facesieve.core.errors import FacesieveError
+from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.models import Models
+from facesieve.gui.review.bulk_decisions import Crop, accept, delete, labelled, suggestions
+from facesieve.gui.review.crop_grid import CropGrid, aligned_crop
+from facesieve.gui.text import counted, plain_label
+
+SIDES = {"Small": 48, "Medium": 64, "Large": 96, "Largest": 144}
+HINT = "Click, sweep or press Space to cross out. A crosses out all. Right-click shows the frame."
+
+
+class BulkReview(QDialog):
+    """A crop cannot show a missed face, so no frame becomes checked here."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window, windowTitle="Bulk review")
+        self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
+        self._models = models
+        self._source: Iterator[Crop] = iter(())
+        self._crops: list[Crop] = []  # taken from the source, and not yet decided
+        self._crossed: set[Crop] = set()  # on pages that were turned undecided
+        self.page: list[Crop] = []
+        self._start = self._decided = 0
+        self._is_loaded = False
+        self._stale = threading.Event()
+        self.kinds, self.sizes = QComboBox(), QComboBox()
+        self.kinds.addItems(["Suggestions, the surest first", "Labels, in frame order"])
+        self.sizes.addItems(list(SIDES))
+        self.sizes.setCurrentText(recall("bulk size", "Medium"))
+        self.grid = CropGrid(SIDES[self.sizes.currentText()])
+        self.status, self._pointed = plain_label(), plain_label(faint=True)
+        top, bottom = QHBoxLayout(), QHBoxLayout()
+        for widget in (self.kinds, self.sizes):
+            widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            top.addWidget(widget)
+        top.addWidget(plain_label(HINT, faint=True, wrap=True), 1)
+        bottom.addWidget(self.status)
+        bottom.addWidget(self._pointed, 1)
+        self._back = self._button(bottom, "Back", partial(self.turn, -1), "PgUp")
+        self._skip = self._button(bottom, "Skip", partial(self.turn, 1), "PgDown")
+        self.apply_button = self._button(bottom, "", self.apply, "Return", "Enter")
+        self._shortcut(self.grid.cross_all, "A")
+        self._shortcut(self._undo, QKeySequence.StandardKey.Undo)
+        layout = QVBoxLayout(self)
+        layout.addLayout(top)
+        layout.addWidget(self.grid, 1)
+        layout.addLayout(bottom)
+        self._reflow = QTimer(self, singleShot=True, interval=100)
+        self._reflow.timeout.connect(self._show_page)
+        self.grid.reflowed.connect(self._reflow.start)
+        self.grid.changed.connect(self._describe, Qt.ConnectionType.QueuedConnection)
+        self.grid.opened.connect(self._open)
+        self.kinds.currentIndexChanged.connect(self.restart)
+        self.sizes.currentTextChanged.connect(self._resize_crops)
+        self.resize(models.window.size() * 0.95)
+
+    @property
+    def _suggesting(self) -> bool:
+        return self.kinds.currentIndex() == 0
+
+    def restart(self) -> None:
+        self._source = (suggestions if self._suggesting else labelled)(self._models)
+        self._crossed.clear()
+        self._crops, self.page, self._start, self._decided = [], [], 0, 0
+        self._show_page()
+        self.grid.setFocus()
+
+    def turn(self, by: int) -> None:
+        if by < 0 or len(self._crops) > self._start + len(self.page):
+            self._start = max(self._start + by * self.grid.capacity, 0)
+            self._show_page()
+
+    def apply(self) -> None:
+        """Only once the whole page has been on screen."""
+        if not self._is_ready():
+            return
+        labels, shown, crossed = self._models.labels, self.grid.painted, self.grid.crossed
+        rejected = [self.page[cell] for cell in sorted(shown & crossed)]
+        if self._suggesting:
+            accept(self._models, [self.page[cell] for cell in sorted(shown - crossed)], rejected)
+        else:
+            delete(self._models, rejected)
+        if labels.source.unsaved or labels.source.replacement is not None:
+            self.hide()  # the main window says what went wrong
+        self._decided += len(self.page)
+        del self._crops[self._start : self._start + len(self.page)]
+        self._show_page()
+
+    def _show_page(self) -> None:
+        self._remember_crosses()
+        end = self._start + self.grid.capacity
+        self._crops += islice(self._source, max(end + 1 - len(self._crops), 0))
+        self.page = self._crops[self._start : end]
+        self.grid.start_page([bool(face.right_eye and face.left_eye) for _, face in self.page])
+        self.grid.crossed = {cell for cell, crop in enumerate(self.page) if crop in self._crossed}
+        self._stale.set()
+        self._stale, self._is_loaded = threading.Event(), False
+        side = round(self.grid.side * self.devicePixelRatioF())
+        work = partial(_cut, self._models, self.page, side, self._stale, self.grid.set_crop)
+        self._models.tasks.run(work, self._loaded, key=self)
+        self._describe()
+
+    def _remember_crosses(self) -> None:
+        self._crossed -= set(self.page)
+        self._crossed |= {crop for cell, crop in enumerate(self.page) if cell in self.grid.crossed}
+
+    def _loaded(self, _nothing: None) -> None:
+        self._is_loaded = True
+        self._describe()
+
+    def _is_ready(self) -> bool:
+        is_shown = self._is_loaded and self.grid.painted == self.grid.crops.keys()
+        return bool(self.page) and is_shown and not self._reflow.isActive()
+
+    def _describe(self) -> None:
+        end, crossed = self._start + len(self.page), len(self.grid.crossed)
+        noun = "suggestions" if self._suggesting else "labels"
+        if self.page:
+            first, last = self._decided + self._start + 1, self._decided + end
+            more = "" if len(self._crops) > end else ", the last"
+            self.status.setText(f"{noun.capitalize()} {first:,} to {last:,}{more}")
+        else:
+            where = " They come from frames that are analysed and not checked." * self._suggesting
+            self.status.setText(
+                f"There are no {'more ' * bool(self._start + self._decided)}{noun}.{where}"
+            )
+        pointed = self.page[self.grid.cursor_cell : self.grid.cursor_cell + 1]
+        self._pointed.setText(self._models.dataset.ids[pointed[0].frame] if pointed else "")
+        if self._suggesting:
+            text = f"Accept {counted(len(self.grid.painted - self.grid.crossed), 'face')}"
+        else:
+            text = f"Delete {counted(crossed, 'label')}" if crossed else "Keep all"
+        self.apply_button.setText(f"{text} and go on")
+        self.apply_button.setEnabled(self._is_ready())
+        self._back.setEnabled(self._start > 0)
+        self._skip.setEnabled(len(self._crops) > end)
+
+    def _undo(self) -> None:
+        self._models.history.undo()
+        self.restart()
+
+    def _open(self, cell: int) -> None:
+        frame, face = self.page[cell]
+        self._models.frames.go_to(frame)
+        self._models.selection.revealed.emit(face.box)
+        self._models.window.window().activateWindow()
+
+    def _resize_crops(self, name: str) -> None:
+        remember("bulk size", name)
+        self.grid.side = SIDES[name]
+        self._show_page()
+
+    def _button(
+        self, row: QHBoxLayout, text: str, slot: Callable[[], None], *keys: str
+    ) -> QPushButton:
+        button = QPushButton(text, autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+        button.setToolTip(keys[0])
+        button.clicked.connect(lambda: slot())
+        row.addWidget(button)
+        for key in keys:
+            self._shortcut(slot, key)
+        return button
+
+    def _shortcut(self, slot: Callable[[], None], key: str | QKeySequence.StandardKey) -> None:
+        QShortcut(QKeySequence(key), self, autoRepeat=False).activated.connect(slot)
+
+
+def _cut(
+    models: Models,
+    page: list[Crop],
+    side: int,
+    stale: threading.Event,
+    show: Callable[[int, QImage], None],
+) -> None:
+    """In a thread. A frame that cannot be read leaves its cells empty, and so undecided."""
+
+    def deliver(cell: int, crop: QImage) -> None:
+        if not stale.is_set():
+            show(cell, crop)
+
+    cells = defaultdict(list)
+    for cell, crop in enumerate(page):
+        cells[crop.frame].append(cell)
+    for index, own in cells.items():
+        if stale.is_set():
+            return
+        with suppress(FacesieveError):
+            frame = models.dataset.load(index)
+            for cell in own:
+                models.tasks.post(
+                    partial(deliver, cell, aligned_crop(frame, page[cell].face, side))
+                )

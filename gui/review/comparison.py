@@ -1,0 +1,143 @@
+"""The tab that compares the dataset's labels with another person's, and merges them."""
+
+import statistics
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMenu
+
+from facesieve.core.agreement import CONFLICT_ED, Agreement, Conflict, compare, merge, midway
+from facesieve.core.labels import Face, FrameLabels
+from facesieve.datasets.label_import import PlacedLabels
+from facesieve.gui.models.models import Models
+from facesieve.gui.review.importing import choose_labels, read_labels, report
+from facesieve.gui.review.worklist import Worklist
+from facesieve.gui.text import counted
+
+INVITATION = "Choose another person's labels of these frames. Yours change only when you say so."
+
+
+class ComparisonView(Worklist):
+    """The figures and the list are those from when the labels were chosen."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models, [("State", 12), ("Frame", 32), ("Conflict", 0)])
+        self._theirs: Mapping[int, FrameLabels] = {}
+        self._kept: set[Conflict] = set()
+        self._choices = [
+            self.add_button("Keep mine", self.keep_mine, "And go on (Y)"),
+            self.add_button("Take theirs", self.fix, "And go on (X)"),
+            self.add_button("Midway", self.meet_midway, "The mean of both, and go on"),
+        ]
+        self.merge_button = self.add_button(
+            "Merge",
+            self.merge_rest,
+            "Add their labels where you have checked nothing, and flag the conflicts still open",
+        )
+        chooser = self.add_button("Labels", lambda: None)
+        chooser.setMenu(menu := QMenu(chooser))
+        menu.addAction("From a file…", partial(self.choose, folder=False))
+        menu.addAction("From a folder…", partial(self.choose, folder=True))
+        self._stop = menu.addAction("Stop comparing", self.stop)
+        self.stop()
+
+    def choose(self, *, folder: bool) -> None:
+        choose_labels(self.models, self.load, folder=folder)
+
+    def load(self, path: Path) -> None:
+        read_labels(self.models, path, partial(self._loaded, path))
+
+    def compare_with(self, name: str, theirs: Mapping[int, FrameLabels]) -> None:
+        source = self.models.labels.source
+        done = partial(self._compared, name, theirs)
+        self.models.tasks.run(lambda: compare(source.all(), theirs), done, key=self)
+
+    def stop(self) -> None:
+        self._theirs = {}
+        self.models.overlays.compare("", None)
+        self.summary.setText(INVITATION)
+        self.set_items(())
+
+    def keep_mine(self) -> None:
+        if conflict := self._open_conflict():
+            self._kept.add(conflict)
+            self.step(1)
+            self.refresh()
+
+    def fix(self) -> None:
+        if conflict := self._open_conflict():
+            self._settle(conflict, conflict.theirs, "taking their label")
+
+    def meet_midway(self) -> None:
+        if (conflict := self._open_conflict()) and conflict.mine and conflict.theirs:
+            self._settle(conflict, midway(conflict.mine, conflict.theirs), "meeting midway")
+
+    def merge_rest(self) -> None:
+        labels = self.models.labels
+        disputed = {conflict.frame for conflict in self.items if not self.is_done(conflict)}
+        merged = {
+            frame: merge(labels.get(frame), theirs, in_conflict=frame in disputed)
+            for frame, theirs in self._theirs.items()
+        }
+        changes = {frame: new for frame, new in merged.items() if new != labels.get(frame)}
+        labels.edit(changes, "merging labels")
+        text = f"The merge changed {counted(len(changes), 'frame')}."
+        if disputed:
+            text += f" Your labels stand in {counted(len(disputed), 'frame')} with open conflicts,"
+            text += " now flagged."
+        self.models.messages.notice(text, key="label transfer")
+
+    def refresh(self) -> None:
+        super().refresh()
+        conflict = self._open_conflict()
+        for button in (*self._choices, self.merge_button):
+            button.setVisible(bool(self._theirs))
+        for button in self._choices:
+            button.setEnabled(conflict is not None)
+        self._choices[-1].setEnabled(bool(conflict and conflict.mine and conflict.theirs))
+        self._stop.setEnabled(bool(self._theirs))
+
+    def cells(self, item: Conflict) -> list[str]:
+        state = "kept mine" if item in self._kept else "changed" if self.is_done(item) else "open"
+        return [state, self.models.dataset.ids[item.frame], item.reason]
+
+    def is_done(self, item: Conflict) -> bool:
+        return item in self._kept or not item.is_open(self.models.labels.get(item.frame))
+
+    def show_item(self, item: Conflict) -> None:
+        self.reveal(item.frame, item.mine or item.theirs)
+
+    def _loaded(self, path: Path, placed: PlacedLabels) -> None:
+        if report(placed) or not placed.labels:
+            text = f"{path.name} has labels for {counted(len(placed.labels), 'frame')} here."
+            self.models.messages.notice("\n".join([text, *report(placed)]), key="label transfer")
+        self.compare_with(path.stem, placed.labels)
+
+    def _compared(self, name: str, theirs: Mapping[int, FrameLabels], found: Agreement) -> None:
+        self._theirs, self._kept = theirs, set()
+        self.models.overlays.compare(name, lambda index: theirs.get(index, FrameLabels()).faces)
+        self.summary.setText(f"{name}: {_described(found)}")
+        self.set_items(found.conflicts)
+
+    def _open_conflict(self) -> Conflict | None:
+        conflict: Conflict | None = self.current
+        is_open = conflict and conflict.is_open(self.models.labels.get(conflict.frame))
+        return conflict if is_open else None
+
+    def _settle(self, conflict: Conflict, face: Face | None, title: str) -> None:
+        self._kept.discard(conflict)
+        labels = conflict.settled(self.models.labels.get(conflict.frame), face)
+        self.models.labels.edit({conflict.frame: labels}, title)
+        self.step(1)
+
+
+def _described(found: Agreement) -> str:
+    text = f"{counted(found.heads, 'head')} in common, in {counted(found.frames, 'frame')}"
+    if found.eds:
+        close = sum(ed < CONFLICT_ED for ed in found.eds) / len(found.eds)
+        text += f"; median ED {statistics.median(found.eds):.3f}, {close:.0%} under {CONFLICT_ED}"
+    text += f"; {counted(len(found.conflicts), 'conflict')}"
+    return text + (
+        f"; only they have {counted(found.only_theirs, 'frame')}." if found.only_theirs else "."
+    )

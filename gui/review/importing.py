@@ -1,0 +1,124 @@
+"""Importing labels: one undo step, which replaces the user's own only when they say so."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from facesieve.core.agreement import merge
+from facesieve.core.labels import FrameLabels
+from facesieve.datasets.label_convert import placed_on
+from facesieve.datasets.label_formats.catalogue import FORMATS
+from facesieve.datasets.label_import import PlacedLabels
+from facesieve.gui.models.models import Models
+from facesieve.gui.text import counted
+
+Compare = Callable[[str, Mapping[int, FrameLabels]], object]
+
+
+def choose_labels(models: Models, chosen: Callable[[Path], object], *, folder: bool) -> None:
+    dialog = QFileDialog(models.window, "Choose labels", str(models.dataset.root))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if folder:
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+    else:
+        patterns = sorted({f"*{suffix}" for f in FORMATS.values() for suffix in f.suffixes})
+        dialog.setNameFilters([f"Labels ({' '.join(patterns)})", "All files (*)"])
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.open()
+
+
+def read_labels(models: Models, path: Path, done: Callable[[PlacedLabels], object]) -> None:
+    def work() -> PlacedLabels:
+        models.labels.source.all()  # so that comparing with them is quick
+        return placed_on(models.dataset, path)
+
+    models.messages.say(f"Reading {path.name}")
+    models.tasks.run(work, done, key="reading labels")
+
+
+def report(placed: PlacedLabels) -> list[str]:
+    lines = list(placed.remarks)
+    if placed.errors:
+        lines += [f"Could not be read ({len(placed.errors):,}):", *placed.errors]
+    if placed.unmatched:
+        lines += [f"Not matched ({len(placed.unmatched):,}):", *placed.unmatched]
+    return lines
+
+
+def import_labels(models: Models, compare: Compare, path: Path) -> None:
+    read_labels(models, path, partial(_offer, models, compare, path))
+
+
+def _offer(models: Models, compare: Compare, path: Path, placed: PlacedLabels) -> None:
+    contested = _contested(models, placed)
+    if not contested:
+        _apply(models, path, placed, replaced=set())
+        return
+    box = QMessageBox(
+        models.window, textFormat=Qt.TextFormat.PlainText, windowTitle="Import labels"
+    )
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setText(
+        f"{path.name} has labels for {counted(len(placed.labels), 'frame')}. You already have "
+        f"other labels in {len(contested):,} of them."
+    )
+    box.setDetailedText("\n".join(report(placed)))
+    answers = {
+        "Keep mine there": partial(_apply, models, path, placed, replaced=set()),
+        "Replace mine": partial(_apply, models, path, placed, replaced=contested),
+        "Compare": partial(compare, path.stem, placed.labels),
+    }
+    for text, answer in answers.items():
+        button = box.addButton(text, QMessageBox.ButtonRole.AcceptRole)
+        button.clicked.connect(lambda _=False, answer=answer: answer())
+        if box.defaultButton() is None:
+            box.setDefaultButton(button)
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.open()
+
+
+def _contested(models: Models, placed: PlacedLabels) -> set[int]:
+    """A frame that is checked as having no face counts as labelled."""
+
+    def differs(mine: FrameLabels, theirs: FrameLabels) -> bool:
+        return bool(mine.faces or mine.checked) and _drawn(mine) != _drawn(theirs)
+
+    return {i for i, theirs in placed.labels.items() if differs(models.labels.get(i), theirs)}
+
+
+def _drawn(labels: FrameLabels) -> list[tuple[object, ...]]:
+    return [
+        (
+            face.ignore,
+            *(round(v, 2) for v in (*face.box, *(face.right_eye or ()), *(face.left_eye or ()))),
+        )
+        for face in labels.faces
+    ]
+
+
+def _apply(models: Models, path: Path, placed: PlacedLabels, *, replaced: set[int]) -> None:
+    kept, changes = _contested(models, placed) - replaced, {}
+    for index, theirs in placed.labels.items():
+        mine = models.labels.get(index)
+        base = replace(mine, faces=(), checked=False) if index in replaced else mine
+        if index not in kept and (new := merge(base, theirs, in_conflict=False)) != mine:
+            changes[index] = new
+    models.labels.edit(changes, f"importing {path.name}")
+    if models.labels.source.replacement is not None:
+        return  # which has been said
+    parts = [f"Imported labels into {counted(len(changes), 'frame')} from {path.name}."]
+    for names, text in (
+        (replaced, "Yours were replaced in {}."),
+        (kept, "Yours were kept in {}."),
+        (placed.unmatched, "The labels of {} matched nothing."),
+    ):
+        parts += [text.format(counted(len(names), "frame"))] if names else []
+    if placed.errors:
+        parts.append("Some could not be read.")
+    tell = models.messages.error if placed.errors else models.messages.notice
+    tell("\n".join([" ".join(parts), *report(placed)]), key="label transfer")

@@ -1,0 +1,109 @@
+"""The actions and tabs of this package. Each view is imported when it is first wanted."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from facesieve.core.labels import FrameLabels
+from facesieve.gui.models.models import Models
+
+if TYPE_CHECKING:
+    from facesieve.gui.review.bulk import BulkReview
+    from facesieve.gui.review.comparison import ComparisonView
+    from facesieve.gui.review.worklist import Worklist
+
+QUEUE, LABELLERS = "Review queue", "Two labellers"
+
+
+class ReviewMenus(QObject):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.window)
+        self._models = models
+        models.tabs.add(QUEUE, self._build_queue, hint="Likely label mistakes first")
+        models.tabs.add(LABELLERS, self._build_comparison, hint="Agreement, conflicts and merging")
+        for place, text, slot, keys, hint in (
+            ("File/labels", "Import labels…", partial(self._choose, folder=False), "Ctrl+I",
+             "CSV, HDF5, COCO, CVAT, dlib or WIDER"),
+            ("File/labels", "Import a folder of labels…", partial(self._choose, folder=True), (),
+             "labelme, YOLO, BioID, .pts, or another copy of this dataset"),
+            ("File/labels", "Export labels…", self._export, "Ctrl+Shift+E",
+             "For other tools, or for another labeller"),
+            ("File/labels", "Restore labels from a backup…", self._restore, (),
+             "Backups are made as you edit"),
+            ("Review", "Next to review", partial(self._step, 1), "J",
+             "In the review queue, or among the conflicts"),
+            ("Review", "Previous to review", partial(self._step, -1), "K",
+             "In the review queue, or among the conflicts"),
+            ("Review", "Apply the fix, or take their label", lambda: self._worklist().fix(), "X",
+             "For the selected row"),
+            ("Review", "Keep my label", lambda: self._comparison().keep_mine(), "Y",
+             "For the selected conflict"),
+            ("Review/views", "Bulk review…", self._review_in_bulk, "B",
+             "Accept or reject hundreds of faces at a glance"),
+            ("Review/views", "Compare with another labeller…", self._choose_other, (),
+             "See agreement, step through the conflicts, and merge"),
+        ):  # fmt: skip
+            models.actions.add(place, text, slot, keys=keys, hint=hint)
+
+    @cached_property
+    def bulk(self) -> "BulkReview":
+        from facesieve.gui.review.bulk import BulkReview
+
+        return BulkReview(self._models)
+
+    def import_labels(self, path: Path) -> None:
+        from facesieve.gui.review.importing import import_labels
+
+        import_labels(self._models, self._compare, path)
+
+    def _build_queue(self) -> QWidget:
+        from facesieve.gui.review.queue import QueueView
+
+        return QueueView(self._models)
+
+    def _build_comparison(self) -> QWidget:
+        from facesieve.gui.review.comparison import ComparisonView
+
+        return ComparisonView(self._models)
+
+    def _worklist(self) -> "Worklist":
+        tabs = self._models.tabs
+        is_comparing = tabs.tabText(tabs.currentIndex()) == LABELLERS
+        return cast("Worklist", tabs.open(LABELLERS if is_comparing else QUEUE))
+
+    def _comparison(self) -> "ComparisonView":
+        return cast("ComparisonView", self._models.tabs.open(LABELLERS))
+
+    def _step(self, by: int) -> None:
+        self._worklist().step(by)
+
+    def _compare(self, name: str, theirs: Mapping[int, FrameLabels]) -> None:
+        self._comparison().compare_with(name, theirs)
+
+    def _choose_other(self) -> None:
+        self._comparison().choose(folder=False)
+
+    def _choose(self, *, folder: bool) -> None:
+        from facesieve.gui.review.importing import choose_labels
+
+        choose_labels(self._models, self.import_labels, folder=folder)
+
+    def _export(self) -> None:
+        from facesieve.gui.review.exporting import ExportDialog
+
+        ExportDialog(self._models).open()
+
+    def _restore(self) -> None:
+        from facesieve.gui.review.backups import RestoreDialog
+
+        RestoreDialog(self._models).open()
+
+    def _review_in_bulk(self) -> None:
+        self.bulk.show()
+        self.bulk.restart()
+        self.bulk.raise_()
+        self.bulk.activateWindow()

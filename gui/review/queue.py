@@ -1,0 +1,127 @@
+"""The review queue's tab."""
+
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+
+from facesieve.analysis.review import Reviewer, ReviewItem
+from facesieve.core.agreement import eye_error, same_head
+from facesieve.core.doubts import REFINER_ED
+from facesieve.core.labels import FrameLabels, Origin
+from facesieve.core.measurements import Measurements
+from facesieve.gui.labelling.edits import labeller
+from facesieve.gui.models.models import Models
+from facesieve.gui.review.worklist import Worklist
+from facesieve.gui.text import counted
+
+LIKELY = 0.5
+TELL_EVERY = 20  # frames
+
+
+class QueueView(Worklist):
+    """The order stays as it is while the user works through it, until they rank again."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models, [("Doubt", 8), ("State", 10), ("Frame", 32), ("Why", 0)])
+        self._reviewer = Reviewer(models.dataset)
+        self._seen: set[ReviewItem] = set()
+        self._running: set[object] = set()
+        self._is_ranked = self._steps_when_ranked = False
+        self.fix_button = self.add_button("", self.fix, "Applies to the selected row (X)")
+        self.add_button("Rank again", self.rank, "With the latest labels and candidates")
+        self.destroyed.connect(partial(set.clear, self._running))
+        self.refresh()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        if not self._is_ranked:
+            self.rank()
+
+    def rank(self) -> None:
+        models, reviewer, running, ticket = self.models, self._reviewer, self._running, object()
+        judgement, preset = models.analysis.judgement, models.settings.preset
+        frames = len(models.dataset)
+        measurements = Measurements.empty(frames) if judgement is None else judgement.measurements
+        waiting = frames - (0 if judgement is None else int(judgement.analysed.sum()))
+
+        def progress(done: int, total: int) -> None:
+            if ticket not in running:
+                raise CancelledError
+            if done % TELL_EVERY == 0:
+                text = f"Looking at the labels: frame {done + 1:,} of {total:,}"
+                models.tasks.post(lambda: ticket in running and self.summary.setText(text))
+
+        def work() -> list[ReviewItem]:
+            return reviewer.rank(models.labels.source.all(), measurements, preset, progress)
+
+        self._is_ranked = True
+        running.clear()
+        running.add(ticket)
+        self.summary.setText("Looking at the labels")
+        models.tasks.run(work, partial(self._ranked, waiting - len(measurements.errors)), key=self)
+
+    def step(self, by: int) -> None:
+        if not self._is_ranked:
+            self.rank()
+        self._steps_when_ranked = bool(self._running)
+        if not self._running:
+            super().step(by)
+
+    def fix(self) -> None:
+        if offer := self._offer():
+            text, labels = offer
+            self.models.labels.edit({self.current.frame: labels}, text.lower())
+
+    def refresh(self) -> None:
+        super().refresh()
+        offer = self._offer()
+        self.fix_button.setText(offer[0] if offer else "")
+        self.fix_button.setVisible(bool(offer))
+
+    def cells(self, item: ReviewItem) -> list[str]:
+        state = "changed" if self._is_changed(item) else "seen" if item in self._seen else ""
+        name = self.models.dataset.ids[item.frame]
+        return [f"{item.suspicion:.0%}", state, name, item.reason or "Nothing stands out"]
+
+    def is_done(self, item: ReviewItem) -> bool:
+        return item in self._seen or self._is_changed(item)
+
+    def show_item(self, item: ReviewItem) -> None:
+        self._seen.add(item)
+        self.reveal(item.frame, item.face)
+
+    def _ranked(self, waiting: int, items: list[ReviewItem]) -> None:
+        self._running.clear()
+        likely = sum(item.suspicion >= LIKELY for item in items)
+        faces = sum(item.is_label for item in items)
+        text = f"{counted(likely, 'likely mistake')} among {counted(faces, 'face')}. J and K step."
+        if waiting > 0:
+            text += f" {counted(waiting, 'frame')} had no candidates yet: rank again later."
+        self.summary.setText(text if items else "There are no labels to review yet.")
+        self.set_items(items)
+        if self._steps_when_ranked:
+            self.step(1)
+
+    def _is_changed(self, item: ReviewItem) -> bool:
+        labels = self.models.labels.get(item.frame)
+        if item.face is None:
+            return not labels.flagged
+        if item.is_label:
+            return item.face not in labels.faces
+        return any(same_head(item.face.box, face.box) for face in labels.faces)
+
+    def _offer(self) -> tuple[str, FrameLabels] | None:
+        item: ReviewItem | None = self.current
+        if item is None or self._is_changed(item):
+            return None
+        labels = self.models.labels.get(item.frame)
+        if item.face is None:
+            return "Clear the flag", replace(labels, flagged=False)
+        accepted = partial(replace, origin=Origin.ACCEPTED, labeller=labeller())
+        if not item.is_label:
+            return "Add the face", replace(labels, faces=(*labels.faces, accepted(item.face)))
+        if item.refined and (eye_error(item.refined, item.face) or 0) > REFINER_ED[0]:
+            faces = (accepted(item.refined) if f == item.face else f for f in labels.faces)
+            return "Take the refiner's eyes", replace(labels, faces=tuple(faces))
+        return None

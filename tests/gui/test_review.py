@@ -1,0 +1,154 @@
+from dataclasses import replace
+
+import pytest
+from label_support import open_labels
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
+
+from facesieve.core.labels import FrameLabels, Origin
+from facesieve.datasets.label_export import dataset_entries
+from facesieve.datasets.label_formats.catalogue import FORMATS
+from facesieve.gui.review.backups import RestoreDialog
+from facesieve.gui.review.exporting import ExportDialog
+from facesieve.gui.review.menus import LABELLERS, QUEUE, ReviewMenus
+
+
+def shifted(labels, by):
+    first, *rest = labels.faces
+    moved = replace(first, left_eye=(first.left_eye[0], first.left_eye[1] + by))
+    return replace(labels, faces=(moved, *rest))
+
+
+def write_csv(models, path, labels):
+    path.write_bytes(FORMATS["csv"].write(dataset_entries(models.dataset, labels)))
+    return path
+
+
+def trigger(models, text):
+    next(a for _, a in models.actions.menus.entries() if a.text().startswith(text)).trigger()
+
+
+def message(models):
+    return models.messages.standing["label transfer"]
+
+
+def test_the_queue_leads_to_mistakes_and_one_key_mends_each(qtbot, open_window, small_copy, settle):
+    window = open_window(folder := small_copy("turning", 4))
+    models, truth = window.models, open_labels(folder).all()
+    models.labels.edit({1: shifted(truth[1], 9), 2: FrameLabels(checked=True)}, "spoiling")
+    qtbot.keyClick(window, Qt.Key.Key_J)
+    settle(models)
+    queue = models.tabs.open(QUEUE)
+    assert {item.frame for item in queue.items[:2]} == {1, 2}
+    for item in queue.items[:2]:
+        assert models.frames.index == item.frame
+        qtbot.keyClick(window, Qt.Key.Key_X)
+        (mended,) = open_labels(folder).get(item.frame).faces
+        assert mended.left_eye == pytest.approx(truth[item.frame].faces[0].left_eye, abs=4)
+        assert (mended.origin, queue.cells(item)[1]) == (Origin.ACCEPTED, "changed")
+        qtbot.keyClick(window, Qt.Key.Key_J)
+
+
+def test_two_labellers_step_through_conflicts_and_merge(
+    qtbot, tmp_path, open_window, small_copy, settle
+):
+    window = open_window(folder := small_copy("sofa", 4), analysed=False)
+    models, mine = window.models, open_labels(folder).all()
+    theirs = {**{index: shifted(mine[index], 6) for index in range(3)}, 3: mine[3]}
+    models.labels.edit({3: FrameLabels()}, "clearing")
+    view = models.tabs.open(LABELLERS)
+    view.load(write_csv(models, tmp_path / "<b>ann.csv", theirs))
+    settle(models)
+    assert "3 conflicts; only they have 1 frame" in view.summary.text()
+    assert models.overlays.other_faces(0) == theirs[0].faces
+    for key in (Qt.Key.Key_J, Qt.Key.Key_X, Qt.Key.Key_Y):
+        qtbot.keyClick(window, key)
+    qtbot.mouseClick(view.merge_button, Qt.MouseButton.LeftButton)
+    merged = {0: theirs[0], 1: mine[1], 2: replace(mine[2], flagged=True), 3: mine[3]}
+    assert open_labels(folder).all() == merged
+
+
+@pytest.mark.parametrize("answer", ["Keep mine there", "Replace mine", "Cancel"])
+def test_an_import_asks_before_replacing_and_is_one_undo_step(
+    tmp_path, open_window, small_copy, settle, answer
+):
+    window = open_window(folder := small_copy("sofa", 2), analysed=False)
+    models, truth = window.models, open_labels(folder).all()
+    models.labels.edit({1: FrameLabels(note="mine")}, "clearing")
+    before = open_labels(folder).all()
+    table = write_csv(models, tmp_path / "new.csv", {0: shifted(truth[0], 6), 1: truth[1]})
+    table.write_text(table.read_text() + "color/gone.jpg\n")
+    window.findChild(ReviewMenus).import_labels(table)
+    settle(models)
+    assert open_labels(folder).all() == before
+    next(b for b in window.findChild(QMessageBox).buttons() if answer in b.text()).click()
+    if answer != "Cancel":
+        first = shifted(truth[0], 6) if answer == "Replace mine" else truth[0]
+        assert open_labels(folder).all() == {0: first, 1: replace(truth[1], note="mine")}
+        assert "color/gone.jpg" in message(models).text
+        models.history.undo()
+    assert open_labels(folder).all() == before
+
+
+def test_an_export_says_its_losses_and_spares_the_datasets_files(open_window, small_copy, settle):
+    window = open_window(folder := small_copy("sofa", 2), analysed=False)
+    models, before = window.models, (folder / "labels.csv").read_bytes()
+    trigger(models, "Export labels")
+    dialog = window.findChild(ExportDialog)
+    dialog.formats.setCurrentIndex(dialog.formats.findData("wider"))
+    settle(models)
+    assert "The eyes of 4 faces are not kept" in dialog.outlook.text()
+    dialog.save(folder / "labels.csv")
+    settle(models)
+    assert (folder / "labels.csv").read_bytes() == before
+    message(models).buttons["Replace anyway"]()
+    settle(models)
+    assert (folder / "labels.csv").read_text().startswith("color/000.jpg\n2\n")
+
+
+def test_a_damaged_store_is_restored_from_the_menu(open_window, small_copy):
+    labels = open_labels(folder := small_copy("sofa", 2))
+    labels.edit({0: FrameLabels(note="kept")}, "noting")
+    labels.close()
+    labels.place_of(0).store.path.write_bytes(b"")
+    window = open_window(folder)
+    assert "damaged" in window.models.messages.standing["labels"].text
+    trigger(window.models, "Restore labels")
+    window.findChild(RestoreDialog).accept()
+    assert window.models.labels.current.note == "kept"
+    assert "labels" not in window.models.messages.standing
+
+
+def test_bulk_review_accepts_what_was_shown_and_deletes_what_is_crossed_out(
+    qtbot, open_window, small_copy
+):
+    def faces():
+        return [face for labels in open_labels(folder).all().values() for face in labels.faces]
+
+    def cross_first_and_apply():
+        qtbot.waitUntil(bulk.apply_button.isEnabled, timeout=60_000)
+        page = bulk.page
+        qtbot.mouseClick(bulk.grid, Qt.MouseButton.LeftButton, pos=bulk.grid.cell_rect(0).center())
+        qtbot.keyClick(bulk.grid, Qt.Key.Key_Return)
+        return page
+
+    window = open_window(folder := small_copy("turning", 4, labels=False))
+    qtbot.keyClick(window, Qt.Key.Key_B)
+    bulk = window.findChild(ReviewMenus).bulk
+    bulk.apply()
+    assert not faces()  # nothing has been painted yet
+    page = cross_first_and_apply()
+    assert len(page) == 4
+    assert sorted(face.box for face in faces()) == sorted(crop.face.box for crop in page[1:])
+    assert {face.origin for face in faces()} == {Origin.ACCEPTED}
+    assert not window.models.labels.table.checked.any()
+    bulk.restart()
+    assert bulk.page == []  # the rejected one is not offered again
+    window.models.history.undo()
+    bulk.restart()
+    assert (faces(), bulk.page) == ([], page)
+    window.models.history.redo()
+    bulk.kinds.setCurrentIndex(1)
+    page = cross_first_and_apply()
+    assert faces() == [crop.face for crop in page[1:]]
+    bulk.close()
