@@ -423,3 +423,11 @@ class TestLabelFiles:
             (tmp_path / "other.csv").write_text(content)
         with pytest.raises(FacesieveError, match=r"other\.csv"):
             open_labels(folder, replacement=tmp_path / "other.csv").require_readable()
+
+
+def test_a_few_kills_at_random_moments_lose_nothing():
+    script = TESTS.parent / "benchmarks" / "kills.py"
+    result = subprocess.run(
+        [sys.executable, script, "--kills", "6"], capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr

@@ -1,0 +1,91 @@
+"""Seeds mistakes into 5% of the faces of real recordings, and finds them in the review queue."""
+
+import argparse
+import cmath
+import math
+import random
+from collections import Counter
+from dataclasses import replace
+
+from timing import FOLD_A, print_table, shared
+
+from facesieve.analysis.review import Reviewer, ReviewItem
+from facesieve.analysis.run import load_preset, run
+from facesieve.core.geometry import Box
+from facesieve.core.labels import Face, FrameLabels
+from facesieve.datasets.dataset import Dataset, open_dataset
+from facesieve.datasets.labels import DatasetLabels
+
+KINDS = ("shifted eye", "missing face", "stray label")
+SEEDED_SHARE, QUEUE_SHARE = 0.05, 0.15
+SHIFT_ED = 0.25, 0.6
+
+Mistake = tuple[str, int, Face]  # its kind, its frame, and the face that is wrong or gone
+
+
+def seed_mistakes(
+    dataset: Dataset, labels: dict[int, FrameLabels], chance: random.Random
+) -> list[Mistake]:
+    """Changes `labels`. A stray label is a real face's shape, anywhere in a frame with faces."""
+    faces = [
+        (frame, face) for frame, own in labels.items() for face in own.faces if not face.ignore
+    ]
+    mistakes = []
+    for frame, face in chance.sample(faces, round(SEEDED_SHARE * len(faces))):
+        assert face.right_eye and face.left_eye
+        kind, own = chance.choice(KINDS), list(labels[frame].faces)
+        if kind == "shifted eye":
+            side = chance.choice(["right_eye", "left_eye"])
+            length = chance.uniform(*SHIFT_ED) * math.dist(face.right_eye, face.left_eye)
+            eye = complex(*getattr(face, side)) + cmath.rect(length, chance.uniform(0, math.tau))
+            own[own.index(face)] = face = replace(face, **{side: (eye.real, eye.imag)})
+        elif kind == "missing face":
+            own.remove(face)
+        else:
+            width, height = dataset.source(frame).stored_size()
+            across = face.left_eye[0] - face.right_eye[0]
+            x, y = chance.uniform(0, width - across), chance.uniform(0, height)
+            eyes = (x, y), (x + across, y + face.left_eye[1] - face.right_eye[1])
+            own.append(face := Face(Box.from_eyes(*eyes), *eyes))
+        labels[frame] = replace(labels[frame], faces=tuple(own))
+        mistakes.append((kind, frame, face))
+    return mistakes
+
+
+def points_at(item: ReviewItem, mistake: Mistake) -> bool:
+    kind, frame, face = mistake
+    if item.frame != frame or item.face is None:
+        return False
+    if kind == "missing face":
+        return not item.is_label and face.box.contains(item.face.box.centre)
+    return item.face == face
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--trials", type=int, default=30)
+    arguments = parser.parse_args()
+    dataset, preset = open_dataset(shared("rgbd")), load_preset(arguments.preset)
+    source, reviewer = DatasetLabels(dataset), Reviewer(dataset)
+    measurements = run(dataset, preset, labels=source, workers=1).judgement.measurements
+    seeded: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    for trial in range(arguments.trials):
+        labels = source.all()
+        mistakes = seed_mistakes(dataset, labels, random.Random(trial))
+        queue = reviewer.rank(labels, measurements, preset)
+        # Of the labels alone, so that more candidates in the queue do not widen its start.
+        start = queue[: int(QUEUE_SHARE * sum(item.is_label for item in queue))]
+        for mistake in mistakes:
+            fold = "fold A" if dataset.recording_of(mistake[1]).name in FOLD_A else "fold B"
+            seeded.update(groups := (mistake[0], fold, "all"))
+            found.update(groups if any(points_at(item, mistake) for item in start) else ())
+    groups = (*KINDS, "fold A", "fold B", "all")
+    rows = [(g, seeded[g], found[g], f"{found[g] / max(seeded[g], 1):.1%}") for g in groups]
+    title = f"Mistakes in the first {QUEUE_SHARE:.0%} of the queue"
+    print_table(title, ("Mistakes", "Seeded", "Found", "Share"), rows)
+
+
+if __name__ == "__main__":
+    main()
