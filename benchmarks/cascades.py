@@ -38,7 +38,7 @@ def accuracy() -> None:
     in_b = [rgbd.recording_of(index).name not in FOLD_A for index in range(len(rgbd))]
     rows = []
     for name in NAMES:
-        preset = facesieve.Preset(eyes="own").with_only_detectors([name])
+        preset = facesieve.Preset(eyes="detector").with_only_detectors([name])
         scored = facesieve.run(bioid, preset).judgement.matching
         rates = [100 * scored.dr_at(ed) for ed in (0.05, 0.15, 0.35)]
         folds = facesieve.run(rgbd, preset).judgement.matching.totals_by(np.array(in_b, int), 2)
