@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,12 +17,22 @@ from facesieve.core.mean_shift import mean_shift
 NO_DEPTH, TOO_SMALL = -1, -2  # the labels of samples in no segment
 AUTOMATIC_WEIGHTS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
-BOX_SAMPLES, BOX_CELL = 36 * 36, 0.25
-FRAME_SAMPLES, FRAME_CELL = 160 * 120, 0.4
-# Scaling by a box's own spread would magnify a face that fills it until it breaks into pieces.
-LEAST_COLOUR_SPREAD = 20.0  # CIELAB units
-LEAST_GEOMETRY_SPREAD = 0.15  # metres
 BOXES_IN_A_FRAME = 20  # the smallest region is a share of a box, and a frame is far larger
+
+
+class Grain(NamedTuple):
+    """How finely an area is sampled and clustered."""
+
+    samples: int
+    cell: float  # in bandwidths
+    least_colour_spread: float  # CIELAB units
+    least_geometry_spread: float  # metres
+
+
+# Scaled by its own spread, a face that fills its box would be magnified until light and shade
+# break it into pieces. So a box has high floors under its spreads.
+BOX_GRAIN = Grain(36 * 36, 0.25, 60.0, 0.15)
+FRAME_GRAIN = Grain(160 * 120, 0.4, 20.0, 0.15)
 
 
 @dataclass(frozen=True)
@@ -66,15 +77,16 @@ class Samples:
     """An even grid of a frame's pixels. `colour` and `position` hold only those with depth."""
 
     box: Box
+    grain: Grain
     depth: np.ndarray  # the whole grid
     colour: np.ndarray  # N x 3 RGB, 0 to 1
     position: np.ndarray  # N x 3 metres
 
     @classmethod
-    def take(cls, frame: Frame, box: Box, *, at_most: int) -> "Samples":
+    def take(cls, frame: Frame, box: Box, grain: Grain) -> "Samples":
         rows, columns = box.slices(frame.shape)
         box = Box.from_slices(rows, columns)
-        pitch = max(1.0, math.sqrt(box.width * box.height / at_most))
+        pitch = max(1.0, math.sqrt(box.width * box.height / grain.samples))
         x, y = _spread(columns, pitch), _spread(rows, pitch)[:, None]
         if frame.depth is not None and frame.camera is not None:
             depth, camera = frame.depth[y, x], frame.camera
@@ -86,7 +98,7 @@ class Samples:
         x, y = x[at_x], y[at_y, 0]
         position = camera.back_project(x, y, depth[valid]).astype(np.float32)
         colour = np.zeros_like(position) if frame.colour is None else frame.colour[y, x]
-        return cls(box, depth, colour.astype(np.float32) / 255, position)
+        return cls(box, grain, depth, colour.astype(np.float32) / 255, position)
 
     def features(self, weight: float) -> np.ndarray:
         """N x 6: CIELAB over its spread, then `weight` times the position over its spread."""
@@ -96,22 +108,21 @@ class Samples:
     @cached_property
     def _normalised(self) -> tuple[np.ndarray, np.ndarray]:
         lab = cv2.cvtColor(self.colour[None], cv2.COLOR_RGB2Lab)[0]
-        return _over_spread(lab, LEAST_COLOUR_SPREAD), _over_spread(
-            self.position, LEAST_GEOMETRY_SPREAD
-        )
+        colour = _over_spread(lab, self.grain.least_colour_spread)
+        return colour, _over_spread(self.position, self.grain.least_geometry_spread)
 
 
 def segment_box(frame: Frame, box: Box, settings: SegmentationSettings) -> Segmentation:
     """Segment a candidate's box, which must overlap the frame, on a grid of about 36 x 36."""
-    return _segment(Samples.take(frame, box, at_most=BOX_SAMPLES), settings, BOX_CELL)
+    return _segment(Samples.take(frame, box, BOX_GRAIN), settings)
 
 
 def segment_frame(frame: Frame, settings: SegmentationSettings) -> np.ndarray:
     """The segment of each pixel of the frame, H x W int16."""
     height, width = frame.shape
-    samples = Samples.take(frame, Box(-0.5, -0.5, width, height), at_most=FRAME_SAMPLES)
+    samples = Samples.take(frame, Box(-0.5, -0.5, width, height), FRAME_GRAIN)
     finer = replace(settings, smallest_region=settings.smallest_region / BOXES_IN_A_FRAME)
-    labels = _segment(samples, finer, FRAME_CELL).labels
+    labels = _segment(samples, finer).labels
     colour = np.zeros((height, width, 3), np.uint8) if frame.colour is None else frame.colour
     depth = np.ones(frame.shape, np.float32) if frame.depth is None else frame.depth
     y, x = (
@@ -137,13 +148,15 @@ def quality(samples: Samples, clusters: np.ndarray) -> float:
     return total
 
 
-def _segment(samples: Samples, settings: SegmentationSettings, cell: float) -> Segmentation:
+def _segment(samples: Samples, settings: SegmentationSettings) -> Segmentation:
     labels = np.full(samples.depth.shape, NO_DEPTH, np.int16)
     weights = AUTOMATIC_WEIGHTS if settings.weight is None else (settings.weight,)
     weight = weights[0]
     if len(samples.position):
         tried = {
-            w: mean_shift(samples.features(w), bandwidth=settings.bandwidth, cell=cell)
+            w: mean_shift(
+                samples.features(w), bandwidth=settings.bandwidth, cell=samples.grain.cell
+            )
             for w in weights
         }
         if len(tried) > 1:

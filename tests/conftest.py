@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -15,3 +16,18 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("FACESIEVE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def synthetic_original(tmp_path_factory):
+    from facesieve.analysis.demo import write_synthetic_recording
+
+    folder = tmp_path_factory.mktemp("synthetic")
+    write_synthetic_recording(folder, frames=3)
+    return folder
+
+
+@pytest.fixture
+def synthetic(synthetic_original, tmp_path):
+    """Three labelled frames of the demo's scene, in a folder that the test may change."""
+    return shutil.copytree(synthetic_original, tmp_path / "recording")

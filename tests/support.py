@@ -1,11 +1,15 @@
 """What tests in every folder share."""
 
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
 
 
 def shared(relative):
@@ -23,3 +27,13 @@ def shared_copy(relative, folder):
     for inner in (copy, *(path for path in copy.rglob("*") if path.is_dir())):
         inner.chmod(0o755)
     return copy
+
+
+def command(*arguments, **options):
+    """Run the real `facesieve` command in a process of its own."""
+    line = [sys.executable, "-m", "facesieve", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, **options)
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)

@@ -33,7 +33,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 FILTER = Filter(
     name="ell",
     title="Ellipse fit of the segment",
-    measurements=(Measurement("residual", "Residual", "", (0, 300), high=140),),
+    measurements=(Measurement("residual", "Residual", "", (0, 300), high=120),),
     measure=measure,
     explain=explain,
     colour="#CC79A7",
