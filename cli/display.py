@@ -1,8 +1,10 @@
-"""Says what is missing when the window cannot open, where Qt itself would only abort."""
+"""Opens the window, or says what is missing for it, where Qt itself would only abort."""
 
 import ctypes
 import os
 import sys
+from pathlib import Path
+from typing import Any, NoReturn
 
 from facesieve.core.errors import FacesieveError
 
@@ -31,7 +33,17 @@ X11_LIBRARIES = {
 }
 
 
-def require_display() -> None:
+def open_window(path: Path | None, **given: Any) -> NoReturn:
+    """Takes the keywords of `run_window`."""
+    _require_display()
+    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.gui.app import run_window
+
+    defaults = {"options": OpenOptions(), "preset": None, "labels": None, "store": None}
+    sys.exit(run_window(path, **(defaults | given)))
+
+
+def _require_display() -> None:
     if sys.platform != "linux":
         return
     platform = os.environ.get("QT_QPA_PLATFORM", "")

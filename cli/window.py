@@ -7,7 +7,7 @@ import typer
 
 from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import with_open_options
-from facesieve.cli.display import require_display
+from facesieve.cli.display import open_window
 
 if TYPE_CHECKING:
     from facesieve.datasets.dataset import OpenOptions
@@ -25,19 +25,13 @@ def window(
     options: "OpenOptions",
 ) -> None:
     """Open the window. `facesieve DATASET` does the same."""
-    require_display()
-    from facesieve.gui.app import run_window
-
     replacement = shared.label_replacement(labels)
-    raise typer.Exit(
-        run_window(dataset, options=options, preset=preset, labels=replacement, store=store)
-    )
+    open_window(dataset, options=options, preset=preset, labels=replacement, store=store)
 
 
 def demo() -> None:
     """Open the window on a generated scene."""
-    require_display()
     from facesieve.analysis.demo import PRESET_NAME, demo_folder
 
     folder = demo_folder()
-    window(dataset=folder, preset=str(folder / PRESET_NAME))
+    open_window(folder, preset=folder / PRESET_NAME)

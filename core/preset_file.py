@@ -47,9 +47,9 @@ def load_preset(source: str | Path = "default") -> Preset:
         raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
 
 
-def save_preset(preset: Preset, path: Path) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(preset_text(preset, folder=path.parent), "utf-8")
+def save_preset(preset: Preset, path: str | Path) -> None:
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(preset_text(preset, folder=temporary.parent), "utf-8")
 
 
 def preset_text(preset: Preset, *, folder: Path | None = None) -> str:

@@ -89,10 +89,12 @@ class Cache:
         with self._lock:
             try:
                 yield
-            except (OSError, sqlite3.Error) as error:
+            except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
+                # SQLite quotes a damaged schema in its message, which then fails to decode.
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                 with suppress(OSError, sqlite3.Error):
                     self._disconnect()
-                    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                    if code in _DAMAGED or isinstance(error, UnicodeDecodeError):
                         for suffix in ("", "-wal", "-shm"):
                             Path(f"{self.file}{suffix}").unlink(missing_ok=True)
 

@@ -24,6 +24,8 @@ def main() -> None:
     checking = parser.parse_args().task == "check"
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Facesieve needs Python 3.11 or later.")
+    # Modules are compiled as they are first imported, which is quicker than all at installation.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install(".[dev]" if checking else ".")
     if sys.platform == "linux":
         install_system_packages(for_checks=checking)
