@@ -63,7 +63,8 @@ def peer_ms(kind: str, path: Path, dataset: Dataset, indices: list[int]) -> floa
         def decode(index: int) -> object:
             container.seek(round(dataset.times[index] * av.time_base))
             frames = container.decode(video=(0, 1))
-            return next(frames).to_ndarray(format="rgb24"), next(frames).to_ndarray()
+            colour = next(frames).to_ndarray(format="rgb24")
+            return colour, np.frombuffer(next(frames).planes[0], ">u2").astype(np.uint16)
 
         with av.open(path) as container:
             return cpu_ms(decode, indices)
@@ -127,9 +128,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=200, help="in a large container")
     parser.add_argument("--pairs", type=int, default=10_000, help="in the large folder")
+    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS)
     arguments = parser.parse_args()
     rows = []
-    for kind in KINDS:
+    for kind in arguments.kinds:
         for count in (SAMPLES, arguments.frames):
             with (
                 tempfile.TemporaryDirectory() as folder,

@@ -1,18 +1,17 @@
 """Faces are all about one size, which shows when a depth unit or a focal length is wrong."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesieve.core.geometry import FACE_WIDTH
-
-USUAL_WIDTH = FACE_WIDTH * 0.063  # metres; an adult's eyes are 63 mm apart
+USUAL_WIDTH = 0.15  # metres, of the box around an adult's face
 _FEWEST_FACES = 3
 _TOLERATED = 1.45  # children, and detectors' boxes, stay within this factor
-_UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "1/5000": 2e-4, "1/8000": 1.25e-4, "1/10000": 1e-4}
+_ALIKE = 1.6  # the factor between the widest and the narrowest of a group of faces
 _FOCAL_ERRORS = 3.2  # a focal length meant for another resolution is off by up to this factor
+# The most common come first.
+_UNITS = {"mm": 0.001, "m": 1.0, "1/5000": 2e-4, "cm": 0.01, "1/10000": 1e-4}
 
 
 @dataclass(frozen=True)
@@ -27,28 +26,29 @@ class ScaleAdvice:
 def check_scale(widths: ArrayLike, *, unit: object, fx: float) -> ScaleAdvice | None:
     """`widths` are those of one recording's faces, in metres, before any filter on size.
 
-    `unit` is its metres per stored step. None unless nearly all of them are too large or too small.
+    `unit` is its metres per stored step. False positives come in all sizes and faces in one, so
+    the largest group of like widths is judged. None if that is of a usual size, or in doubt.
     """
-    known = np.asarray(widths, float)
-    known = known[np.isfinite(known) & (known > 0)]
-    if len(known) < _FEWEST_FACES:
+    ratios = np.sort(np.asarray(widths, float)) / USUAL_WIDTH
+    ratios = ratios[np.isfinite(ratios) & (ratios > 0)]
+    if len(ratios) < _FEWEST_FACES:
         return None
-    low, middle, high = np.quantile(known / USUAL_WIDTH, (0.15, 0.5, 0.85))
-    # False positives come in all sizes, and faces in one.
-    if (low < _TOLERATED and high > 1 / _TOLERATED) or high > 2 * low:
+    ends = np.searchsorted(ratios, ratios * _ALIKE)
+    first = np.argmax(ends - np.arange(len(ratios)))
+    group = ratios[first : ends[first]]
+    usual = np.count_nonzero((ratios > 1 / _TOLERATED) & (ratios < _TOLERATED))
+    if len(group) < max(_FEWEST_FACES, len(ratios) / 2, 3 * usual):
         return None
+    ratio = float(np.median(group))
     found = (
-        f"The faces measure {middle * USUAL_WIDTH:.3g} m across, "
-        f"and real ones about {USUAL_WIDTH:.2f} m."
+        f"The faces that were found measure {ratio * USUAL_WIDTH:.3g} m across, "
+        f"not about {USUAL_WIDTH} m. If they are real faces,"
     )
-    if isinstance(unit, float) and not 1 / _FOCAL_ERRORS < middle < _FOCAL_ERRORS:
-        name = min(_UNITS, key=lambda name: abs(math.log(middle * _UNITS[name] / unit)))
-        if 1 / _TOLERATED < middle * _UNITS[name] / unit < _TOLERATED:
-            advice = f"The depth unit seems to be {name} (--depth-unit {name})."
-            return ScaleAdvice(f"{found} {advice}", depth_unit=name)
-        step = f"{unit / middle:.2g}"
-        advice = f"One step of depth seems to be about {step} m (--depth-unit {step})."
-        return ScaleAdvice(f"{found} {advice}", depth_unit=step)
-    focal_length = round(float(fx * middle))
-    advice = f"The focal length seems to be about {focal_length} px (--camera {focal_length})"
-    return ScaleAdvice(f"{found} {advice}, not {fx:.0f}.", focal_length=focal_length)
+    if isinstance(unit, float) and not 1 / _FOCAL_ERRORS < ratio < _FOCAL_ERRORS:
+        step = unit / ratio
+        near = (name for name, own in _UNITS.items() if 1 / _TOLERATED < own / step < _TOLERATED)
+        name = next(near, f"{step:.2g}")
+        return ScaleAdvice(f"{found} the depth's unit is wrong: try --depth-unit {name}.", name)
+    focal_length = round(fx * ratio)
+    advice = f"the focal length of {fx:.0f} px is wrong: try --camera {focal_length}."
+    return ScaleAdvice(f"{found} {advice}", focal_length=focal_length)

@@ -14,6 +14,7 @@ from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
 from facesieve.core.orientation import Orientation
 from facesieve.datasets.reading import read_text, reading
+from facesieve.datasets.units import parse_unit
 
 FORMAT_VERSION = 1
 FILE_NAME = "facesieve.toml"
@@ -71,6 +72,10 @@ def read_choices(file: Path) -> tuple[Path, Choices]:
         table["offset"] = tuple(table.get("offset", (0, 0)))
         if [type(part) for part in table["offset"]] != [int, int]:
             raise ValueError("'offset' must be two whole numbers")
+    try:
+        parse_unit(table.get("depth_unit", "m"))
+    except FacesieveError as error:
+        raise FacesieveError(f"Cannot read {file}: {error}") from error
     table.pop("format_version", None)
     container = file.name.removesuffix(f".{FILE_NAME}") if file.name != FILE_NAME else ""
     own = container if container != file.name else ""

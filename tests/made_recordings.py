@@ -161,8 +161,6 @@ def repeat_mkv(sample, path, count):
             if stream.type in ("video", "attachment"):
                 streams[stream.index] = copy = target.add_stream_from_template(stream)
                 copy.metadata.update(stream.metadata)
-            if stream.type == "video":
-                copy.codec_context.codec_tag = stream.codec_context.codec_tag
         captured = [(p.stream.index, bytes(p), p.time_base) for p in source.demux(video=(0, 1, 2))]
         for frame in range(count):
             for index, data, time_base in filter(lambda packet: packet[1], captured):

@@ -1,6 +1,7 @@
 """OpenCV's FileStorage, as XML or YAML, and the folders of it that iai_kinect2 writes."""
 
 import gzip
+import re
 from pathlib import Path
 
 import cv2
@@ -23,10 +24,12 @@ def storage_text(file: Path) -> str:
 
 def storage_values(text: str) -> Values:
     """Its numbers and matrices. People name the keys freely, so these lose case and underscores."""
+    text = re.sub(r"\A(?:\s*+#.*+)*\s*", "", text)  # OpenCV wants its signature first
     try:
-        storage = cv2.FileStorage(text.lstrip(), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
     except SystemError as error:  # how the binding reports a constructor's error
-        raise ValueError(f"OpenCV cannot parse it: {str(error.__cause__).strip()}") from error
+        cause = str(error.__cause__).rpartition("error: ")[2].strip()
+        raise ValueError(f"OpenCV cannot parse it: {cause[-200:]}") from error
     values = {}
     for key in storage.root().keys():  # noqa: SIM118 (not a dict)
         node, name = storage.getNode(key), key.lower().replace("_", "")

@@ -18,6 +18,7 @@ from facesieve.datasets.source import Item
 
 _TRACKS = ("COLOR", "IR", "DEPTH")
 _ENCODINGS = {"gray16be": "16UC1", "yuyv422": "yuv422_yuy2", "nv12": "nv12", "bgra": "bgra8"}
+_ENCODINGS["rgb555le"] = "16UC1"  # cutting with `ffmpeg -c copy` keeps the bytes, but not their tag
 _BLOCK_HEADER_BYTES = 4
 
 

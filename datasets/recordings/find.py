@@ -127,4 +127,4 @@ def _container_names(folder: Folder) -> list[str]:
     names = folder.ending(".bag", ".mkv")
     if not ros_bag.is_bag_folder(folder):
         names += folder.ending(".mcap", ".db3")
-    return names + [name for name in folder.ending(".mat") if "nyu" in name.lower()]
+    return names + nyu.names_in(folder)

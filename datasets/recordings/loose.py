@@ -11,6 +11,7 @@ from facesieve.datasets.pictures import (
     read_colour,
     read_depth,
 )
+from facesieve.datasets.recordings import nyu
 from facesieve.datasets.recordings.camera_files import add_camera_file, camera_files
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, is_role, role_of, shapes, stems
@@ -46,6 +47,8 @@ def read(folder: Folder, choices: Choices) -> Listing | None:
 
 def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
     """The streams alone. None unless there is depth, and it pairs with any pictures there are."""
+    if not any(map(folder.mentions, ("depth", *_DEEP_SUFFIXES, *ARRAY_SUFFIXES))):
+        return None
     by_role = _by_role(folder)
     depth = without_previews(by_role["depth"])
     if not depth:
@@ -54,28 +57,27 @@ def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
     listing.colour_streams = [role for role in ("colour", "infrared") if by_role[role]]
     chosen = listing.pick("colour", choices.colour_stream, listing.colour_streams[:1])
     if chosen is None:
-        return (
-            listing
-            if "depth" in (role_of(depth[0]), role_of(folder.path.name)) or _is_picture(listing)
-            else None
-        )
+        is_named = "depth" in (role_of(depth[0]), role_of(folder.path.name))
+        return listing if is_named or _could_be_depth(listing) else None
     listing.infrared = chosen == "infrared"
     listing.colour = file_stream(folder.path, by_role[chosen], read_colour)
     return listing if pair_files(listing, stems(by_role[chosen]), stems(depth)) else None
 
 
-def _is_picture(listing: Listing) -> bool:
-    """Arrays that are not named as depth may hold anything, such as labels or poses."""
+def _could_be_depth(listing: Listing) -> bool:
+    """Files that are not named as depth may hold anything, such as labels or poses."""
     assert listing.depth
     with suppress(FacesieveError):
-        return min(listing.depth.item(0).read().shape[:2]) >= _SMALLEST_SIDE
+        values = listing.depth.item(0).read()
+        return values.ndim == 2 and values.itemsize > 1 and min(values.shape) >= _SMALLEST_SIDE
     return False
 
 
 def _by_role(folder: Folder) -> dict[str, list[str]]:
     names = folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES)
     calibrations = camera_files(folder)
-    names = [name for name in names if name not in calibrations] if calibrations else names
+    if others := {*calibrations, *nyu.names_in(folder)}:
+        names = [name for name in names if name not in others]
     own_shapes = shapes(names)
     roles = {shape: _role(shape) for shape in set(own_shapes)}
     if "depth" not in roles.values():
@@ -94,7 +96,7 @@ def _by_role(folder: Folder) -> dict[str, list[str]]:
 
 def _role(name: str) -> str:
     stem = name.rpartition(".")[0]
-    role = role_of(stem) or ""
+    role = role_of(stem, initials=True) or ""
     if not name.lower().endswith(ARRAY_SUFFIXES) or role == "infrared":
         return role
     # An array beside image_1.jpg is its depth, though it may be called image_1.mat.

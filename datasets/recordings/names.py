@@ -63,7 +63,9 @@ class Folder:
         """The files that end so, in any case, in natural order."""
         present = tuple(suffix for suffix in suffixes if self.mentions(f"{suffix}\0"))
         if present and present not in self._endings:
-            names = [name for name in self.files if name.lower().endswith(present)]
+            names = self.files
+            if self._lower.count(f"{present[0]}\0") < len(names):
+                names = [name for name in names if name.lower().endswith(present)]
             self._endings[present] = natural_order(names)
         return list(self._endings.get(present, ()))
 
@@ -103,9 +105,15 @@ def _padded(text: str) -> str:
 
 def natural_order(names: list[str]) -> list[str]:
     """2.png before 10.png."""
+    distinct = set(shapes(names))
+    if len(distinct) <= 1:
+        return sorted(names)
+    if len(distinct) < 20 and len(forms := {re.sub("0+", "0", one) for one in distinct}) == 1:
+        form, longest = forms.pop(), max(map(len, distinct))
+        if form.count("0") == 1:  # the usual case: one number without leading zeros
+            start = form.index("0")
+            return sorted(names, key=lambda name: name[start:].zfill(longest) + name)
     names = sorted(names)
-    if len(set(shapes(names))) <= 1:
-        return names
     keys = _padded("\0".join(names)).split("\0")
     return [names[index] for index in sorted(range(len(names)), key=keys.__getitem__)]
 
@@ -114,10 +122,10 @@ def _words_apart(text: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower()
 
 
-def role_of(name: str) -> Role | None:
-    """What the words in a name say that it holds. A single letter counts least."""
+def role_of(name: str, *, initials: bool = False) -> Role | None:
+    """What the words in a name say that it holds. `initials` lets "c" and "d" count, but least."""
     words = set(re.findall("[a-z]+", _words_apart(name)))
-    for among in ({word for word in words if len(word) > 1}, words):
+    for among in ({word for word in words if len(word) > 1}, words if initials else set()):
         for role, own in _WORDS.items():
             if among.intersection(own):
                 return role

@@ -10,9 +10,16 @@ from facesieve.datasets.choices import Choices
 from facesieve.datasets.pictures import is_mat_73
 from facesieve.datasets.recordings.hdf5 import open_hdf5, picture_dataset
 from facesieve.datasets.recordings.listing import Listing, Stream
+from facesieve.datasets.recordings.names import Folder
 from facesieve.datasets.source import Item
 
 _LENS = Lens(Camera(518.858, 519.470, 325.582, 253.736), (640, 480))
+
+
+def names_in(folder: Folder) -> list[str]:
+    """Under any other name, it is recognised only when it is opened itself."""
+    names = folder.ending(".mat") if folder.mentions("nyu_depth") else []
+    return [name for name in names if "nyu_depth" in name.lower()]
 
 
 def read(path: Path, choices: Choices) -> list[Listing]:

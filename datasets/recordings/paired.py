@@ -49,7 +49,7 @@ def read_folders(folder: Folder, choices: Choices, layout: str) -> Listing | Non
 
 def _is_recording(folder: Folder, pictures: list[str], depths: list[str]) -> bool:
     """Folders such as depth_test/ and color_room/ may just as well be recordings themselves."""
-    if any(is_role(name) and len(name) > 1 for name in depths):
+    if any(is_role(name) for name in depths):
         return True
     if depths:
         named = pictures + depths

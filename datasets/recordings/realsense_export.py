@@ -56,7 +56,7 @@ def _named(names: list[str], stream: str) -> tuple[list[str], np.ndarray | None]
 def _metadata(file: Path) -> dict[str, str]:
     """A spreadsheet may have saved it again, with semicolons and decimal commas."""
     text = read_text(file)
-    separator = next((one for one in ";\t" if one in text), ",")
+    separator = next((one for one in ";\t" if f"Type{one}" in text.replace('"', "")), ",")
     rows = csv.reader(text.splitlines(), delimiter=separator)
     return {row[0].strip().lower(): row[1].replace(",", ".") for row in rows if len(row) > 1}
 

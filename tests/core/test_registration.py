@@ -88,7 +88,7 @@ def test_no_orientation_moves_a_label_off_its_pixel(turns, mirrored):
     assert sorted(abs(point)) == pytest.approx(sorted(abs(camera.back_project(15, 25, 2))))
 
 
-WIDTHS = np.array([0.13, 0.14, 0.15, 0.16, 0.145, 0.15, 0.135, 0.9])
+WIDTHS = np.array([0.13, 0.14, 0.15, 0.16, 0.145, 0.15, 0.135, 0.04, 0.4, 0.9])
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,11 @@ def test_names_that_are_times_pair_by_time(tmp_path):
     assert (wall(dataset, 2), dataset.gaps[2]) == (1.002, pytest.approx(0.02, abs=1e-5))
 
 
-def test_ordinary_pictures_are_not_taken_for_depth(tmp_path):
-    names = ["D_1.jpg", "IMG_7.jpg", "beach.png"]
+@pytest.mark.parametrize(
+    "names", [["D_1.jpg", "IMG_7.jpg", "beach.png"], ["3d_1.png"], ["c/1.png", "d/1.png"]]
+)
+def test_ordinary_pictures_are_not_taken_for_depth(tmp_path, names):
+    save(tmp_path / "results/scores.npy", np.ones((500, 4)))
     for name in names:
         save(tmp_path / name, made.colour())
     dataset = open_dataset(tmp_path)
