@@ -76,16 +76,17 @@ def _square_contrasts(integral: np.ndarray, positions: np.ndarray) -> np.ndarray
         whole = integral[bottom, right] + integral[top, left]
         return whole - integral[top, right] - integral[bottom, left]
 
+    height, width = integral.shape[0] - 1, integral.shape[1] - 1
     features = np.zeros(len(positions))
     for index in range(len(positions)):
         y, x = positions[index]
-        rows, columns = min(y, len(integral) - 1 - y), min(x, integral.shape[1] - 1 - x)
+        rows, columns = min(y, height - y), min(x, width - x)
         best = 0.0
         for r in range(1, max(rows, columns) + 1):
             half = r // 2
-            if r <= columns and r - half <= rows:
+            if r <= columns and half <= y <= height - r + half:
                 best = max(best, abs(square(y - half, x - r, r) - square(y - half, x, r)))
-            if r <= rows and r - half <= columns:
+            if r <= rows and half <= x <= width - r + half:
                 best = max(best, abs(square(y - r, x - half, r) - square(y, x - half, r)))
             if r <= min(rows, columns):
                 best = max(best, abs(square(y - r, x - r, r) - square(y, x, r)))
