@@ -15,7 +15,8 @@ _LEAST_GAIN = 0.04  # for each edge pixel, over the median shift; a perfect edge
 
 def depth_edges(depth: np.ndarray) -> np.ndarray:
     """H x W bool: where a nearer surface ends in front of a farther one."""
-    return _edge_normals(depth).any(axis=0)
+    across, down = _edge_normals(depth)
+    return (across != 0) | (down != 0)
 
 
 def _edge_normals(depth: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def check_scale(widths: ArrayLike, *, unit: object, fx: float) -> ScaleAdvice | 
     first = np.argmax(ends - np.arange(len(ratios)))
     group = ratios[first : ends[first]]
     usual = np.count_nonzero((ratios > 1 / _TOLERATED) & (ratios < _TOLERATED))
-    if len(group) < max(_FEWEST_FACES, len(ratios) / 2, 3 * usual):
+    if len(group) < max(_FEWEST_FACES, (len(ratios) + 1) // 2, 3 * int(usual)):
         return None
     ratio = float(np.median(group))
     found = (

@@ -100,7 +100,7 @@ def as_colour(values: np.ndarray) -> np.ndarray:
     if values.ndim == 3:
         if values.dtype != np.uint8:
             raise ValueError(f"its colour is {values.dtype}, not 8-bit")
-        return np.require(values[..., :3], requirements="CW")
+        return np.require(values[..., :3], requirements=["C", "W"])
     if values.dtype != np.uint8:
         light = np.sqrt(np.nan_to_num(values.astype(np.float32), posinf=0).clip(0))
         values = cv2.convertScaleAbs(light, alpha=255 / (np.quantile(light[::4, ::4], 0.995) or 1))

@@ -1,18 +1,24 @@
 """Deciding a recording's depth unit, camera and registration, and naming what stays open."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from facesieve.core.calibration import Calibration
 from facesieve.core.errors import FacesieveError
+from facesieve.core.orientation import Size
 from facesieve.datasets.calibrations import parse_camera
 from facesieve.datasets.choices import Choices, folder_of
 from facesieve.datasets.recordings.listing import Listing, Stream
-from facesieve.datasets.source import Setup
+from facesieve.datasets.source import Item, Setup
 from facesieve.datasets.units import Unit, parse_unit, unit_name
+
+Value = TypeVar("Value")
 
 _ATTEMPTS = 5  # the first file of a stream may be the damaged one
 
@@ -43,6 +49,10 @@ def settle(listing: Listing, choices: Choices) -> Settled:
     moved = listing.registered or (choices.registered and not listing.infrared)
     if calibration and calibration.depth and own_grid and registered and not moved:
         calibration = replace(calibration, colour=None)
+    # A container's own calibration is trusted, as checking it would mean a seek at every opening.
+    doubted = registered is not None and (choices.camera or listing.path.is_dir())
+    if calibration and doubted and (cause := _misfit(calibration, sample, bool(registered))):
+        settled.unsettled["--camera"], calibration = f"{cause} ({settled.camera_origin})", None
     settled.setup = Setup(calibration, unit, registered, choices.offset, choices.orientation)
     return settled
 
@@ -55,29 +65,42 @@ class _Sample:
 
     @cached_property
     def depth(self) -> np.ndarray | None:
-        assert self._listing.depth
-        stream = self._listing.depth
-        for index in range(min(len(stream.ids), _ATTEMPTS)):
-            try:
-                return stream.item(index).read()
-            except FacesieveError:
-                continue
-        return None
+        return _first(self._listing.depth, Item.read)
+
+    @cached_property
+    def sizes(self) -> tuple[Size, Size] | None:
+        """Of the frame, and of the depth."""
+        if self.depth is None:
+            return None
+        size = self.depth.shape[1], self.depth.shape[0]
+        return _first(self._listing.colour, Item.size) or size, size
 
     @property
     def sizes_differ(self) -> bool:
-        colour: Stream | None = self._listing.colour
-        if colour is None or self.depth is None:
-            return False
-        sizes = []
-        for index in range(min(len(colour.ids), _ATTEMPTS)):
-            try:
-                sizes.append(colour.item(index).size())
-            except FacesieveError:
-                continue
-            if sizes[-1] == self.depth.shape[1::-1]:
-                return False
-        return bool(sizes)
+        return self.sizes is not None and self.sizes[0] != self.sizes[1]
+
+
+def _first(stream: Stream | None, read: Callable[[Item], Value]) -> Value | None:
+    for item in map(stream.item, range(min(len(stream.ids), _ATTEMPTS))) if stream else ():
+        with suppress(FacesieveError):
+            return read(item)
+    return None
+
+
+def _misfit(calibration: Calibration, sample: _Sample, registered: bool) -> str | None:
+    """Why the calibration cannot be that of these pictures."""
+    lenses = (calibration.colour, calibration.depth)
+    if not any(lens and lens.size for lens in lenses) or sample.sizes is None:
+        return None
+    try:
+        if registered:
+            calibration.shared_lens(sample.sizes[0])
+        else:
+            for lens, size in zip(filter(None, lenses), sample.sizes, strict=True):
+                lens.at(size)
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def _calibration(listing: Listing, choices: Choices, settled: Settled) -> Calibration | None:

@@ -39,5 +39,5 @@ def json_camera(table: dict[str, Any]) -> JsonCamera:
     if "fx" not in table:
         raise ValueError("it has no intrinsic_matrix, cam_K or fx")
     cx, cy = (table[f"pp{axis}" if f"pp{axis}" in table else f"c{axis}"] for axis in "xy")
-    matrix = [table["fx"], 0, cx, 0, table["fy"], cy, 0, 0, 1]
-    return JsonCamera(Calibration(Lens.from_matrix(matrix, size)))
+    lens = Lens.from_matrix([table["fx"], 0, cx, 0, table["fy"], cy, 0, 0, 1], size)
+    return JsonCamera(Calibration(lens))

@@ -112,7 +112,7 @@ def _binary(data: memoryview, point: np.dtype, count: int) -> list[np.ndarray]:
 
 def _ascii(data: memoryview, point: np.dtype, count: int) -> list[np.ndarray]:
     table = np.loadtxt(io.BytesIO(data), ndmin=2) if bytes(data[:99]).strip() else np.empty((0, 0))
-    kinds = [point[index] for index in range(len(point))]
+    kinds = [point[name] for name in point.names or ()]
     if table.shape != (count, sum(kind.shape[0] for kind in kinds)):
         raise ValueError("it has not as many numbers as its header says")
     columns = np.split(table, np.cumsum([kind.shape[0] for kind in kinds[:-1]]), axis=1)

@@ -47,7 +47,7 @@ def survey(path: Path) -> dict[str, Any]:
     """The times of every picture, and the first messages of the topics that calibrate them."""
     reader, cdr = _reader(path), is_cdr(path)
     images: dict[str, Any] = {}
-    small = defaultdict(list)
+    small: dict[str, list[str]] = defaultdict(list)
     problems = []
     wanted = [
         one

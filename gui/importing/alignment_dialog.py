@@ -38,13 +38,13 @@ class AlignmentDialog(ChoicesDialog):
 
         self.view = PictureView("Depth edges on colour")
         self.right, self.down = (
-            QSpinBox(minimum=-999, maximum=999, suffix=f" px {way}", accessibleName=f"Offset {way}")
-            for way in ("right", "down")
+            QSpinBox(minimum=-999, maximum=999, suffix=f" px {way}") for way in ("right", "down")
         )
         self.fit_button = QPushButton("&Fit", autoDefault=False)
         self.turn_left = QPushButton("Turn &left", autoDefault=False)
         self.turn_right = QPushButton("Turn &right", autoDefault=False)
-        self.mirrored = QCheckBox("&Mirrored", checked=self._orientation.mirrored)
+        self.mirrored = QCheckBox("&Mirrored")
+        self.mirrored.setChecked(self._orientation.mirrored)
         self.mirrored.setToolTip("The camera saved a mirror image. Show it the right way round.")
         self._lay_out()
 

@@ -27,7 +27,9 @@ class ChoicesDialog(QDialog):
         self.status = plain_label(wrap=True)
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Frame", maximum=0)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Frame")
+        self.slider.setMaximum(0)
         standard = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(standard.Save | standard.Cancel)
         self.save_button = self.buttons.button(standard.Save)

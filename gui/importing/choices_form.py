@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -26,11 +27,11 @@ _REGISTERED = {
     "Already on the colour's pixels": True,
     "Not registered: use the calibration": False,
 }
-_TEXTS = ("colour", "depth", "colour_stream", "depth_stream", "depth_unit", "camera")
 
 
 def _field(tip: str, items: Sequence[str] = ()) -> QComboBox:
-    field = QComboBox(editable=True, toolTip=tip, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    field = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    field.setToolTip(tip)
     field.setCompleter(None)  # type: ignore[arg-type]  # it would turn "m" into "mm"
     field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     field.setMinimumContentsLength(22)
@@ -60,12 +61,20 @@ class ChoicesForm(QWidget):
         super().__init__()
         self._base, self._folder = Choices(), Path()
         pairing = "Files pair where each * stands for the same text."
-        self.colour = _field(f"Such as cam0/*.jpg. {pairing}")
-        self.depth = _field(f"Such as raw/depth_*.png. {pairing}")
+        self.colour_files = _field(f"Such as cam0/*.jpg. {pairing}")
+        self.depth_files = _field(f"Such as raw/depth_*.png. {pairing}")
         self.colour_stream = _field("Infrared can stand in for colour.")
         self.depth_stream = _field("Choose none to go on without depth.")
         self.depth_unit = _field("A unit, or the metres in one stored step.", list(NAMED_UNITS))
         self.camera = _field("A sensor, a file, or fx,fy,cx,cy in pixels.", list(SENSORS))
+        self._texts = {
+            "colour": self.colour_files,
+            "depth": self.depth_files,
+            "colour_stream": self.colour_stream,
+            "depth_stream": self.depth_stream,
+            "depth_unit": self.depth_unit,
+            "camera": self.camera,
+        }
         self.registered = QComboBox()
         self.registered.addItems(list(_REGISTERED))
         self.tolerance = QDoubleSpinBox(decimals=3, singleStep=0.01, suffix=" s", maximum=3600)
@@ -79,42 +88,44 @@ class ChoicesForm(QWidget):
 
         self.rows = rows = QFormLayout(self)
         rows.setContentsMargins(0, 0, 0, 0)
-        rows.addRow("&Colour files", self.colour)
-        rows.addRow("&Depth files", self.depth)
+        rows.addRow("&Colour files", self.colour_files)
+        rows.addRow("&Depth files", self.depth_files)
         rows.addRow("Colour stream", self.colour_stream)
         rows.addRow("Depth stream", self.depth_stream)
         rows.addRow("Depth &unit", self.depth_unit)
         rows.addRow("Camera", camera)
         rows.addRow("&Registration", self.registered)
         rows.addRow("&Tolerance", self.tolerance)
-        for name in _TEXTS:
-            getattr(self, name).editTextChanged.connect(self.changed)
+        for field in self._texts.values():
+            field.editTextChanged.connect(self.changed)
         self.registered.currentIndexChanged.connect(self.changed)
         self.tolerance.valueChanged.connect(self.changed)
         self.describe(None)
 
     def choices(self) -> Choices:
-        texts = {name: getattr(self, name).currentText().strip() or None for name in _TEXTS}
+        texts: dict[str, Any] = {
+            name: field.currentText().strip() or None for name, field in self._texts.items()
+        }
         registered = _REGISTERED[self.registered.currentText()]
         tolerance = self.tolerance.value() or None
         return replace(self._base, registered=registered, tolerance=tolerance, **texts)
 
     def fill(self, recording: Path, choices: Choices) -> None:
         self._base, self._folder = choices, recording
-        for name in _TEXTS:
-            getattr(self, name).setEditText(str(getattr(choices, name) or ""))
+        for name, field in self._texts.items():
+            field.setEditText(str(getattr(choices, name) or ""))
         self.registered.setCurrentIndex(list(_REGISTERED.values()).index(choices.registered))
         self.tolerance.setValue(choices.tolerance or 0)
-        for field in (self.colour, self.depth):
+        for field in (self.colour_files, self.depth_files):
             self.rows.setRowVisible(field, recording.is_dir())
 
     def offer_patterns(self, patterns: Sequence[str]) -> None:
-        _offer(self.colour, patterns)
-        _offer(self.depth, patterns)
+        _offer(self.colour_files, patterns)
+        _offer(self.depth_files, patterns)
 
     def describe(self, recording: Recording | None) -> None:
         """Show what the recording itself says behind the empty fields, and what it must be told."""
-        for field in (self.colour, self.depth):
+        for field in (self.colour_files, self.depth_files):
             _hint(field, "Recognised" if recording else "Choose or type a pattern")
         for role, field in (("colour", self.colour_stream), ("depth", self.depth_stream)):
             streams = getattr(recording, f"{role}_streams", ())

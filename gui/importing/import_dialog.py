@@ -52,10 +52,12 @@ class ImportDialog(ChoicesDialog):
         self._tried: Dataset | None = None
         self._others: list[Recording] = []
 
-        self.recordings = QComboBox(accessibleName="Recording")
+        self.recordings = QComboBox()
         self.form = ChoicesForm()
         self.form.rows.insertRow(0, "Recording", self.recordings)
-        self.for_others = QCheckBox(checked=True, visible=False)
+        self.for_others = QCheckBox()
+        self.for_others.setChecked(True)
+        self.for_others.hide()
         self.start, self.stop, self.stride = (
             QSpinBox(minimum=least, maximum=10**9, prefix=prefix, value=value or least)
             for least, prefix, value in (

@@ -16,6 +16,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from facesieve.cli.info import info
+from facesieve.core.camera import Camera
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.choices import Choices, save_choices, saved_choices
 from facesieve.datasets.dataset import OpenOptions, Unrecognised, open_dataset
@@ -98,6 +99,16 @@ def test_depth_of_another_size_is_not_taken_as_registered(tmp_path):
     save(open3d(tmp_path, ["0"]) / "depth/0.png", made.depth(size=(32, 24)))
     assert list(opened(tmp_path).recordings[0].unsettled) == ["--registered"]
     assert opened(tmp_path, registered=True).load(0).depth.shape == (48, 64)
+
+
+def test_a_camera_for_another_shape_is_asked_for_and_one_for_another_scale_is_scaled(tmp_path):
+    table = {"intrinsic_matrix": [100, 0, 0, 0, 100, 0, 63.5, 47.5, 1], "width": 128}
+    save(open3d(tmp_path) / "intrinsic.json", table | {"height": 96})
+    assert opened(tmp_path).load(0).camera == Camera(50, 50, 31.5, 23.5)
+    save(tmp_path / "intrinsic.json", table | {"height": 72})
+    dataset = opened(tmp_path)
+    assert "at 128x72, but the picture is 64x48 (intrinsic.json)" in dataset.unsettled[0]
+    assert dataset.load(0).depth is None
 
 
 def test_eight_bit_depth_is_said_to_be_only_a_picture(tmp_path):

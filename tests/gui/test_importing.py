@@ -36,8 +36,8 @@ def test_patterns_unit_and_camera_are_previewed_and_saved(qtbot, shown, tmp_path
         save(tmp_path / f"z/b{number}.png", made.depth())
     dialog = shown(ImportDialog(tmp_path, OpenOptions()))
     form = dialog.form
-    form.colour.setCurrentIndex(form.colour.findText("left/a*.jpg"))
-    qtbot.keyClicks(form.depth, "z/b*.png")
+    form.colour_files.setCurrentIndex(form.colour_files.findText("left/a*.jpg"))
+    qtbot.keyClicks(form.depth_files, "z/b*.png")
     qtbot.waitUntil(lambda: "Depth unit is needed" in dialog.status.text(), timeout=60_000)
     qtbot.keyClicks(form.depth_unit, "m")
     qtbot.keyClicks(form.camera, "kinect1")
