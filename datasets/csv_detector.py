@@ -1,8 +1,8 @@
 """Candidates from a CSV that any other detector wrote, so that the filters can be tuned for it."""
 
 import posixpath
-from collections import defaultdict
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -61,14 +61,12 @@ def _read(path: Path) -> dict[str, list[tuple[float | None, ...]]]:
 
     groups = columns.BOX_COLUMNS, columns.EYE_COLUMNS
     sheet = Sheet(path, required=("file", "score"), either=groups, numeric=COLUMNS)
-    by_name: dict[str, list[tuple[float | None, ...]]] = defaultdict(list)
-    for line, cells in sheet.rows:
-        row = sheet.by_title(cells)
-        rows = by_name[sheet.text(row, "file").strip()]
+
+    def detection(line: int, cells: list[str]) -> tuple[float | None, ...] | None:
         try:
-            *geometry, score = sheet.numbers(row, COLUMNS)
+            *geometry, score = sheet.numbers(sheet.by_title(cells), COLUMNS)
             if score is None and not any(geometry):
-                continue
+                return None
             sheet.check_width(cells, at_least=COLUMNS)
             if score is None:
                 raise ValueError("score is empty")
@@ -76,8 +74,10 @@ def _read(path: Path) -> dict[str, list[tuple[float | None, ...]]]:
         except ValueError as error:
             raise FacesieveError(f"{path}, line {line}: {error}.") from error
         eyes = (*face.right_eye, *face.left_eye) if face.right_eye and face.left_eye else ()
-        rows.append((*face.box, *(eyes or (None,) * 4), score))
-    return by_name
+        return *face.box, *(eyes or (None,) * 4), score
+
+    by_name = sheet.grouped_by("file")
+    return {name: [*filter(None, starmap(detection, rows))] for name, rows in by_name.items()}
 
 
 DETECTOR = Detector(

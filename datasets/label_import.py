@@ -57,50 +57,49 @@ class Placer:
 
     def place(self, file: LabelFile, folder: Path) -> PlacedLabels:
         """`folder` is where the file lies, from which its names may start."""
-        frames, foreign = self._frames([entry.name for entry in file.entries], folder)
-        placed = PlacedLabels(remarks=list(file.remarks), errors=list(file.errors))
+        frames, remarks = self.frames([entry.name for entry in file.entries], folder)
+        placed = PlacedLabels(remarks=[*file.remarks, *remarks], errors=list(file.errors))
         lost = list(file.unmatched)
-        if foreign:
-            placed.remarks.append(f"The names were matched without their start, {foreign}/.")
         for entry in file.entries:
             if entry.labels == NO_LABELS:
                 continue
             if entry.name not in frames:
                 lost.append(entry.name)
             elif (index := frames[entry.name]) is not None:
-                try:
-                    labels = self._on_frame(index, entry.labels, entry.size)
-                except FacesieveError as error:
-                    placed.unmatched.append(f"{entry.name}: {error}")
-                    continue
-                earlier = placed.labels.get(index)
-                placed.labels[index] = labels if earlier is None else _joined(earlier, labels)
+                self.add(entry, index, placed)
         placed.unmatched += [f"{name}: no frame has this name, or several do" for name in lost]
         return placed
 
-    def _frames(self, names: Sequence[str], folder: Path) -> tuple[dict[str, int | None], str]:
+    def frames(self, names: Sequence[str], folder: Path) -> tuple[dict[str, int | None], list[str]]:
+        """The frame of each name that fits one, or None for one out of range, and remarks."""
         places, foreign = self._finder.match(names, folder)
         index_of = self._dataset.index_of
-        return {name: index_of(self._ids[place]) for name, place in places.items()}, foreign
+        remarks = [f"The names were matched without their start, {foreign}/."] if foreign else []
+        return {name: index_of(self._ids[place]) for name, place in places.items()}, remarks
+
+    def add(self, entry: Entry, index: int, placed: PlacedLabels) -> None:
+        labels, drawn_on = entry.labels, entry.size if entry.labels.faces else None
+        try:
+            if drawn_on and (size := stored_size(self._dataset, index)) and size != drawn_on:
+                raise FacesieveError(
+                    "it was labelled at {}x{}, and the picture is {}x{}".format(*drawn_on, *size)
+                )
+            labels = as_displayed(self._dataset, index, labels)
+        except FacesieveError as error:
+            placed.unmatched.append(f"{entry.name}: {error}")
+            return
+        earlier = placed.labels.get(index)
+        placed.labels[index] = labels if earlier is None else _joined(earlier, labels)
 
     def _sizes(self, names: Sequence[str], folder: Path) -> Mapping[str, Size]:
-        frames, _ = self._frames(names, folder)
+        frames, _ = self.frames(names, folder)
         sizes = {name: stored_size(self._dataset, i) for name, i in frames.items() if i is not None}
         return {name: size for name, size in sizes.items() if size}
-
-    def _on_frame(self, index: int, labels: FrameLabels, drawn_on: Size | None) -> FrameLabels:
-        if not labels.faces:
-            return labels
-        if drawn_on and (size := stored_size(self._dataset, index)) and size != drawn_on:
-            raise FacesieveError(
-                "it was labelled at {}x{}, and the picture is {}x{}".format(*drawn_on, *size)
-            )
-        return as_displayed(self._dataset, index, labels)
 
 
 def as_displayed(dataset: Dataset, index: int, labels: FrameLabels) -> FrameLabels:
     orientation = dataset.recording_of(index).orientation
-    if orientation.is_identity:
+    if orientation.is_identity or not labels.faces:
         return labels
     return to_displayed(labels, orientation, dataset.source(index).stored_size())
 

@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels import FrameLabels
@@ -12,7 +14,13 @@ from facesieve.datasets.dataset import Dataset, Recording
 from facesieve.datasets.frame_names import stem
 from facesieve.datasets.label_formats import bioid, csv_table, hdf5, pts
 from facesieve.datasets.label_formats.base import counted
-from facesieve.datasets.label_import import EXPORT_LAYOUT, NO_LABELS, Placer, as_displayed
+from facesieve.datasets.label_import import (
+    EXPORT_LAYOUT,
+    NO_LABELS,
+    PlacedLabels,
+    Placer,
+    as_displayed,
+)
 from facesieve.datasets.label_problems import LabelProblems, listed
 
 _TABLE_NAMES = ("labels.csv", "labels.CSV", "Labels.csv", "LABELS.CSV")
@@ -24,18 +32,27 @@ _READERS: dict[str, Callable[[Path], FrameLabels]] = {
 }
 
 
+class _Table(NamedTuple):
+    frames: Container[int | None]
+    labels_of: Callable[[int], FrameLabels]
+
+
+_NO_TABLE = _Table((), lambda _: NO_LABELS)
+
+
 class SourceLabels:
     """Read once, when first asked for. A recording's own table comes before the dataset's."""
 
     def __init__(self, dataset: Dataset, problems: LabelProblems) -> None:
         self._dataset, self._problems = dataset, problems
-        self._tables: dict[Path, dict[int, FrameLabels]] = {}
+        self._tables: dict[Path, _Table] = {}
+        self._places: dict[Recording, list[Path]] = {}
         self._reading = threading.Lock()
 
     def get(self, index: int) -> FrameLabels:
         for table in self._tables_of(self._dataset.recording_of(index)):
-            if index in table:
-                return table[index]
+            if index in table.frames:
+                return table.labels_of(index)
         for file in self._files_beside(index):
             if os.path.isfile(file):  # noqa: PTH113 (a Path costs more than the look)
                 return self._read_beside(index, Path(file))
@@ -43,7 +60,8 @@ class SourceLabels:
 
     def labelled_in(self, recording: Recording) -> set[int]:
         """The frames for which `get` has something to read."""
-        frames = {i for table in self._tables_of(recording) for i in table if i in recording.frames}
+        tables = list(self._tables_of(recording))
+        frames = {i for table in tables for i in recording.frames if i in table.frames}
         if files := self._label_files_in(recording):
             frames.update(i for i in recording.frames if files.intersection(self._files_beside(i)))
         return frames
@@ -54,37 +72,56 @@ class SourceLabels:
             yield from self._label_files_in(recording)
 
     def _places_of(self, recording: Recording) -> list[Path]:
-        folder = recording.path if recording.path.is_dir() else recording.path.parent
-        own = [recording.path] if recording.layout == EXPORT_LAYOUT else []
-        return list(dict.fromkeys([*own, folder, self._dataset.root]))
+        if recording not in self._places:
+            folder = recording.path if recording.path.is_dir() else recording.path.parent
+            own = [recording.path] if recording.layout == EXPORT_LAYOUT else []
+            self._places[recording] = list(dict.fromkeys([*own, folder, self._dataset.root]))
+        return self._places[recording]
 
-    def _tables_of(self, recording: Recording) -> Iterator[dict[int, FrameLabels]]:
+    def _tables_of(self, recording: Recording) -> Iterator[_Table]:
         for place in self._places_of(recording):
-            if place not in self._tables:
+            if (table := self._tables.get(place)) is None:
                 with self._reading:
-                    if place not in self._tables:
-                        self._tables[place] = self._read_table(place)
-            yield self._tables[place]
+                    table = self._tables.get(place) or self._read_table(place)
+                    self._tables[place] = table
+            yield table
 
-    def _read_table(self, place: Path) -> dict[int, FrameLabels]:
+    def _read_table(self, place: Path) -> _Table:
         if not (path := _table_in(place)):
-            return {}
+            return _NO_TABLE
         recordings = [r for r in self._dataset.recordings if r.path.is_relative_to(place)]
-        root, format_ = (self._dataset.root, hdf5) if path == place else (place, csv_table)
         try:
-            placed = Placer(self._dataset, recordings, root).read(path, format_.FORMAT)
+            if path != place:
+                return self._index_csv(path, Placer(self._dataset, recordings, place))
+            placed = Placer(self._dataset, recordings).read(path, hdf5.FORMAT)
         except FacesieveError as error:
             self._problems.set(path, errors=[str(error)])
-            return {}
-        notices = [f"{path}: {remark}" for remark in placed.remarks]
+            return _NO_TABLE
+        return _Table(placed.labels.keys(), placed.labels.__getitem__)
+
+    def _index_csv(self, path: Path, placer: Placer) -> _Table:
+        def labels_of(index: int) -> FrameLabels:
+            placed = PlacedLabels()
+            for name in names[index]:
+                placer.add(table.entry(name, placed.errors), index, placed)
+            if placed.errors or placed.unmatched:
+                notices = [f"{path}: {line}" for line in placed.unmatched]
+                self._problems.set((path, index), errors=placed.errors, notices=notices)
+            return placed.labels.get(index, NO_LABELS)
+
+        table, names = csv_table.Table(path), defaultdict(list)
+        frames, remarks = placer.frames(table.names, path.parent)
+        for name, index in frames.items():
+            names[index].append(name)
+        notices = [f"{path}: {remark}" for remark in remarks]
         # A table beside a container may well be about its neighbours too.
-        if placed.unmatched and self._dataset.path.is_dir():
+        if self._dataset.path.is_dir() and (lost := [n for n in table.names if n not in frames]):
             notices.append(
-                f"{path} has labels of {counted(len(placed.unmatched), 'picture')} that fit no "
-                f"frame: {listed([line.partition(': ')[0] for line in placed.unmatched])}."
+                f"{path} has labels of {counted(len(lost), 'picture')} that fit no frame: "
+                f"{listed(lost)}."
             )
-        self._problems.set(path, errors=placed.errors, notices=notices)
-        return placed.labels
+        self._problems.set(path, errors=table.errors, notices=notices)
+        return _Table(names.keys(), labels_of)
 
     def _files_beside(self, index: int) -> list[str]:
         start = f"{self._dataset.root}/{stem(self._dataset.ids[index])}"

@@ -4,6 +4,8 @@ import csv
 import io
 import math
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +15,16 @@ from facesieve.datasets.text_files import read_text
 
 HEADER_WITHIN_LINES = 50
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
-_FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_FLAGS = {
+    "1": True,
+    "0": False,
+    "true": True,
+    "yes": True,
+    "y": True,
+    "false": False,
+    "no": False,
+    "n": False,
+}
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -23,7 +34,7 @@ Row = dict[str, str]
 
 
 class Sheet:
-    """The rows under the first line that names the `required` columns, with their line numbers.
+    """The rows under the first line that names the `required` columns.
 
     Of the groups of columns in `either`, one at least is needed, and none may be there in part.
     The methods that read a cell raise ValueError, so that one bad row need not spoil the rest.
@@ -45,13 +56,21 @@ class Sheet:
             self._titles = titles
             self._header = _split(lines[start - 1], self._delimiter)
             reader = csv.reader(lines[start:], delimiter=self._delimiter, skipinitialspace=True)
-            self.rows = [
+            self._rows = [
                 (start + reader.line_num, cells)
                 for cells in reader
                 if "".join(cells).strip() and cells != self._header
             ]
         except csv.Error as error:
             raise FacesieveError(f"Cannot read {path} as CSV: {error}.") from error
+
+    def grouped_by(self, title: str) -> dict[str, list[tuple[int, list[str]]]]:
+        """Each row's line number and cells, by its text in one column."""
+        place, groups = self._titles.index(title), defaultdict(list)
+        for row in self._rows:
+            text = row[1][place].strip() if place < len(row[1]) else ""
+            groups[_unescaped(text)].append(row)
+        return groups
 
     def by_title(self, cells: list[str]) -> Row:
         return dict(zip(self._titles, cells, strict=False))
@@ -76,7 +95,7 @@ class Sheet:
                 return value
         except ValueError:
             pass
-        text = re.sub(r"\s", " ", text.strip().lstrip("'").replace("−", "-"))
+        text = unicodedata.normalize("NFKC", text).strip().lstrip("'").replace("−", "-")
         if text.casefold() in _MISSING:
             return None
         try:
@@ -99,8 +118,7 @@ class Sheet:
 
     @staticmethod
     def text(row: Row, title: str) -> str:
-        text = row.get(title, "")
-        return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+        return _unescaped(row.get(title, ""))
 
     def _with_decimal_point(self, text: str) -> str:
         if _MAYBE_THOUSANDS.fullmatch(text):
@@ -116,7 +134,7 @@ class Sheet:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         places = [place for place, title in enumerate(self._titles) if title in self._numeric]
-        texts = {cells[i].strip() for _, cells in self.rows for i in places if i < len(cells)}
+        texts = {cells[i].strip() for _, cells in self._rows for i in places if i < len(cells)}
         clear = (text for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
         return {number[1] for number in map(_NUMBER.fullmatch, clear) if number}
 
@@ -156,6 +174,10 @@ def _check_titles(
     begun = [group for group in either if set(group) & set(titles)] or either[:1]
     if missing := [title for group in begun for title in group if title not in titles]:
         raise FacesieveError(f"{path} lacks the columns {', '.join(missing)}.")
+
+
+def _unescaped(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What a label format declares, and what its reader and writer exchange."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import Path
@@ -73,12 +73,16 @@ def imported_face(
         if right_eye is None or left_eye is None:
             raise ValueError("a face needs a box or both eyes")
         box = Box.from_eyes(right_eye, left_eye)
-    for value in (*box, *(right_eye or ()), *(left_eye or ())):
-        if not abs(value) < FARTHEST_PIXEL:
-            raise ValueError(f"{value} is not a pixel coordinate")
+    check_coordinates((*box, *(right_eye or ()), *(left_eye or ())))
     if box.width <= 0 or box.height <= 0:
         raise ValueError(f"a box of {box.width:g} x {box.height:g} pixels has no area")
     return Face(box, right_eye, left_eye, ignore, Origin.IMPORTED)
+
+
+def check_coordinates(values: Iterable[float]) -> None:
+    for value in values:
+        if not abs(value) < FARTHEST_PIXEL:
+            raise ValueError(f"{value} is not a pixel coordinate")
 
 
 def checked(faces: Sequence[Face]) -> FrameLabels:

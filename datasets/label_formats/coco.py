@@ -90,7 +90,7 @@ def _face(annotation: dict, category: dict) -> Face | None:
     # Face sets without keypoint names write 1 for every point that they have.
     least = VISIBLE if names or len(triples) == PERSON_POINTS else 1
     points = [(x, y) if visibility >= least else None for x, y, visibility in triples]
-    ignore = bool(annotation.get("iscrowd") or annotation.get("ignore"))
+    ignore = any(int(annotation.get(key) or 0) for key in ("iscrowd", "ignore"))
     return keypoint_face(box, points, names, ignore=ignore)
 
 

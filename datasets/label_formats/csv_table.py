@@ -1,6 +1,5 @@
 """Our CSV: one face a row, and a row with only `file` for a frame without faces."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from facesieve.datasets.label_formats.columns import (
 from facesieve.datasets.spreadsheet import Row, Sheet, write_sheet
 
 COLUMNS = ("file", *GEOMETRY_COLUMNS, "ignore")
+_UPRIGHT = Orientation()
 _TURN_COLUMNS = ("quarter_turns", "mirrored", "picture_width", "picture_height")
 # Each is written only if some row differs from this value.
 _OPTIONAL = {
@@ -38,29 +38,31 @@ _OPTIONAL = {
 }
 
 
-def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
-    """A frame with a bad row keeps its other rows, and is not checked."""
-    sheet = Sheet(
-        path, required=("file",), either=(BOX_COLUMNS, EYE_COLUMNS), numeric=GEOMETRY_COLUMNS
-    )
-    by_name: dict[str, list[tuple[int, list[str], Row]]] = defaultdict(list)
-    for line, cells in sheet.rows:
-        row = sheet.by_title(cells)
-        by_name[sheet.text(row, "file").strip()].append((line, cells, row))
-    result = LabelFile()
-    for line, _, _ in by_name.pop("", ()):
-        result.errors.append(f"{path}, line {line}: file is empty.")
-    for name, rows in by_name.items():
-        faces, notes, checked, flagged = [], {}, True, False
-        orientation, size = Orientation(), None
-        for line, cells, row in rows:
+class Table:
+    """The rows by their frame's name. A frame's cells are read only when it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._sheet = Sheet(
+            path, required=("file",), either=(BOX_COLUMNS, EYE_COLUMNS), numeric=GEOMETRY_COLUMNS
+        )
+        self._rows = self._sheet.grouped_by("file")
+        self.errors = [f"{path}, line {line}: file is empty." for line, _ in self._rows.pop("", ())]
+        self.names = list(self._rows)
+
+    def entry(self, name: str, errors: list[str]) -> Entry:
+        """A frame with a bad row keeps its other rows, and is not checked. Adds to `errors`."""
+        sheet, faces, notes, checked, flagged = self._sheet, [], {}, True, False
+        orientation, size = _UPRIGHT, None
+        for line, cells in self._rows[name]:
+            row = sheet.by_title(cells)
             try:
                 numbers = sheet.numbers(row, GEOMETRY_COLUMNS)
                 has_face = numbers != [None] * len(numbers)
                 sheet.check_width(cells, at_least=GEOMETRY_COLUMNS if has_face else ())
                 checked &= sheet.flag(row, "checked", default=True)
                 flagged |= sheet.flag(row, "flagged")
-                notes[sheet.text(row, "note")] = None
+                notes.setdefault((note := sheet.text(row, "note")).strip(), note)
                 if row.get("quarter_turns"):
                     orientation, size = _turn(sheet, row)
                 if has_face:
@@ -73,11 +75,17 @@ def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
                         )
                     )
             except ValueError as error:
-                result.errors.append(f"{path}, line {line}: {error}.")
+                errors.append(f"{self._path}, line {line}: {error}.")
                 checked = False
-        labels = FrameLabels(tuple(faces), checked, flagged, "\n".join(filter(None, notes)))
-        result.entries.append(from_displayed(name, labels, orientation, size))
-    return result
+        note = "\n".join(filter(None, notes.values()))
+        labels = FrameLabels(tuple(faces), checked, flagged, note)
+        return from_displayed(name, labels, orientation, size)
+
+
+def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
+    table = Table(path)
+    entries = [table.entry(name, table.errors) for name in table.names]
+    return LabelFile(entries, errors=table.errors)
 
 
 def write(entries: Sequence[Entry]) -> bytes:

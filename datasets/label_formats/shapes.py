@@ -8,7 +8,14 @@ from dataclasses import dataclass, field, replace
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels import Face
 from facesieve.core.orientation import Size
-from facesieve.datasets.label_formats.base import Entry, LabelFile, checked, imported_face, tidy
+from facesieve.datasets.label_formats.base import (
+    Entry,
+    LabelFile,
+    check_coordinates,
+    checked,
+    imported_face,
+    tidy,
+)
 from facesieve.datasets.label_formats.landmarks import (
     eye_side,
     eyes_by_position,
@@ -28,6 +35,9 @@ class Shape:
     points: tuple[Point, ...]
     group: object = None
     ignore: bool = False
+
+    def __post_init__(self) -> None:
+        check_coordinates(value for point in self.points for value in point)
 
 
 @dataclass(frozen=True)
