@@ -52,7 +52,7 @@ def settle(listing: Listing, choices: Choices) -> Settled:
     # A container's own calibration is trusted, as checking it would mean a seek at every opening.
     doubted = registered is not None and (choices.camera or listing.path.is_dir())
     if calibration and doubted and (cause := _misfit(calibration, sample, bool(registered))):
-        settled.unsettled["--camera"], calibration = f"{cause} ({settled.camera_origin})", None
+        settled.unsettled["--camera"], registered = f"{cause} ({settled.camera_origin})", None
     settled.setup = Setup(calibration, unit, registered, choices.offset, choices.orientation)
     return settled
 

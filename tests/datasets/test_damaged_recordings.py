@@ -1,5 +1,6 @@
 """Seeded truncation and byte-flipping give a frame or a message, in bounded memory."""
 
+import gzip
 import struct
 import tracemalloc
 
@@ -9,12 +10,14 @@ import pytest
 from made_recordings import Bag, save
 
 from facesieve.core.errors import FacesieveError
+from facesieve.datasets.calibrations import read_calibration
 from facesieve.datasets.dataset import OpenOptions, open_dataset
 from facesieve.datasets.reading import reading
 from facesieve.datasets.recordings import ros_messages
 from support import shared
 
 MOST_BYTES = 100 * 2**20
+HUGE_MATRIX = "{rows: 99999, cols: 99999, dt: d, data: [1, 2]}"
 
 
 def damaged(data, count):
@@ -81,6 +84,27 @@ def test_bag(tmp_path):
         bag.image("/depth/image", 1, made.depth(), "16UC1")
         bag.camera_info("/depth/camera_info")
     check_file(tmp_path, "a.bag", (tmp_path / "a.bag").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("k.txt", "50 0 0 0 50 0 31 23 1", "transposed"),
+        ("k.json", {"fx": 0, "fy": 1, "cx": 1, "cy": 1}, "focal length"),
+        ("k.yaml", "a: !!python/object/apply:os.getcwd []", "another format"),
+        ("k.yml", f"%YAML:1.0\nK: !!opencv-matrix {HUGE_MATRIX}\n", "fewer numbers"),
+        ("k.xml", '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e "opencv-matrix">]>&e;', "parse"),
+        ("k.mat", b"MATLAB", "another format"),
+    ],
+)
+def test_bad_calibrations(tmp_path, name, content, cause):
+    with pytest.raises(FacesieveError, match=f"(?s){name}: .*{cause}"):
+        read_calibration(save(tmp_path / name, content))
+
+
+def test_a_packed_calibration_past_the_limit_is_refused(tmp_path):
+    with pytest.raises(FacesieveError, match="limit of 64 MiB"):
+        read_calibration(save(tmp_path / "k.yml.gz", gzip.compress(bytes(2**20)) * 2000))
 
 
 def field(data):
