@@ -140,7 +140,7 @@ def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Doubt]]]:
         hits = np.sort(scores[own & (outcomes == Outcome.HIT)])
         for candidate in np.flatnonzero(own & (outcomes == Outcome.FALSE_POSITIVE)):
             share = (np.searchsorted(hits, scores[candidate], "right") + 0.5) / (len(hits) + 1)
-            text = f"a candidate without a label, scoring above {share:.0%} of the faces"
+            text = f"an unlabelled candidate outscores {share:.0%} of faces"
             doubt = Doubt(0.4 + 0.55 * float(share) ** 0.5, text)
             found[int(judgement.frame[candidate])].append((face_of(judgement, candidate), doubt))
     return found

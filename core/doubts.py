@@ -82,7 +82,7 @@ def sequence_doubts(
     for one, other in steady:
         here = [face for face in faces if same_head(face.box, one.box)]
         if not here:
-            yield one, Doubt(0.6, "the frames before and after have a face here")
+            yield one, Doubt(0.6, "the adjacent frames have a face here")
             continue
         face = min(here, key=lambda face: math.dist(face.box.centre, one.box.centre))
         moved, from_one, from_other = (
@@ -102,7 +102,7 @@ def sequence_doubts(
             )
     for face in faces if steady else ():
         if not face.ignore and not any(same_head(face.box, f.box) for f in (*before, *after)):
-            yield face, Doubt(0.25, "the frames before and after have no head here")
+            yield face, Doubt(0.25, "the adjacent frames have no head here")
 
 
 def _millimetres(frame: Frame, eyes: np.ndarray) -> float | None:

@@ -13,6 +13,7 @@ from facesieve.datasets.frame_names import plain
 from facesieve.datasets.label_export import dataset_entries
 from facesieve.datasets.label_formats.base import Entry, LabelFile, LabelFormat, counted
 from facesieve.datasets.label_formats.catalogue import read_labels, recognise
+from facesieve.datasets.label_formats.sides import swap_remark, swapped
 from facesieve.datasets.label_import import PlacedLabels, Placer
 from facesieve.datasets.label_problems import listed, shortened
 from facesieve.datasets.labels import DatasetLabels
@@ -87,6 +88,9 @@ def from_file(path: Path, format_: LabelFormat | None, *, needs_sizes: bool) -> 
             f"This needs the size of each picture, and {counted(len(missing), 'picture')} could "
             f"not be read from beside {path}: {listed(missing)}. Give them with --dataset."
         )
+    if not file.sides_are_sure and (remark := swap_remark(entry.labels for entry in entries)):
+        entries = [replace(entry, labels=swapped(entry.labels)) for entry in entries]
+        file.remarks.append(remark)
     return Gathered(entries, file.remarks, (), partial(_is_in, path))
 
 

@@ -12,6 +12,7 @@ from facesieve.datasets.dataset import Dataset, Recording
 from facesieve.datasets.frame_names import FrameFinder
 from facesieve.datasets.label_formats.base import Entry, LabelFile, LabelFormat
 from facesieve.datasets.label_formats.columns import displayed, to_displayed
+from facesieve.datasets.label_formats.sides import swap_remark, swapped
 
 NO_LABELS = FrameLabels()
 EXPORT_LAYOUT = "facesieve hdf5"
@@ -67,6 +68,9 @@ class Placer:
                 lost.append(entry.name)
             elif (index := frames[entry.name]) is not None:
                 self.add(entry, index, placed)
+        if not file.sides_are_sure and (remark := swap_remark(placed.labels.values())):
+            placed.labels = {index: swapped(labels) for index, labels in placed.labels.items()}
+            placed.remarks.append(remark)
         placed.unmatched += [f"{name}: no frame has this name, or several do" for name in lost]
         return placed
 

@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import xxhash
 
@@ -11,13 +12,19 @@ from facesieve.datasets.label_import import stored_size
 from facesieve.datasets.label_store import Picture
 
 _HASHED_BYTES = 4 * 2**20  # all of a picture, and of a container as much as fits into an edit
+_KNOWN: WeakKeyDictionary[Dataset, dict[int, Picture]] = WeakKeyDictionary()
 
 
 def picture_of(dataset: Dataset, index: int) -> Picture:
-    """A picture that cannot be read has no size and no hash."""
-    path = _file_of(dataset, index)
+    """Remembered, so a large edit is quick if its frames were asked for in the background.
+
+    A picture that cannot be read has no size and no hash.
+    """
+    path, known = _file_of(dataset, index), _KNOWN.setdefault(dataset, {})
     stamp = _stamp(path)
-    return Picture(stored_size(dataset, index) or (0, 0), _hash(path, stamp), stamp)
+    if index not in known or known[index].stamp != stamp:
+        known[index] = Picture(stored_size(dataset, index) or (0, 0), _hash(path, stamp), stamp)
+    return known[index]
 
 
 def is_same(dataset: Dataset, index: int, remembered: Picture) -> bool | None:

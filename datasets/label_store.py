@@ -44,6 +44,7 @@ class DamagedStore(FacesieveError):
         super().__init__(
             f"The label store {path} is damaged ({cause}). It was left as it is: restore a backup."
         )
+        self.path = path
 
 
 class Picture(NamedTuple):
@@ -72,6 +73,8 @@ class LabelStore:
         """Appears whole or not at all, and leaves alone a store that another window has made."""
         temporary = self.path.with_name(f".{secrets.token_hex(4)}.partial")
         try:
+            with self._explained():
+                temporary.touch()  # SQLite's own would never let a colleague's group write
             with self._explained(), closing(sqlite3.connect(temporary)) as database:
                 if copy_of is None:
                     database.executescript(_SCHEMA)

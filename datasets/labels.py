@@ -166,7 +166,8 @@ class DatasetLabels:
         """
         part = self._part_of(index)
         before, store = part.all(), part.place.store
-        if store.path.exists() and not isinstance(part.failure, DamagedStore):
+        is_damaged = isinstance(part.failure, DamagedStore) and part.failure.path == store.path
+        if store.path.exists() and not is_damaged:
             self.edit(part.as_in(LabelStore(backup.path)), "restoring a backup")
         else:
             label_backups.restore(store, backup)

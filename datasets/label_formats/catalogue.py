@@ -1,12 +1,11 @@
 """The label formats by name, and recognising a file's."""
 
-from dataclasses import replace
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.label_formats.base import LabelFile, LabelFormat, SizesOf, counted
+from facesieve.datasets.label_formats.base import LabelFile, LabelFormat, SizesOf
 from facesieve.datasets.label_formats.folders import files_in
 from facesieve.datasets.reading import reading
 
@@ -53,10 +52,7 @@ def read_labels(path: Path, sizes_of: SizesOf, format_: LabelFormat | None = Non
         raise FacesieveError(f"{path} holds no labels of a known format: {titles}.")
     if path.is_dir() and not format_.is_folder:
         raise FacesieveError(f"{path} is a folder, and labels in {format_.title} are one file.")
-    result = format_.read(path, sizes_of)
-    if not result.sides_are_sure:
-        _sort_out_sides(result)
-    return result
+    return format_.read(path, sizes_of)
 
 
 def _is_labels(file: Path, format_: LabelFormat) -> bool:
@@ -69,22 +65,3 @@ def _is_labels(file: Path, format_: LabelFormat) -> bool:
 def _start(path: Path) -> bytes:
     with reading(path), path.open("rb") as file:
         return file.read(4096)
-
-
-def _sort_out_sides(file: LabelFile) -> None:
-    """Many people name the eyes by the side of the picture. Few film heads upside down."""
-    faces = [face for entry in file.entries for face in entry.labels.faces]
-    crossed = [f.right_eye[0] > f.left_eye[0] for f in faces if f.right_eye and f.left_eye]
-    if sum(crossed) <= len(crossed) / 2:
-        return
-    for place, entry in enumerate(file.entries):
-        swapped = [
-            replace(face, right_eye=face.left_eye, left_eye=face.right_eye)
-            for face in entry.labels.faces
-        ]
-        file.entries[place] = replace(entry, labels=replace(entry.labels, faces=tuple(swapped)))
-    file.remarks.append(
-        f"The left eye was on the picture's left in {sum(crossed):,} of "
-        f"{counted(len(crossed), 'face')}, so the names were taken for the picture's sides and "
-        "swapped to the subject's."
-    )

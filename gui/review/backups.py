@@ -28,7 +28,7 @@ class RestoreDialog(QDialog):
         elif broken:
             text = "has a store that cannot be read. It will be kept under another name."
         else:
-            text = "goes back to the backup that you choose. Undo takes that back."
+            text = "returns to the chosen backup. This can be undone."
         self.list = QListWidget()
         self.list.addItems([_time(backup) for backup in self._backups])
         self.list.setCurrentRow(0)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
 from facesieve.core.agreement import CONFLICT_ED, Agreement, Conflict, compare, merge, midway
@@ -42,6 +43,9 @@ class ComparisonView(Worklist):
         self._stop = menu.addAction("Stop comparing", self.stop)
         self.stop()
 
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._show_theirs()  # the review queue may have drawn in their place
+
     def choose(self, *, folder: bool) -> None:
         choose_labels(self.models, self.load, folder=folder)
 
@@ -54,8 +58,8 @@ class ComparisonView(Worklist):
         self.models.tasks.run(lambda: compare(source.all(), theirs), done, key=self)
 
     def stop(self) -> None:
-        self._theirs = {}
-        self.models.overlays.compare("", None)
+        self._theirs, self._name = {}, ""
+        self._show_theirs()
         self.summary.setText(INVITATION)
         self.set_items(())
 
@@ -116,9 +120,16 @@ class ComparisonView(Worklist):
 
     def _compared(self, name: str, theirs: Mapping[int, FrameLabels], found: Agreement) -> None:
         self._theirs, self._kept = theirs, set()
-        self.models.overlays.compare(name, lambda index: theirs.get(index, FrameLabels()).faces)
+        self._name = name
+        self._show_theirs()
         self.summary.setText(f"{name}: {_described(found)}")
         self.set_items(found.conflicts)
+
+    def _show_theirs(self) -> None:
+        if theirs := self._theirs:
+            self.models.overlays.compare(self._name, lambda i: theirs.get(i, FrameLabels()).faces)
+        else:
+            self.models.overlays.compare("", None)
 
     def _open_conflict(self) -> Conflict | None:
         conflict: Conflict | None = self.current

@@ -13,6 +13,7 @@ from facesieve.core.labels import FrameLabels
 from facesieve.datasets.label_convert import placed_on
 from facesieve.datasets.label_formats.catalogue import FORMATS
 from facesieve.datasets.label_import import PlacedLabels
+from facesieve.datasets.label_pictures import picture_of
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import counted
 
@@ -34,8 +35,12 @@ def choose_labels(models: Models, chosen: Callable[[Path], object], *, folder: b
 
 def read_labels(models: Models, path: Path, done: Callable[[PlacedLabels], object]) -> None:
     def work() -> PlacedLabels:
-        models.labels.source.all()  # so that comparing with them is quick
-        return placed_on(models.dataset, path)
+        placed = placed_on(models.dataset, path)
+        # Both are remembered, which leaves little of the edit for the GUI thread.
+        models.labels.source.all()
+        for index in placed.labels:
+            picture_of(models.dataset, index)
+        return placed
 
     models.messages.say(f"Reading {path.name}")
     models.tasks.run(work, done, key="reading labels")

@@ -1,15 +1,16 @@
 """The review queue's tab."""
 
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from facesieve.analysis.review import Reviewer, ReviewItem
 from facesieve.core.agreement import eye_error, same_head
 from facesieve.core.doubts import REFINER_ED
-from facesieve.core.labels import FrameLabels, Origin
+from facesieve.core.labels import Face, FrameLabels, Origin
 from facesieve.core.measurements import Measurements
 from facesieve.gui.labelling.edits import labeller
 from facesieve.gui.models.models import Models
@@ -17,6 +18,7 @@ from facesieve.gui.review.worklist import Worklist
 from facesieve.gui.text import counted
 
 LIKELY = 0.5
+PROPOSED = "proposed fix"
 TELL_EVERY = 20  # frames
 
 
@@ -24,7 +26,7 @@ class QueueView(Worklist):
     """The order stays as it is while the user works through it, until they rank again."""
 
     def __init__(self, models: Models) -> None:
-        super().__init__(models, [("Doubt", 8), ("State", 10), ("Frame", 32), ("Why", 0)])
+        super().__init__(models, [("Doubt", 8), ("State", 10), ("Frame", 28), ("Why", 0)])
         self._reviewer = Reviewer(models.dataset)
         self._seen: set[ReviewItem] = set()
         self._running: set[object] = set()
@@ -37,6 +39,10 @@ class QueueView(Worklist):
     def showEvent(self, _event: QShowEvent) -> None:
         if not self._is_ranked:
             self.rank()
+        self.refresh()
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self._propose(())
 
     def rank(self) -> None:
         models, reviewer, running, ticket = self.models, self._reviewer, self._running, object()
@@ -78,6 +84,8 @@ class QueueView(Worklist):
         offer = self._offer()
         self.fix_button.setText(offer[0] if offer else "")
         self.fix_button.setVisible(bool(offer))
+        faces = offer[1].faces if offer and self.isVisible() else ()
+        self._propose([face for face in faces if face not in self.models.labels.current.faces])
 
     def cells(self, item: ReviewItem) -> list[str]:
         state = "changed" if self._is_changed(item) else "seen" if item in self._seen else ""
@@ -102,6 +110,14 @@ class QueueView(Worklist):
         self.set_items(items)
         if self._steps_when_ranked:
             self.step(1)
+
+    def _propose(self, faces: Sequence[Face]) -> None:
+        """Show in the panes what the fix would put there."""
+        overlays, frame = self.models.overlays, self.models.frames.index
+        if faces:
+            overlays.compare(PROPOSED, lambda index: faces if index == frame else ())
+        elif overlays.other_name == PROPOSED:
+            overlays.compare("", None)
 
     def _is_changed(self, item: ReviewItem) -> bool:
         labels = self.models.labels.get(item.frame)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from facesieve.core.labels import Face
 from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
+from facesieve.gui.text import plain_label, plain_tip
 from facesieve.gui.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
@@ -39,7 +39,7 @@ class Worklist(QWidget):
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.view.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         header = self.view.horizontalHeader()
@@ -137,6 +137,8 @@ class _Rows(QAbstractTableModel):
         item = self._owner.items[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             return self._owner.cells(item)[index.column()]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(self._owner.cells(item)[index.column()])
         if role == Qt.ItemDataRole.ForegroundRole and self._owner.is_done(item):
             return QColor(colours().faint)
         return None

@@ -238,12 +238,17 @@ class TestAsPeopleMakeThem:
         assert bare.box == Box.from_eyes((85, 9), (95, 9))
         assert "'chair'" in file.remarks[0]
 
-    def test_eyes_named_by_the_pictures_sides_are_swapped_with_a_remark(self, tmp_path):
-        file = self.labelme(
-            tmp_path, ("left eye", "point", [[20.5, 9.5]]), ("right eye", "point", [[40.5, 9.5]])
+    @pytest.mark.parametrize("turns", [0, 2])
+    def test_crossed_names_are_swapped_unless_the_camera_was_upside_down(self, tmp_path, turns):
+        make_pictures(tmp_path, ["a.png"])
+        (folder := tmp_path / "drawn").mkdir()
+        self.labelme(
+            folder, ("left eye", "point", [[20.5, 9.5]]), ("right eye", "point", [[40.5, 9.5]])
         )
-        assert file.entries[0].labels.faces[0].right_eye == (20, 9)
-        assert "swapped" in file.remarks[0]
+        dataset = open_dataset(tmp_path, OpenOptions(choices=Choices(turns=turns)))
+        placed = Placer(dataset).read(folder)
+        assert placed.labels[0].faces[0].right_eye == ((119, 110) if turns else (20, 9))
+        assert len(placed.remarks) == (0 if turns else 1)
 
     def test_cvat_video_tracks_and_skeletons(self, tmp_path):
         box = '<box frame="{}" outside="{}" xtl="10" ytl="10" xbr="50" ybr="60"/>'

@@ -13,13 +13,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from label_support import face, make_pictures, open_labels, with_faces
 
+from facesieve.analysis.run import run
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
 from facesieve.core.labels import Face, FrameLabels, Origin
 from facesieve.core.orientation import Orientation
+from facesieve.core.preset import Preset
 from facesieve.datasets import label_backups, label_store
 from facesieve.datasets.choices import Choices
 from facesieve.datasets.dataset import OpenOptions
+from facesieve.datasets.labels import DatasetLabels
+from support import shared
 
 TESTS = Path(__file__).parents[1]
 HEADER = "file,x,y,width,height,right_eye_x,right_eye_y,left_eye_x,left_eye_y,ignore\n"
@@ -108,6 +112,26 @@ def test_a_recording_shows_the_same_labels_alone_through_a_parent_and_moved(tmp_
     moved = open_labels(folder.rename(tmp_path / "stroll"))
     assert moved.all() == {1: with_faces(20)}
     assert not moved.problems
+
+
+def test_a_renamed_container_keeps_its_labels(tmp_path):
+    sample = next(shared("formats/ros1_registered").glob("*.bag"))
+    labelled(bag := shutil.copyfile(sample, tmp_path / "walk.bag"), {0: with_faces(20)})
+    labels = open_labels(bag.rename(tmp_path / "stroll.bag"))
+    assert (labels.all(), labels.problems) == ({0: with_faces(20)}, [])
+    assert open_labels(tmp_path).all() == {0: with_faces(20)}
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_runs_export_opens_again_as_labels_and_as_a_labelled_dataset(tmp_path, folder, turns):
+    labels = open_labels(folder, OpenOptions(choices=Choices(turns=turns)))
+    labels.edit(VERSION_1_LABELS, "Label")
+    preset = Preset().with_only_detectors(["vj"]).with_only_filters([])
+    result = run(labels.dataset, preset, labels=labels, workers=0, cache=False)
+    result.export(export := tmp_path / "out.h5", pixels=True)
+    assert DatasetLabels(labels.dataset, replacement=export).all() == VERSION_1_LABELS
+    assert open_labels(export).all() == VERSION_1_LABELS
+    assert open_labels(export, replacement=export).all() == VERSION_1_LABELS
 
 
 def test_labels_of_a_vanished_frame_are_kept_and_a_stride_is_no_loss(tmp_path, folder):

@@ -42,8 +42,10 @@ def test_the_queue_leads_to_mistakes_and_one_key_mends_each(qtbot, open_window, 
     assert {item.frame for item in queue.items[:2]} == {1, 2}
     for item in queue.items[:2]:
         assert models.frames.index == item.frame
+        proposed = models.overlays.other_faces(item.frame)
         qtbot.keyClick(window, Qt.Key.Key_X)
         (mended,) = open_labels(folder).get(item.frame).faces
+        assert proposed == [mended]
         assert mended.left_eye == pytest.approx(truth[item.frame].faces[0].left_eye, abs=4)
         assert (mended.origin, queue.cells(item)[1]) == (Origin.ACCEPTED, "changed")
         qtbot.keyClick(window, Qt.Key.Key_J)
