@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from facesieve.core.detectors.base import Detections, Detector, Search, detections
+from facesieve.core.detectors.net_scans import STRIDE, Scan, all_scans, guided_scans, life_sized
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.models import shipped_model
@@ -28,63 +29,28 @@ from facesieve.core.networks import (
 MODEL = shipped_model("net")
 
 PROPOSER_VIEW = FaceView(side=36, eye_distance=10)  # it knows eyes from 7 to 14 px apart
-STRIDE = 8
 VERIFIER_VIEW = FaceView(side=40, eye_distance=11)
 
 # The least score of a proposal, and how many of the best are always verified.
-THOROUGH, QUICK = (-1.5, 100), (0.0, 6)
+THOROUGH, QUICK = (-1.5, 100), (0.0, 4)
 WORTH_A_SECOND_LOOK = -3.0
-
-EYE_METRES = (0.038, 0.085)  # from a child or a turned head to a large adult, with some room
-ALWAYS_SCANNED = 4  # levels this coarse cost little, and their faces may be too near for depth
 
 
 def detect(frame: Frame, search: Search) -> Detections:
     networks = load_networks("net", search.file or MODEL)
-    levels = pyramid(frame.grey)
-    depth = frame.depth if search.guided else None
-    if depth is not None and frame.camera is not None and np.isfinite(depth[::8, ::8]).any():
-        (least, batch), scans = QUICK, _guided_scans(levels, depth, frame.camera.fx)
+    proposer, verifier = networks["proposer"], networks["verifier"]
+    levels, depth, camera = pyramid(frame.grey), frame.depth, frame.camera
+    if search.guided and camera and depth is not None and np.isfinite(depth[::8, ::8]).any():
+        least, batch = QUICK
+        eyes = propose(proposer, guided_scans(frame.grey, depth, camera.fx), least=least)
+        eyes = eyes[life_sized(eyes, depth, camera.fx)]
     else:
-        (least, batch), scans = THOROUGH, all_scans(levels)
-    eyes = propose(networks["proposer"], scans, least=least)
-    eyes, scores = verify(networks["verifier"], levels, eyes, batch=batch)
+        least, batch = THOROUGH
+        eyes = propose(proposer, all_scans(levels), least=least)
+    eyes, scores = verify(verifier, levels, eyes, batch=batch)
     kept = scores >= search.floor
     faces = as_coordinates(eyes[kept]).reshape(-1, 2, 2)
     return detections([Box.from_eyes(*face) for face in faces], scores[kept], faces)
-
-
-# A picture, how many of the frame's pixels one of its own spans, and which cells to scan in it.
-Scan = tuple[np.ndarray, float, np.ndarray]
-
-
-def all_scans(levels: Pyramid) -> Iterator[Scan]:
-    """Every place, at two sizes to the octave."""
-    between = pyramid(cv2.resize(levels[0], None, fx=0.7, fy=0.7))
-    for first, pictures in ((1.0, levels), (1 / 0.7, between)):
-        for octave, picture in enumerate(pictures):
-            yield picture, first * 2**octave, np.ones(_cells(picture), bool)
-
-
-def _guided_scans(levels: Pyramid, depth: np.ndarray, focal_length: float) -> Iterator[Scan]:
-    """One size to the octave, each only where the depth would give a real face that size."""
-    for octave, picture in enumerate(levels):
-        scale = 2**octave
-        rows, columns = _cells(picture)
-        if scale >= ALWAYS_SCANNED:
-            yield picture, scale, np.ones((rows, columns), bool)
-            continue
-        step = STRIDE * scale // 2
-        pixels_to_the_metre = focal_length / scale / depth[::step, ::step]
-        fits = (EYE_METRES[1] * pixels_to_the_metre > 9) & (
-            EYE_METRES[0] * pixels_to_the_metre < 12
-        )
-        near_one = cv2.dilate(fits.view(np.uint8), np.ones((3, 3), np.uint8))[::2, ::2]
-        yield picture, scale, np.pad(near_one, (0, 1), "edge")[:rows, :columns].view(bool)
-
-
-def _cells(picture: np.ndarray) -> tuple[int, int]:
-    return picture.shape[0] // STRIDE + 1, picture.shape[1] // STRIDE + 1
 
 
 def propose(network: Network, scans: Iterator[Scan], *, least: float) -> np.ndarray:

@@ -10,10 +10,10 @@ from facesieve.core.detectors.net import (
     PROPOSER_VIEW,
     THOROUGH,
     VERIFIER_VIEW,
-    all_scans,
     propose,
     verify,
 )
+from facesieve.core.detectors.net_scans import all_scans
 from facesieve.core.models import Model
 from facesieve.core.networks import BRIGHTNESS, FaceView, Network, as_points, pyramid, standardised
 from facesieve.core.training import chips
@@ -22,12 +22,12 @@ from facesieve.core.training.job import Job
 from facesieve.core.training.learner import Learner, pull
 
 PROPOSER_LAYERS = ((16, 4, 4), (24, 3, 1), (40, 3, 2), (64, 3, 1), (48, 1, 1))
-PROPOSER_STEPS, PROPOSER_BATCH = 14_000, (96, 160)  # faces, others
+PROPOSER_STEPS, PROPOSER_BATCH = 8_000, (96, 160)  # faces, others
 ANYWHERE_IN_A_CELL = chips.Stray(shift=0.5, scale=0.42, roll=40, closest=0.7)
 MINED_AT = (0.06, 0.2, 0.45)
 
 VERIFIER_LAYERS = ((32, 4, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1), (96, 3, 1), (128, 4, 1))
-VERIFIER_STEPS, VERIFIER_BATCH = 17_000, (56, 72)
+VERIFIER_STEPS, VERIFIER_BATCH = 13_000, (56, 72)
 AS_PROPOSED = chips.Stray(shift=0.4, scale=0.4, roll=32, closest=0.15)
 
 LARGEST_ROOM = 400  # pixels a side that one round scans, which bounds the time of training
