@@ -75,7 +75,7 @@ class Reviewer:
         is_seen[judgement.pairing.pairs[:, 1]] = True
         unseen = judgement.pairing.faces & ~is_seen
         unlabelled = _unlabelled(judgement)
-        items = []
+        items: list[ReviewItem] = []
         for done, (frame, own) in enumerate(labels.items()):
             progress(done, len(labels))
             extra = unlabelled.get(frame, [])
@@ -138,7 +138,7 @@ def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Doubt]]]:
     for detector in np.unique(detectors):
         own = detectors == detector
         hits = np.sort(scores[own & (outcomes == Outcome.HIT)])
-        for candidate in np.flatnonzero(own & (outcomes == Outcome.FALSE_POSITIVE)):
+        for candidate in np.flatnonzero(own & (outcomes == Outcome.FALSE_POSITIVE)).tolist():
             share = (np.searchsorted(hits, scores[candidate], "right") + 0.5) / (len(hits) + 1)
             text = f"an unlabelled candidate outscores {share:.0%} of faces"
             doubt = Doubt(0.4 + 0.55 * float(share) ** 0.5, text)

@@ -62,7 +62,7 @@ def convert(
         gathered = label_convert.from_file_on(open_dataset(dataset, options), labels, given)
     else:
         gathered = label_convert.from_file(labels, given, needs_sizes=format_.needs_sizes)
-    export = prepare_export(gathered.entries, format_)
+    export = prepare_export(gathered.entries, format_, frames=gathered.frames)
     try:
         remarks = export.write(out, is_protected=lambda f: not overwrite and gathered.reads(f))
     except WouldOverwrite as error:

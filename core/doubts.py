@@ -113,7 +113,7 @@ def _millimetres(frame: Frame, eyes: np.ndarray) -> float | None:
     depth = frame.depth[Box.around(eyes.mean(axis=0), apart, apart).slices(frame.shape)]
     if not np.isfinite(depth).any():
         return None
-    right, left = frame.camera.back_project(*eyes.T, float(np.nanmedian(depth)))
+    right, left = frame.camera.back_project(eyes[:, 0], eyes[:, 1], float(np.nanmedian(depth)))
     return 1000 * math.dist(right, left)
 
 

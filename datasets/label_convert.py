@@ -29,6 +29,7 @@ class Gathered:
     remarks: Sequence[str]
     unmatched: Sequence[str]
     reads: Callable[[Path], bool]
+    frames: int = 0  # of the dataset that they are the labels of
 
 
 def labelled_dataset(
@@ -59,7 +60,7 @@ def from_dataset(labels: DatasetLabels) -> Gathered:
     """The labels that the window shows."""
     labels.require_readable()
     entries = dataset_entries(labels.dataset, labels.all())
-    return Gathered(entries, labels.problems, (), labels.input_files())
+    return Gathered(entries, labels.problems, (), labels.input_files(), len(labels.dataset))
 
 
 def from_file_on(dataset: Dataset, path: Path, format_: LabelFormat | None) -> Gathered:

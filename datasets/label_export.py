@@ -13,7 +13,7 @@ from facesieve.datasets.dataset import Dataset
 from facesieve.datasets.label_formats.base import Entry, Holds, LabelFormat, counted, whole_box
 from facesieve.datasets.label_formats.columns import to_stored
 from facesieve.datasets.label_formats.folders import files_in
-from facesieve.datasets.label_import import stored_size
+from facesieve.datasets.label_import import NO_LABELS, stored_size
 from facesieve.datasets.label_problems import listed
 
 # What each loss counts, and how it is told.
@@ -86,12 +86,13 @@ def dataset_entries(dataset: Dataset, labels: Mapping[int, FrameLabels]) -> list
     return entries
 
 
-def prepare_export(entries: Sequence[Entry], format_: LabelFormat) -> Export:
+def prepare_export(entries: Sequence[Entry], format_: LabelFormat, *, frames: int = 0) -> Export:
+    """`frames` is the dataset's length, so that those without any labels are counted too."""
     if format_.write is None:
         raise FacesieveError(f"{format_.title} can be read, but not written.")
     if Holds.REVIEW in format_.holds:
-        return Export(format_, list(entries), [])
-    lost: Counter[str] = Counter()
+        return Export(format_, [entry for entry in entries if entry.labels != NO_LABELS], [])
+    lost = Counter({"unchecked": max(frames - len(entries), 0)})
     kept = [own for entry in entries if (own := _fitted(entry, format_, lost))]
     losses = [text.format(counted(lost[k], noun)) for k, (noun, text) in _LOSSES.items() if lost[k]]
     return Export(format_, kept, losses)
@@ -107,7 +108,7 @@ def _fitted(entry: Entry, format_: LabelFormat, lost: Counter[str]) -> Entry | N
         ("no size", format_.needs_sizes and entry.size is None),
     ):
         if is_left_out:
-            lost[cause] += labels != FrameLabels()
+            lost[cause] += 1
             return None
     lost["ignored"] += len(labels.faces) - len(faces)
     lost["notes"] += labels.flagged or bool(labels.note)

@@ -52,7 +52,8 @@ class Table:
 
     def entry(self, name: str, errors: list[str]) -> Entry:
         """A frame with a bad row keeps its other rows, and is not checked. Adds to `errors`."""
-        sheet, faces, notes, checked, flagged = self._sheet, [], {}, True, False
+        sheet, faces, checked, flagged = self._sheet, [], True, False
+        notes: dict[str, str] = {}
         orientation, size = _UPRIGHT, None
         for line, cells in self._rows[name]:
             row = sheet.by_title(cells)

@@ -59,7 +59,7 @@ def _picture(image: Element) -> Drawing:
 
 def _video_frames(root: Element) -> list[Drawing]:
     """Named as CVAT names the frames of a video when it exports them."""
-    shapes = defaultdict(list)
+    shapes: dict[int, list[Shape]] = defaultdict(list)
     for track in root.findall("track"):
         for element in track.findall("*[@frame]"):
             shapes[int(element.attrib["frame"])] += _shapes(element, track)

@@ -87,7 +87,7 @@ def _text(entry: Entry) -> str:
         }
         for shape in shapes_of(entry.labels.faces)
     ]
-    content = {
+    content: dict[str, object] = {
         "version": "5.0.0",
         "flags": {},
         "shapes": shapes,

@@ -16,7 +16,9 @@ class RestoreDialog(QDialog):
     """For a recording whose store cannot be read, or else for the one on screen."""
 
     def __init__(self, models: Models) -> None:
-        super().__init__(models.window, windowTitle="Restore labels", minimumWidth=520)
+        super().__init__(models.window)
+        self.setWindowTitle("Restore labels")
+        self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._models, source = models, models.labels.source
         here, broken = models.dataset.recording_of(models.frames.index), source.unreadable_stores

@@ -16,6 +16,7 @@ from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
 from facesieve.gui.review.bulk_decisions import Crop, accept, delete, labelled, suggestions
 from facesieve.gui.review.crop_grid import CropGrid, aligned_crop
+from facesieve.gui.review.worklist import mouse_button
 from facesieve.gui.text import counted, plain_label
 
 SIDES = {"Small": 48, "Medium": 64, "Large": 96, "Largest": 144}
@@ -26,7 +27,8 @@ class BulkReview(QDialog):
     """A crop cannot show a missed face, so no frame becomes checked here."""
 
     def __init__(self, models: Models) -> None:
-        super().__init__(models.window, windowTitle="Bulk review")
+        super().__init__(models.window)
+        self.setWindowTitle("Bulk review")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self._models = models
         self._source: Iterator[Crop] = iter(())
@@ -166,9 +168,7 @@ class BulkReview(QDialog):
     def _button(
         self, row: QHBoxLayout, text: str, slot: Callable[[], None], *keys: str
     ) -> QPushButton:
-        button = QPushButton(text, autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus)
-        button.setToolTip(keys[0])
-        button.clicked.connect(lambda: slot())
+        button = mouse_button(text, slot, keys[0])
         row.addWidget(button)
         for key in keys:
             self._shortcut(slot, key)

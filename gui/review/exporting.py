@@ -19,7 +19,9 @@ _KEY = "label transfer"
 
 class ExportDialog(QDialog):
     def __init__(self, models: Models) -> None:
-        super().__init__(models.window, windowTitle="Export labels", minimumWidth=480)
+        super().__init__(models.window)
+        self.setWindowTitle("Export labels")
+        self.setMinimumWidth(480)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._models = models
         self._entries: list[Entry] | None = None
@@ -61,7 +63,8 @@ class ExportDialog(QDialog):
     def _prepare(self) -> None:
         if self._entries is not None:
             self._go.setEnabled(False)
-            work = partial(prepare_export, self._entries, FORMATS[self.formats.currentData()])
+            format_, frames = FORMATS[self.formats.currentData()], len(self._models.dataset)
+            work = partial(prepare_export, self._entries, format_, frames=frames)
             self._models.tasks.run(work, self._prepared, key=self)
 
     def _prepared(self, export: Export) -> None:

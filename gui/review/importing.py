@@ -64,9 +64,8 @@ def _offer(models: Models, compare: Compare, path: Path, placed: PlacedLabels) -
     if not contested:
         _apply(models, path, placed, replaced=set())
         return
-    box = QMessageBox(
-        models.window, textFormat=Qt.TextFormat.PlainText, windowTitle="Import labels"
-    )
+    box = QMessageBox(models.window, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("Import labels")
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setText(
         f"{path.name} has labels for {counted(len(placed.labels), 'frame')}. You already have "

@@ -56,7 +56,7 @@ class QueueView(Worklist):
                 raise CancelledError
             if done % TELL_EVERY == 0:
                 text = f"Looking at the labels: frame {done + 1:,} of {total:,}"
-                models.tasks.post(lambda: ticket in running and self.summary.setText(text))
+                models.tasks.post(partial(self._tell, ticket, text))
 
         def work() -> list[ReviewItem]:
             return reviewer.rank(models.labels.source.all(), measurements, preset, progress)
@@ -98,6 +98,10 @@ class QueueView(Worklist):
     def show_item(self, item: ReviewItem) -> None:
         self._seen.add(item)
         self.reveal(item.frame, item.face)
+
+    def _tell(self, ticket: object, text: str) -> None:
+        if ticket in self._running:
+            self.summary.setText(text)
 
     def _ranked(self, waiting: int, items: list[ReviewItem]) -> None:
         self._running.clear()

@@ -23,6 +23,15 @@ from facesieve.gui.theme import colours
 Index = QModelIndex | QPersistentModelIndex
 
 
+def mouse_button(text: str, slot: Callable[[], object], tip: str) -> QPushButton:
+    """A click leaves the focus where the keys are being used."""
+    button = QPushButton(text, autoDefault=False)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setToolTip(tip)
+    button.clicked.connect(lambda: slot())
+    return button
+
+
 class Worklist(QWidget):
     """A subclass has `items`, and says how each reads, how it is shown and how it is fixed."""
 
@@ -34,7 +43,8 @@ class Worklist(QWidget):
         self.summary = plain_label(wrap=True)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._rows = _Rows(self, [title for title, _ in columns])
-        self.view = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.view = QTableView(showGrid=False, wordWrap=False)
+        self.view.setTabKeyNavigation(False)
         self.view.setModel(self._rows)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -68,8 +78,7 @@ class Worklist(QWidget):
         return item if item is not None and item.frame == self.models.frames.index else None
 
     def add_button(self, text: str, slot: Callable[[], object], tip: str = "") -> QPushButton:
-        button = QPushButton(text, focusPolicy=Qt.FocusPolicy.TabFocus, toolTip=tip)
-        button.clicked.connect(lambda: slot())
+        button = mouse_button(text, slot, tip)
         self._bar.addWidget(button)
         return button
 
