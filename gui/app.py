@@ -1,6 +1,8 @@
 """Starts the application."""
 
+import gc
 import signal
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +17,11 @@ from facesieve.gui.theme import apply_theme
 from facesieve.gui.unexpected import Unexpected
 from facesieve.resources import ICONS
 
+# Each call from Qt into Python may wait this long for a busy thread, and a repaint makes dozens.
+SWITCH_S = 0.0005
+# A full collection walks all of numba and Qt, and stalls the window. Closing a dataset makes one.
+COLLECT_AFTER = 5000, 5, 10_000
+
 
 def run_window(
     path: Path | None,
@@ -26,17 +33,20 @@ def run_window(
 ) -> int:
     """Show the window until it is closed. Without a path it opens what was left open."""
     chosen = None if preset is None else load_preset(preset)
+    own = Path(preset) if preset and Path(preset).parent == path else None
     application = make_application()
-    window = MainWindow(chosen)
+    window = MainWindow(None if own else chosen)
     Unexpected(window.messages)
     window.opener.store = store
     if path is not None:
-        window.opener.open(Request(path, options, labels, store))
+        window.opener.open(Request(path, options, labels, store, own))
     elif store is None and (request := take_left_open()):
         window.opener.open(request)
     window.show()
     # Every edit is on disk already, and the workers leave with us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.setswitchinterval(SWITCH_S)
+    gc.set_threshold(*COLLECT_AFTER)
     return application.exec()
 
 

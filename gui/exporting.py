@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.label_formats.base import counted
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import ask_save_path
+from facesieve.gui.text import counted
 
 _KEY = "export"
 

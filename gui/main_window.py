@@ -1,6 +1,9 @@
 """The window. It only wires its parts together, and swaps one dataset's workspace for the next."""
 
-from PySide6.QtCore import QByteArray, QSize
+import gc
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
@@ -31,6 +34,8 @@ class MainWindow(QMainWindow):
         self.theme = Theme(self)
         self.opener = Opener(self.messages, self)
         self.banner = Banner(self.messages)
+        self._collector = QTimer(self, singleShot=True, interval=1000)
+        self._collector.timeout.connect(gc.collect)  # a closed dataset's models hold each other
         self._page = QWidget()
         self.setCentralWidget(QWidget())
         self._column = QVBoxLayout(self.centralWidget(), spacing=0)
@@ -78,15 +83,20 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.opener.open_path(event.mimeData().urls()[0].toLocalFile())
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        if not (self.workspace and self.workspace.import_if_labels(path)):
+            self.opener.open_path(path)
 
     def _remark(self, text: str) -> None:
         self.statusBar().showMessage(text, REMARK_MS)
 
     def _show_dataset(self, opened: Opened) -> None:
+        preset = opened.preset or self._preset
+        if self.workspace and self.workspace.request.preset == opened.request.preset:
+            preset = self.models.settings.preset
         if self._leave_workspace():
             self.workspace = Workspace(
-                opened, self._preset, self.opener, self.menus, self.messages, self.statusBar()
+                opened, preset, self.opener, self.menus, self.messages, self.statusBar()
             )
             self.theme.changed.connect(self.models.theme.changed)
             self._show_page(self.workspace, f"{opened.dataset.path.name} – Facesieve")
@@ -96,8 +106,10 @@ class MainWindow(QMainWindow):
         if self.workspace:
             if not self.workspace.may_close():
                 return False
-            self._preset = self.models.settings.preset
+            if self.models.settings.is_kept:
+                self._preset = self.models.settings.preset
             self.workspace.shut_down()
+            self._collector.start()
             self.workspace = None
         self.messages.clear()
         return True

@@ -9,6 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.preset import Preset
+from facesieve.core.preset_file import load_preset
 from facesieve.datasets.dataset import Dataset, OpenOptions, Unrecognised, open_dataset
 from facesieve.datasets.labels import DatasetLabels
 from facesieve.gui.memory import recall, remember
@@ -16,22 +18,28 @@ from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.tasks import Tasks
 
 MOST_RECENT = 10
+_FILES = "path", "labels", "store", "preset"
 
 
 @dataclass(frozen=True)
 class Request:
-    """What to open, as on the command line."""
+    """What to open, as on the command line. A `preset` serves this dataset alone, as the demo's
+    does, and is not kept for the next.
+    """
 
     path: Path
     options: OpenOptions = field(default_factory=OpenOptions)
     labels: Path | Literal["none"] | None = None
     store: Path | None = None
+    preset: Path | None = None
 
 
 class Opened(NamedTuple):
     request: Request
     dataset: Dataset
     labels: DatasetLabels
+    preset: Preset | None
+    index: int  # of the frame to begin with
 
 
 class Visit(NamedTuple):
@@ -66,10 +74,13 @@ class Opener(QObject):
         self.busy_changed.emit()
 
     def open_demo(self) -> None:
-        from facesieve.analysis.demo import demo_folder
+        from facesieve.analysis.demo import PRESET_NAME, demo_folder
+
+        def open_folder(folder: Path) -> None:
+            self.open(Request(folder, store=self.store, preset=folder / PRESET_NAME))
 
         self._messages.say("Generating the demo …")
-        self._tasks.run(demo_folder, self.open_path, key=self)
+        self._tasks.run(demo_folder, open_folder, key=self)
 
     def describe(self, request: Request, **details: Any) -> None:
         """Ask what the files do not say, and then open them. `details` go to the dialog."""
@@ -106,7 +117,10 @@ class Opener(QObject):
 def _load(request: Request) -> Opened:
     dataset = open_dataset(request.path, request.options)
     labels = DatasetLabels(dataset, replacement=request.labels, store_folder=request.store)
-    return Opened(request, dataset, labels)
+    left_at = dict(recent_visits()).get(str(dataset.path))
+    index = (left_at and dataset.index_of(left_at)) or 0
+    labels.get(index)  # the first look reads a whole label table
+    return Opened(request, dataset, labels, request.preset and load_preset(request.preset), index)
 
 
 def recent_visits() -> list[Visit]:
@@ -128,7 +142,7 @@ def leave_open(request: Request | None) -> None:
     if request is None:
         remember("left_open", {})
         return
-    files = {name: getattr(request, name) for name in ("path", "labels", "store")}
+    files = {name: getattr(request, name) for name in _FILES}
     absolute = {n: str(f.absolute()) if isinstance(f, Path) else f for n, f in files.items()}
     remember("left_open", {**absolute, "options": asdict(replace(request.options, choices=None))})
 
@@ -138,9 +152,8 @@ def take_left_open() -> Request | None:
     left: dict[str, Any] = recall("left_open", {})
     leave_open(None)
     try:
-        path, labels, store = Path(left["path"]), left["labels"], left["store"]
-        labels = labels if labels in (None, "none") else Path(labels)
-        request = Request(path, OpenOptions(**left["options"]), labels, store and Path(store))
+        files = {n: left[n] if left[n] in (None, "none") else Path(left[n]) for n in _FILES}
+        request = Request(options=OpenOptions(**left["options"]), **files)  # type: ignore[arg-type]
     except (KeyError, TypeError):
         return None
-    return request if path.exists() else None
+    return request if request.path.exists() else None

@@ -1,7 +1,7 @@
 """Shares the window's room between the panes and the panels around them, as it was last left."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
@@ -20,8 +20,9 @@ class Panels(QSplitter):
         self._middle = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._middle.addWidget(panes)
         self._middle.addWidget(self._tabs)
-        self._right = QSplitter()  # holds the room of the controls until they are built
-        self._right.setMinimumWidth(200)
+        self._right = QWidget()  # holds the room of the controls until they are built
+        self._right_column = QVBoxLayout(self._right)
+        self._right_column.setContentsMargins(0, 0, 0, 0)
         for widget in (left, self._middle, self._right):
             self.addWidget(widget)
         self.setStretchFactor(1, 1)
@@ -45,7 +46,7 @@ class Panels(QSplitter):
         self._tabs.opened.connect(self._show_tabs)
 
     def set_controls(self, controls: QWidget) -> None:
-        self._right.addWidget(controls)
+        self._right_column.addWidget(controls)
 
     def restore_tab(self) -> None:
         self._tabs.begin_with(recall("tab", ""))

@@ -45,7 +45,7 @@ class Progress(QWidget):
             return
         needed, everything = (min(count, total) for count in analysis.analyser.progress)
         self.setHidden(everything == total and needed == total)
-        what, done = ("Analysed", needed) if needed < total else ("Other parts", everything)
+        what, done = ("Analysed", needed) if needed < total else ("Unticked methods", everything)
         self.text.setText(f"{what} {done:,} / {total:,}")
         self.text.setToolTip(
             "" if needed < total else "Measuring the detectors and filters that are switched off"

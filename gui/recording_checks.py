@@ -3,12 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject
 
-from facesieve.core.measurements import FACTS
+from facesieve.analysis.scale import scale_advice
 from facesieve.core.registry import registry
-from facesieve.core.scale_check import check_scale
 from facesieve.datasets.dataset import Recording
 from facesieve.gui.models.models import Models
 from facesieve.gui.opening import Opener, Request
@@ -29,6 +27,7 @@ class RecordingChecks(QObject):
         add("Reload", partial(opener.open, request), keys="F5", hint="Look for new frames")
         models.analysis.measured.connect(self._check_face_size)
         models.labels.changed.connect(self._mention_store)
+        models.labels.backup_wanted.connect(self._offer_backups)
         self._mentioned_store = False
         self._report()
 
@@ -65,8 +64,14 @@ class RecordingChecks(QObject):
         dialog = AlignmentDialog(models.dataset, models.frames.index, models.window, beside=beside)
         self._opener.open_after(dialog, self._request)
 
+    def _offer_backups(self) -> None:
+        from facesieve.gui.review.backups import RestoreDialog
+
+        RestoreDialog(self._models).open()
+
     def _mention_store(self) -> None:
-        if self._mentioned_store or self._request.labels is not None:
+        """At the first edit."""
+        if self._mentioned_store or not self._models.labels.source.undo_description:
             return
         place = self._models.labels.source.place_of(self._models.frames.index)
         if place.reason == "read-only":
@@ -83,9 +88,6 @@ class RecordingChecks(QObject):
         if judgement is None or recording in self._sized or not judgement.analysed[sample].all():
             return
         self._sized.add(recording)
-        first, end = np.searchsorted(judgement.frame, (sample.start, sample.stop))
-        fx = judgement.measurements.facts[sample.start, FACTS.index("fx")]
-        advice = check_scale(judgement["size_width"][first:end], unit=recording.setup.unit, fx=fx)
-        if advice:
+        if advice := scale_advice(judgement, recording):
             buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
             self._models.messages.notice(f"{recording.name}: {advice.message}", buttons=buttons)

@@ -1,31 +1,37 @@
 """The status bar: what to do next, what is under the pointer, progress, and the score."""
 
 import math
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QSizePolicy, QStatusBar
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolButton
 
 from facesieve.core.scoring import HIT_ED, Totals
-from facesieve.datasets.label_formats.base import counted
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.progress import Progress
-from facesieve.gui.text import plain_label, plain_tip
+from facesieve.gui.text import counted, plain_label, plain_tip
 
-WIDEST_READOUT = "x 1888.75  y 1088.75   18.888 m"
+if TYPE_CHECKING:
+    from facesieve.gui.workbench.gallery import Gallery
+
+WIDEST_READOUT = "x 1888.75  y 888.75   8.888 m"
 
 
 class Status(QObject):
     def __init__(self, scene: Scene, bar: QStatusBar) -> None:
         super().__init__(scene.models.window)
         self._scene, self._models, self._bar = scene, scene.models, bar
-        self.hint, self.readout, self.score = plain_label(faint=True), plain_label(), plain_label()
+        self.hint, self.readout = plain_label(faint=True), plain_label()
+        self.rate, self.false_positives = self._count("missed"), self._count("false")
+        self.scored = plain_label(faint=True)
         self.progress = Progress(self._models)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.hint.setIndent(4)
         self.readout.setFixedSize(self.readout.fontMetrics().size(0, WIDEST_READOUT))
-        self.score.setContentsMargins(10, 0, 4, 0)
+        self._standing = self.readout, self.progress, self.rate, self.false_positives, self.scored
         bar.addWidget(self.hint, 1)
-        for widget in (self.readout, self.progress, self.score):
+        for widget in self._standing:
             bar.addPermanentWidget(widget)
         scene.editor.changed.connect(self._show_hint)
         scene.gestures.changed.connect(self._show_hint)
@@ -37,7 +43,7 @@ class Status(QObject):
         self._show_readout()
 
     def close(self) -> None:
-        for widget in (self.hint, self.readout, self.progress, self.score):
+        for widget in (self.hint, *self._standing):
             self._bar.removeWidget(widget)
             widget.setParent(self._models.window)  # to be deleted with the rest
 
@@ -82,18 +88,28 @@ class Status(QObject):
         judgement = self._models.analysis.judgement
         assert judgement is not None
         totals = judgement.totals
-        self.score.setText(_brief(totals))
-        self.score.setToolTip(plain_tip(_in_full(totals)))
+        self.rate.setText("DR –" if totals.dr is None else f"DR {totals.dr:.1%}")
+        self.false_positives.setText(f"FP {totals.false_positives:,}" if totals.checked else "FP –")
+        accepted = totals.accepted_faces and totals.accepted_faces / totals.faces
+        share = f", {accepted:.0%} of faces accepted" if accepted else ""
+        self.scored.setText(f"{counted(totals.checked, 'frame')} scored{share}")
+        for widget in (self.rate, self.false_positives, self.scored):
+            widget.setToolTip(plain_tip(_in_full(totals)))
 
+    def _count(self, examples: str) -> QToolButton:
+        """A figure that opens its examples."""
 
-def _brief(totals: Totals) -> str:
-    if not totals.checked:
-        return "No frame is scored yet"
-    rate = "–" if totals.dr is None else f"{totals.dr:.1%}"
-    text = f"DR {rate}   FP {totals.false_positives:,}   in {counted(totals.checked, 'frame')}"
-    if totals.accepted_faces:
-        text += f", {totals.accepted_faces / totals.faces:.0%} accepted"
-    return text
+        def show_examples() -> None:
+            from facesieve.core.workbench.examples import OVERALL
+
+            cast("Gallery", self._models.tabs.open("Gallery")).show_query(OVERALL[examples])
+
+        button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        button.setFont(QFont(button.font().family(), weight=QFont.Weight.DemiBold))
+        button.clicked.connect(show_examples)
+        button.hide()
+        self._models.analysis.measured.connect(button.show)
+        return button
 
 
 def _in_full(totals: Totals) -> str:

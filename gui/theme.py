@@ -76,7 +76,12 @@ def apply_theme() -> None:
     """Give the application the chosen scheme, which by default is the system's."""
     system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     chosen = {"light": LIGHT, "dark": DARK}.get(recall("theme", "system"))
-    QApplication.setPalette(_palette(chosen or (DARK if system else LIGHT)))
+    chosen = chosen or (DARK if system else LIGHT)
+    QApplication.setPalette(palette := _palette(chosen))
+    if chosen is DARK:  # Fusion outlines an empty box in a darker shade, which cannot be seen
+        palette.setColor(QPalette.ColorRole.Base, QColor(chosen.line).lighter(120))
+    for widgets in ("QCheckBox", "QRadioButton"):
+        QApplication.setPalette(palette, widgets)
 
 
 def _palette(chosen: Colours) -> QPalette:

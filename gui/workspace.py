@@ -1,12 +1,14 @@
 """One open dataset: its models, and the views that show them."""
 
+import importlib
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox, QStatusBar, QVBoxLayout, QWidget
 
 from facesieve.core.preset import Preset
-from facesieve.datasets.label_formats.base import counted
+from facesieve.core.registry import registry
 from facesieve.gui.actions import Menus
 from facesieve.gui.browsing.frame_list import FrameList
 from facesieve.gui.browsing.frame_states import FrameStates
@@ -17,13 +19,16 @@ from facesieve.gui.labelling.face_panel import FacePanel
 from facesieve.gui.labelling.label_actions import accept_and_go_on, add_label_actions
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.models import Models
-from facesieve.gui.opening import Opened, Opener, Visit, note_visit, recent_visits
+from facesieve.gui.opening import Opened, Opener, Visit, note_visit
 from facesieve.gui.panels import Panels
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
 from facesieve.gui.panes.view_actions import add_view_actions
 from facesieve.gui.recording_checks import RecordingChecks
 from facesieve.gui.status import Status
+from facesieve.gui.text import counted
+
+LABEL_SUFFIXES = ".csv", ".json", ".xml"
 
 
 class Workspace(QWidget):
@@ -40,9 +45,10 @@ class Workspace(QWidget):
     ) -> None:
         super().__init__()
         self.request, self._opener = opened.request, opener
-        left_at = dict(recent_visits()).get(str(opened.dataset.path))
-        index = (left_at and opened.dataset.index_of(left_at)) or 0
-        self.models = models = Models.build(opened.labels, index, preset, messages, menus, self)
+        self.models = models = Models.build(
+            opened.labels, opened.index, preset, messages, menus, self
+        )
+        models.settings.is_kept = opened.preset is None
         self.scene = Scene(models)
         self.stage = Stage(self.scene)
         self.states = FrameStates(models)
@@ -61,15 +67,27 @@ class Workspace(QWidget):
         _fill(self, self.panels)
         self.setFocusProxy(self.stage)
 
-        self._later = [self._add_actions, models.start, self._add_workbench, self._add_review]
+        self._later = [
+            models.start,
+            self._check_recordings,
+            self._add_workbench,
+            self._add_review,
+            self.panels.restore_tab,
+        ]
         self._builder = QTimer(self, singleShot=True, interval=0)
         self._builder.timeout.connect(self._build_on)
-        self.stage.painted.connect(self._builder.start, Qt.ConnectionType.SingleShotConnection)
+        self.stage.painted.connect(partial(models.tasks.post, self._begin_the_rest))
         self._note_visit()
 
     @property
     def complete(self) -> bool:
         return not self._later
+
+    def import_if_labels(self, path: Path) -> bool:
+        """False for what should rather be opened as a dataset."""
+        if is_labels := self.complete and path.suffix.lower() in LABEL_SUFFIXES:
+            self._review.import_labels(path)
+        return is_labels
 
     def may_close(self) -> bool:
         """Asks only if something would be lost."""
@@ -94,6 +112,11 @@ class Workspace(QWidget):
         self.status.close()
         self.models.close()
 
+    def _begin_the_rest(self) -> None:
+        add_view_actions(self.scene, self.stage)
+        add_label_actions(self.scene, self.route, self.face_panel.flag, self.stage)
+        self.models.tasks.run(_import_the_rest, lambda _: self._builder.start())
+
     def _build_on(self) -> None:
         """One part at a time, with keys and painting in between."""
         part = self._later.pop(0)
@@ -101,29 +124,30 @@ class Workspace(QWidget):
             self._builder.start()
         part()
 
-    def _add_actions(self) -> None:
-        add_view_actions(self.scene, self.stage)
-        add_label_actions(self.scene, self.route, self.face_panel.flag, self.stage)
+    def _check_recordings(self) -> None:
         RecordingChecks(self.models, self.request, self._opener)
 
     def _add_workbench(self) -> None:
-        try:
-            from facesieve.gui.workbench.bench import install
-        except ImportError:
-            return
+        from facesieve.gui.workbench.bench import install
+
         self.panels.set_controls(install(self.models))
 
     def _add_review(self) -> None:
-        try:
-            from facesieve.gui.review import install
-        except ImportError:
-            return
-        install(self.models)
-        self.panels.restore_tab()
+        from facesieve.gui.review import install
+
+        self._review = install(self.models)
 
     def _note_visit(self) -> None:
         dataset = self.models.dataset
         note_visit(Visit(str(dataset.path), dataset.ids[self.models.frames.index]))
+
+
+def _import_the_rest() -> None:
+    """In a thread, as it takes longer than the window may stall."""
+    registry()
+    for module in ("analysis.analyser", "gui.workbench.bench", "gui.review"):
+        importlib.import_module(f"facesieve.{module}")
+    importlib.import_module("loky")
 
 
 def _column(growing: QWidget, fixed: QWidget) -> QWidget:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QToolButton, QWidget
 
 from facesieve.gui.actions import HeldKey
@@ -23,7 +23,7 @@ class Transport(QWidget):
     def __init__(self, models: Models, states: FrameStates, route: Route, keys_in: QWidget) -> None:
         super().__init__()
         self._models, self._states, self._route = models, states, route
-        self._held = HeldKey(keys_in)
+        self._held = HeldKey(models.window)
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
         self._add_actions(keys_in)
@@ -54,17 +54,25 @@ class Transport(QWidget):
 
     def _add_actions(self, keys_in: QWidget) -> None:
         add, everything = self._models.actions.add, len(self._models.dataset)
-        for title, steps, keys in (
-            ("Next frame", 1, ["D", "Right", "Down"]),
-            ("Previous frame", -1, ["A", "Left", "Up"]),
-            ("Ten frames on", LEAP, ["PgDown"]),
-            ("Ten frames back", -LEAP, ["PgUp"]),
-            ("First frame", -everything, ["Home"]),
-            ("Last frame", everything, ["End"]),
+        hint = "Follows the frame list's filter and order"
+        for title, steps, key, arrows in (
+            ("Next frame", 1, "D", ["Right", "Down"]),
+            ("Previous frame", -1, "A", ["Left", "Up"]),
         ):
-            hint = "Follows the frame list's filter and order"
+            step, also = partial(self.step, steps), f"Also {' and '.join(arrows)}. {hint}"
+            add("Go/step", title, step, keys=key, hint=also, repeats=True)
+            shortcut = QShortcut(keys_in)
+            shortcut.setKeys([QKeySequence(arrow) for arrow in arrows])
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            shortcut.activated.connect(step)
+        for title, steps, key in (
+            ("Ten frames on", LEAP, "PgDown"),
+            ("Ten frames back", -LEAP, "PgUp"),
+            ("First frame", -everything, "Home"),
+            ("Last frame", everything, "End"),
+        ):
             step = partial(self.step, steps)
-            add("Go/step", title, step, keys=keys, hint=hint, repeats=True, within=keys_in)
+            add("Go/step", title, step, keys=key, hint=hint, repeats=True, within=keys_in)
         add("Go/search", "Next frame that is not checked", self._go_to_unchecked, keys="U")
         add("Go/search", "Go to a frame number…", self._ask_number, keys="Ctrl+G")
         self.play_action = add("Go/play", "Play", self._play, keys="P", checked=False)

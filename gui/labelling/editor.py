@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from facesieve.core.geometry import Box, Point
+from facesieve.core.geometry import Point
 from facesieve.core.labels import Face, FrameLabels, Origin
 from facesieve.gui.labelling import edits
 from facesieve.gui.labelling.edits import SIDES, Side
@@ -84,8 +84,7 @@ class Editor(QObject):
             return False
         if not self._suggestions.were_painted(offered):
             models.messages.say("Not every suggestion has been on screen. Look, and press again.")
-            if frame := models.frames.frame:
-                models.selection.revealed.emit(Box(-0.5, -0.5, *frame.shape[::-1]))
+            models.selection.revealed.emit(None)
             return False
         name = edits.labeller()
         faces = (*labels.faces, *(replace(each.face, labeller=name) for each in offered))
@@ -159,15 +158,13 @@ class Editor(QObject):
         """Zoom to the next label or suggestion from left to right, and at the end back out."""
         offered = {each.face: each for each in self._suggestions.offered}
         faces = sorted([*self._models.labels.current.faces, *offered], key=lambda f: f.box.centre)
-        stops, frame = [None, *faces], self._models.frames.frame
+        stops = [None, *faces]
         face = stops[((stops.index(self.face) if self.face in faces else 0) + step) % len(stops)]
         if face is None or face in offered:
             self._suggestions.select(face and offered[face])
         else:
             self.select(face)
-        if frame:
-            whole = Box(-0.5, -0.5, *frame.shape[::-1])
-            self._models.selection.revealed.emit(face.box if face else whole)
+        self._models.selection.revealed.emit(face and face.box)
 
     def _obstacle(self) -> str:
         """Why the frame's suggestions cannot be taken for complete, if so."""

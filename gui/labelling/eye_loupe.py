@@ -46,10 +46,9 @@ class EyeLoupe(QWidget):
             painter.fillRect(self.rect(), self.palette().base())
             if transform is None or face is None:
                 return
-            ratio = self.devicePixelRatioF()
-            draw_rendered(
-                painter, scene.pictures.render(Layer.COLOUR, transform, self.rect(), ratio)
-            )
+            ratio, frame = self.devicePixelRatioF(), scene.pictures.frame
+            layer = Layer.DEPTH if frame and frame.colour is None else Layer.COLOUR
+            draw_rendered(painter, scene.pictures.render(layer, transform, self.rect(), ratio))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             colour = theme.LABEL if scene.editor.label else theme.SUGGESTION
             paint_eyes(painter, Mark(face, colour), transform, scene.editor.active_eye)
@@ -75,8 +74,8 @@ class EyeLoupe(QWidget):
         """The first click has centred the eye, so a second would move it as far again."""
 
     def _spot(self, event: QMouseEvent) -> Spot | None:
-        transform = self.transform
-        return None if transform is None else Spot.of(event, transform, self.devicePixelRatioF())
+        transform, ratio = self.transform, self.devicePixelRatioF()
+        return None if transform is None else Spot.of(event.position(), transform, ratio)
 
     def _repaint_soon(self) -> None:
         self.update()

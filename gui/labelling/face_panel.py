@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from facesieve.gui.labelling.edits import SIDES
 from facesieve.gui.labelling.eye_loupe import EyeLoupe
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.text import plain_label
+
+SAVE_NOTE_AFTER_MS = 700
 
 
 class FacePanel(QWidget):
@@ -37,6 +39,9 @@ class FacePanel(QWidget):
         self.flagged = self._box("Flagged", "To come back to (M)", editor.toggle_flagged)
         self.note = QLineEdit(placeholderText="Note on this frame")
         self.note.editingFinished.connect(self.save_note)
+        self._typing = QTimer(self, singleShot=True, interval=SAVE_NOTE_AFTER_MS)
+        self._typing.timeout.connect(self.save_note)
+        self.note.textEdited.connect(lambda: self._typing.start())
         self.note.returnPressed.connect(self._keys_to.setFocus)
         self.accept = QPushButton(focusPolicy=Qt.FocusPolicy.NoFocus)
         self.accept.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -97,7 +102,10 @@ class FacePanel(QWidget):
         self.flagged.setChecked(labels.flagged)
         if not self.note.isModified():
             self._noted_frame = self._models.frames.index
-            self.note.setText(labels.note)
-            self.note.setCursorPosition(0)
-        action = f"Accept {offered}" if offered else "Next" if labels.checked else "Check"
-        self.accept.setText(f"{action}{'' if action == 'Next' else ' and go on'}  (Space)")
+            if self.note.text() != labels.note:
+                self.note.setText(labels.note)
+                self.note.setCursorPosition(0)
+        first = (
+            f"Accept {offered} and go" if offered else "Go" if labels.checked else "Check and go"
+        )
+        self.accept.setText(f"{first} on  (Space)")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QTransform
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QTransform
 
 from facesieve.core.geometry import Point
 from facesieve.core.labels import Face
@@ -21,11 +21,10 @@ class Spot(NamedTuple):
     draws: bool = False  # Shift is held: make a new face, whatever is under the pointer
 
     @classmethod
-    def of(cls, event: QMouseEvent, transform: QTransform, ratio: float) -> "Spot":
-        """An event's position is the corner of a screen pixel, and the user means its middle."""
-        at = transform.inverted()[0].map(event.position() + QPointF(0.5, 0.5) / ratio)
-        shift = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
-        return cls((at.x(), at.y()), transform.m11(), shift)
+    def of(cls, position: QPointF, transform: QTransform, ratio: float) -> "Spot":
+        """A mouse's position is the corner of a screen pixel, and the user means its middle."""
+        at = transform.inverted()[0].map(position + QPointF(0.5, 0.5) / ratio)
+        return cls((at.x(), at.y()), transform.m11())
 
     @property
     def point(self) -> Point:

@@ -27,6 +27,7 @@ class Labels(QObject):
     """
 
     changed = Signal()
+    backup_wanted = Signal()
     reverted = Signal(int, object)  # undo or redo changed this frame, which had these labels
 
     def __init__(
@@ -136,7 +137,9 @@ class Labels(QObject):
         problems = self.source.problems
         if not self._reported.issuperset(problems):
             self._reported.update(problems)
-            self._messages.error("\n".join(problems), key="labels")
+            restore = {"Restore a backup…": self.backup_wanted.emit}
+            buttons = restore if self.source.unreadable_stores else {}
+            self._messages.error("\n".join(problems), key="labels", buttons=buttons)
         elif not problems:
             self._reported.clear()
             self._messages.withdraw("labels")

@@ -18,7 +18,7 @@ class Selection(QObject):
     """A candidate stays selected while judgements come and go, although its number changes.
 
     `face` is a place in the frame's `FrameLabels.faces`. `revealed` asks the panes to zoom to a
-    box, and `sought` only to have it in view.
+    box, or with None to the whole frame, and `sought` only to have a box in view.
     """
 
     changed = Signal()

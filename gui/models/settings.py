@@ -27,6 +27,7 @@ class Settings(QObject):
         super().__init__(parent)
         self._history, self._messages = history, messages
         self.before_drag: Preset | None = None
+        self.is_kept = True
         if preset is not None:
             self.preset = preset
         self._keeper = QTimer(self, singleShot=True, interval=KEEP_AFTER_MS)
@@ -57,7 +58,8 @@ class Settings(QObject):
     def impose(self, preset: Preset) -> None:
         """Change the preset without a step of undo."""
         self.preset = preset
-        self._keeper.start()
+        if self.is_kept:
+            self._keeper.start()
         self.changed.emit()
 
     def close(self) -> None:

@@ -36,13 +36,14 @@ class Pane(QWidget):
         self._picture: QImage | None = None
         self._rendered_for: tuple[QSize, float] | None = None
         self._pan_from: QPointF | None = None
-        self._pressed_at = QPointF()
+        self._pressed_at = self._moved_to = QPointF()
         self.setAccessibleName(f"{layer} pane")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setFont(small_font(self.font()))
         scene.pictures.changed.connect(self._render_again)
         scene.viewport.changed.connect(self._render_again)
+        scene.viewport.changed.connect(self._follow_pointer)
         scene.viewport.pointer_moved.connect(self._repaint_soon)
         scene.marks.changed.connect(self._repaint_soon)
 
@@ -104,6 +105,7 @@ class Pane(QWidget):
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._moved_to = event.position()
         if self._pan_from is not None and event.buttons():
             moved = (self._pan_from - event.position()) / self.transform.m11()
             self._pan_from = event.position()
@@ -112,7 +114,7 @@ class Pane(QWidget):
         else:
             self._scene.gestures.move(self._spot(event))
             self.setCursor(self._scene.gestures.cursor_at(self._spot(event)))
-        self._scene.viewport.point_at(self._spot(event).point)
+        self._follow_pointer()
         # Space must reach the panes, and not the checkbox that was clicked last.
         if not isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
             self.setFocus()
@@ -144,7 +146,13 @@ class Pane(QWidget):
         self._scene.viewport.zoom_by(factor, (about.x(), about.y()))
 
     def _spot(self, event: QMouseEvent) -> Spot:
-        return Spot.of(event, self.transform, self.devicePixelRatioF())
+        spot = Spot.of(event.position(), self.transform, self.devicePixelRatioF())
+        return spot._replace(draws=Qt.KeyboardModifier.ShiftModifier in event.modifiers())
+
+    def _follow_pointer(self) -> None:
+        if self.underMouse():
+            spot = Spot.of(self._moved_to, self.transform, self.devicePixelRatioF())
+            self._scene.viewport.point_at(spot.point)
 
     def _paint_view(
         self, painter: QPainter, area: QRect, picture: QImage, pointer: Point | None

@@ -37,9 +37,11 @@ class Scene(QObject):
     def _await_nothing(self) -> None:
         self._awaited = None
 
-    def _reveal(self, box: Box) -> None:
+    def _reveal(self, box: Box | None) -> None:
         self._awaited = box
-        if not self.models.frames.loading:
+        if box is None:
+            self.viewport.fit()
+        elif not self.models.frames.loading:
             self._reveal_awaited()
 
     def _reveal_awaited(self) -> None:

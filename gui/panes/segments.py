@@ -47,7 +47,8 @@ class Segments(QObject):
     def _request(self) -> None:
         """Only after the frame's analysis, which needs the same worker and matters more."""
         models, index = self._models, self._models.frames.index
-        if models.frames.frame is None or not models.analysis.is_analysed(index):
+        is_through = models.analysis.is_analysed(index) or models.analysis.error_in(index)
+        if models.frames.frame is None or not is_through:
             return
         settings = models.settings.preset.segmentation
         if settings != self._settings:

@@ -16,11 +16,11 @@ GAP = 2
 class Stage(QWidget):
     """One large pane with the other two beside or under it, or three equal ones in a row."""
 
-    painted = Signal()
+    painted = Signal()  # for the first time
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._viewport = scene.viewport
+        self._viewport, self._was_painted = scene.viewport, False
         self.panes = {layer: Pane(scene, layer, self) for layer in Layer}
         for pane in self.panes.values():
             pane.setFocusProxy(self)
@@ -42,7 +42,9 @@ class Stage(QWidget):
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.BACKDROP))
-        self.painted.emit()
+        if not self._was_painted:
+            self._was_painted = True
+            self.painted.emit()
 
     def _arrange(self) -> None:
         ordered = sorted(self.panes.values(), key=lambda pane: pane.layer is not self.large)

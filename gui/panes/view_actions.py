@@ -1,18 +1,16 @@
 """The View menu, and saving a pane as a picture."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QFileDialog
 
-from facesieve.core.errors import FacesieveError
-from facesieve.core.files import replacing
 from facesieve.gui.memory import remember
+from facesieve.gui.models.models import Models
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
+from facesieve.gui.saving import save_picture
 
 ZOOM_STEP, TONE_STEP = 1.5, 2**0.25
 
@@ -40,7 +38,7 @@ def add_view_actions(scene: Scene, stage: Stage) -> None:
     _add_mark_actions(scene)
     saving = actions.submenu("File/export", "Save a pane as a picture")
     for layer, pane in stage.panes.items():
-        actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene, pane))
+        actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene.models, pane))
 
 
 def _add_picture_actions(scene: Scene) -> None:
@@ -78,19 +76,6 @@ def _add_mark_actions(scene: Scene) -> None:
     add("Loupe at the pointer", show_loupe, keys="L", checked=scene.has_loupe)
 
 
-def _save(scene: Scene, pane: Pane) -> None:
-    models = scene.models
-    name = f"{models.dataset.path.stem}-{models.frames.index + 1}-{pane.layer.lower()}.png"
-    picture = pane.snapshot()
-    chosen, _ = QFileDialog.getSaveFileName(pane, "Save the pane", name, "PNG picture (*.png)")
-    if not chosen:
-        return
-
-    def write() -> None:
-        if models.dataset.reads(chosen):
-            raise FacesieveError(f"{chosen} belongs to the dataset. Choose another name.")
-        with replacing(Path(chosen)) as temporary:
-            if not picture.save(str(temporary), None if temporary.suffix else "PNG"):
-                raise OSError("the disk is full, or its ending names no picture format")
-
-    models.tasks.run(write, lambda _: models.messages.say(f"Saved {chosen}"))
+def _save(models: Models, pane: Pane) -> None:
+    name = f"{models.dataset.path.stem}-{models.frames.index + 1}-{pane.layer.lower()}"
+    save_picture(pane, name, models.messages, picture=pane.snapshot())

@@ -1,11 +1,13 @@
 """The real window on small real datasets. A test fails on a leaked widget or an error in a slot."""
 
 import gc
+import json
 import shutil
 
+import cv2
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QCoreApplication, QEvent, QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from facesieve.core.preset import Preset
 from facesieve.gui.main_window import MainWindow
@@ -52,6 +54,24 @@ def small_copy(tmp_path):
 
 
 @pytest.fixture
+def drawn(tmp_path):
+    """`drawn(rgb, millimetres)`: a recording of one frame, with or without depth."""
+
+    def write(colour, depth=None):
+        folder, (height, width) = tmp_path / "drawn", colour.shape[:2]
+        for name, picture in (("color", colour[..., ::-1]), ("depth", depth)):
+            if picture is not None:
+                (folder / name).mkdir(parents=True)
+                cv2.imwrite(str(folder / name / "0.png"), picture)
+        matrix = [500, 0, 0, 0, 500, 0, (width - 1) / 2, (height - 1) / 2, 1]
+        camera = {"width": width, "height": height, "intrinsic_matrix": matrix}
+        (folder / "intrinsic.json").write_text(json.dumps(camera))
+        return folder
+
+    return write
+
+
+@pytest.fixture
 def settle(qtbot):
     """`settle(models)` returns once the analysis and every task have finished, and are shown."""
 
@@ -69,11 +89,32 @@ def settle(qtbot):
 
 
 @pytest.fixture
+def export(settle):
+    """`export(hand, path)`: Ctrl+E, and that name in the file dialog."""
+
+    def through_the_dialog(hand, path):
+        def answer():
+            if dialog := QApplication.activeModalWidget():
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+                dialog.accept()
+                dialog.close()  # if it refused the name, the test must fail and not hang
+            else:
+                QTimer.singleShot(10, answer)
+
+        QTimer.singleShot(0, answer)
+        hand.key("Ctrl+E")
+        hand.window.activateWindow()
+        settle(hand.window.models)
+
+    return through_the_dialog
+
+
+@pytest.fixture
 def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
     """`open_window(folder).models`, analysed and shown. It is closed after the test.
 
-    By default the preset is SFD and SIZE. Only what the preset enables is measured, unless
-    `everything` is set. Other keywords are those of `Request`.
+    By default the preset is SFD and SIZE, and "last" is the one last in use. Only what it enables
+    is measured, unless `everything` is set. Other keywords are those of `Request`.
     """
     monkeypatch.setattr(Analysis, "in_process", True)
     windows = []
@@ -83,7 +124,7 @@ def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
             only_the_preset = lambda preset, detectors: preset  # noqa: E731
             monkeypatch.setattr("facesieve.analysis.analyser.with_everything", only_the_preset)
         cheap = Preset().with_only_detectors(["sfd"]).with_only_filters(["size"])
-        window = MainWindow(cheap if preset is None else preset)
+        window = MainWindow(None if preset == "last" else preset or cheap)
         windows.append(window)
         window.resize(1366, 768)
         window.show()

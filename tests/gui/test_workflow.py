@@ -1,0 +1,125 @@
+"""The whole job in the real window, by mouse and keys."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import h5py
+import labeller
+import pytest
+from hand import Hand, wait_until
+from monkey import Monkey
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from facesieve.core.preset_file import preset_text
+from facesieve.datasets.dataset import open_dataset
+from facesieve.datasets.labels import DatasetLabels
+from facesieve.gui.opening import Request, recent_visits
+from facesieve.gui.workbench.controls import Controls
+from facesieve.gui.workbench.histogram import Histogram
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    details = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.NoModifier
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(600, 300), *details))
+    QApplication.sendEvent(window, QDropEvent(QPoint(600, 300), *details))
+    wait_until(lambda: window.workspace and window.workspace.complete)
+
+
+@pytest.mark.filterwarnings("ignore:Function.*QDragEnterEvent")  # its successor needs Qt 6.12
+def test_open_label_toggle_drag_export_and_reopen(
+    open_window, small_copy, settle, export, tmp_path
+):
+    folder, window = small_copy("sofa", 3, labels=False), open_window()
+    drop(window, folder)
+    hand, models, status = Hand(window), window.models, window.workspace.status
+    settle(models)
+
+    for _ in range(2):
+        hand.look()
+        hand.click((454, 78), (471, 78))  # the face that SFD misses
+        hand.key("Space")
+    assert [len(labels.faces) for labels in models.labels.source.all().values()] == [2, 2]
+    assert status.rate.text() == "DR 50.0%"
+
+    size = window.findChild(Controls).filters["size"]
+    hand.click_on(size.fold)
+    width = size.findChild(Histogram)
+    hand.drag_on(width, *(QPoint(round(width.x_of(value)), 20) for value in (0.35, 0.09)))
+    limit = models.settings.preset.filters["size"].limits["width"].high
+    assert limit == pytest.approx(0.09, rel=0.1)
+    assert status.rate.text() == "DR 0.0%"
+    for rate in ("DR 50.0%", "DR 0.0%"):
+        hand.click_on(size.box, QPoint(8, size.box.height() // 2))
+        assert status.rate.text() == rate
+
+    export(hand, tmp_path / "out.h5")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["frames"]["checked"].tolist() == [1, 1, 0]
+        assert len(file["labels"]) == 4
+        assert file["candidates"]["size_verdict"].tolist() == [1, 1, 1]
+        assert file.attrs["preset"] == preset_text(models.settings.preset)
+
+    labels, preset = models.labels.source.all(), models.settings.preset
+    hand.key("Ctrl+Q")
+    assert not window.isVisible()
+    again = open_window(folder, preset="last").models
+    assert (again.labels.source.all(), again.settings.preset) == (labels, preset)
+    assert again.frames.index == 2
+    exported = DatasetLabels(open_dataset(folder), replacement=tmp_path / "out.h5")
+    assert exported.all() == labels
+
+
+def test_a_scripted_labeller_needs_at_most_two_actions_a_face(open_window, small_copy):
+    folder = small_copy("sofa", 5)
+    truth = labeller.true_faces(folder)
+    (folder / "labels.csv").unlink()
+    actions = labeller.label_everything(open_window(folder), truth)
+    assert not labeller.mistakes(DatasetLabels(open_dataset(folder)).all(), truth)
+    assert actions.total() <= labeller.allowance(truth)
+
+
+def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
+    open_window, small_copy, monkeypatch
+):
+    folder = small_copy("sofa", 3)
+    window = open_window(folder, analysed=False)
+    monkeypatch.setattr("facesieve.analysis.analyser.Analyser.set_preset", lambda *_: None)
+    monkey = Monkey(window, Request(folder), seed=1)
+    monkey.play(250)
+    assert monkey.failures == []
+    assert monkey.counts["steps undone and redone"] > 5
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="no Xvfb or xdotool")
+def test_the_command_opens_a_window_on_real_x11(small_copy, tmp_path):
+    folder = small_copy("sofa", 2)
+    (tmp_path / "nothing.toml").touch()
+    with subprocess.Popen(["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as server:
+        display = f":{server.stdout.readline().strip()}"
+        environment = {**os.environ, "DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+        start = "from facesieve.cli.main import main; main()"
+        command = [sys.executable, "-c", start, folder, "--preset", tmp_path / "nothing.toml"]
+        process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+        def xdotool(*words):
+            subprocess.run(["xdotool", *words], env=environment, check=True, timeout=200)
+
+        try:
+            xdotool("search", "--sync", "--onlyvisible", "--name", "^sofa", "windowfocus", "--sync")
+            xdotool("key", "d")
+            while process.poll() is None:
+                xdotool("key", "ctrl+q")
+                time.sleep(0.5)
+        finally:
+            process.kill()
+            server.terminate()
+    assert process.returncode == 0
+    assert "Traceback" not in process.stderr.read()
+    assert recent_visits() == [(str(folder), "color/001.jpg")]
