@@ -39,6 +39,11 @@ class _Table:
         place = self._as_written.exactly(frame_id)
         if place is None:
             place = self._as_paths.by_ending(frame_id)
+        if place is None and self._as_paths.ends_several(frame_id):
+            raise FacesieveError(
+                f"{self._path} has several names that end in {frame_id}. Open the folder that its "
+                "names start from, or write them as paths from this dataset."
+            )
         folder, _, name = frame_id.rpartition("/")
         if place is None and folder:
             place = self._as_written.exactly(name)

@@ -39,6 +39,9 @@ class FrameFinder:
         """The one frame whose id has `name` after a slash."""
         return self._endings.get(plain(name).casefold())
 
+    def ends_several(self, name: str) -> bool:
+        return self._endings.get(plain(name).casefold(), 0) is None
+
     def match(self, names: Iterable[str], folder: Path) -> tuple[dict[str, int], str]:
         """The frames of the names in a file that lies in `folder`.
 

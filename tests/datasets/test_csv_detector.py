@@ -34,6 +34,13 @@ def test_names_may_be_absolute_bare_or_start_from_the_files_folder(tmp_path):
         detect(table, "desk/color/2.png")
 
 
+def test_a_parent_folders_table_is_not_taken_for_no_detections(tmp_path):
+    rows = "sofa/0.png,1,2,30,40,1\ndesk/0.png,1,2,30,40,1\n"
+    (table := tmp_path / "mine.csv").write_text("file,x,y,width,height,score\n" + rows)
+    with pytest.raises(FacesieveError, match="several names"):
+        detect(table, "0.png")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
