@@ -35,7 +35,7 @@ th, td { padding: 3px 14px; text-align: right; border-bottom: 1px solid var(--li
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
 td[style] { min-width: 9em; background: linear-gradient(to right, #4d8ff055 var(--bar), #0000 0) }
 svg { max-width: 100%; font-size: 11px; fill: currentColor } .rule { stroke: var(--line) }
-.face { fill: #1fa585a0; color: #1fa585 } .false { fill: #e0553fa0; color: #e0553f }
+.face { fill: #1fa585; color: #1fa585 } .false { fill: #e0553f; color: #e0553f }
 .other { fill: #8885 } pre { border: 1px solid var(--line); padding: 1em; overflow: auto }
 figure { display: inline-block; margin: 0 6px 6px 0; width: 96px; font-size: 11px;
   vertical-align: top; overflow-wrap: anywhere }
@@ -98,8 +98,10 @@ def _sections(
         for part in (*preset.enabled_detectors, *preset.enabled_filters)
         for quantity in quantities(part)
     ]
-    key = '<p><b class="face">Faces</b>, <b class="false">false positives</b>, others in grey.</p>'
-    note = "Each kind is scaled to its own tallest bar. The lines are the limits."
+    key = '<p><b class="face">Faces</b> up, <b class="false">false positives</b> down.</p>'
+    note = (
+        "Grey is unlabelled or ignored. Each kind has its own scale, and the lines are the limits."
+    )
     yield _section("Measurements", note, key + "".join(plots))
     for query in (OVERALL["missed"], OVERALL["false"]) if pictures else ():
         found = query.find(judgement).nearest_first()

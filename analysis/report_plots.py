@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve.core.preset import Limits
 from facesieve.core.workbench.curves import Chart
-from facesieve.core.workbench.histograms import BINS
+from facesieve.core.workbench.histograms import bars
 from facesieve.core.workbench.knobs import Quantity, number_text, round_steps
 
 KINDS = ("face", "false", "other")  # the page's classes for a histogram's rows
@@ -46,15 +46,13 @@ def chart_svg(chart: Chart) -> str:
 
 
 def histogram_svg(quantity: Quantity, counts: np.ndarray, limits: Limits) -> str:
-    """Each kind is scaled to its own tallest bar."""
     left, top, width, height = 12, 20, 276, 70
     bottom, title = top + height, f"{quantity.part.upper()}: {quantity.title}"
     parts = [f'<text x="{left}" y="12">{escape(title)}</text>']
-    for kind, row in reversed(list(zip(KINDS, counts, strict=True))):
-        steps = "".join(
-            f"V{bottom - height * n / max(row.max(), 1):.1f}h{width / BINS}" for n in row
-        )
-        parts.append(f'<path class="{kind}" d="M{left},{bottom}{steps}V{bottom}z"/>')
+    for kind, boxes in reversed(list(zip(KINDS, bars(counts), strict=True))):
+        placed = boxes * (width, height, width, height) + (left, top, 0, 0)
+        path = "".join(f"M{x:.1f},{y:.1f}h{w:.1f}v{h:.1f}h-{w:.1f}z" for x, y, w, h in placed)
+        parts.append(f'<path class="{kind}" d="{path}"/>')
     for tick in quantity.ticks:
         parts.append(
             _text(left + width * float(quantity.position(tick)), bottom + 14, number_text(tick))

@@ -35,7 +35,7 @@ def tune(
     models: shared.Models = None,
     workers: shared.Workers = None,
     no_cache: shared.NoCache = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace any file.")] = False,
+    overwrite: shared.Overwrite = False,
     as_json: shared.AsJson = False,
     *,
     options: "OpenOptions",

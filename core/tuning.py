@@ -102,11 +102,13 @@ def fit(
 ) -> Preset:
     """The preset tuned on these frames alone. On them it never loses more than `loss` points."""
     before = judgement.matching.totals_in(frames)
-    best, fewest = judgement.preset, before.false_positives
-    if not (before.hits and fewest):
+    best, record = judgement.preset, (before.false_positives, -before.hits)
+    if not before.hits:
         return best
     search = Search(judgement, frames, locked)
-    low, high = (math.log(end * fewest / before.hits) for end in WORTH_RANGE)
+    low, high = (
+        math.log(end * max(before.false_positives, 1) / before.hits) for end in WORTH_RANGE
+    )
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         preset, expected_loss = search.settle(math.exp(middle))
@@ -114,8 +116,8 @@ def fit(
         if allowed:
             after = judgement.under(preset).matching.totals_in(frames)
             allowed = 100 * (before.hits - after.hits) <= loss * before.faces
-            if allowed and after.false_positives < fewest:
-                best, fewest = preset, after.false_positives
+            if allowed and (after.false_positives, -after.hits) < record:
+                best, record = preset, (after.false_positives, -after.hits)
         low, high = (low, middle) if allowed else (middle, high)
     return best
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from facesieve.core.errors import FacesieveError
@@ -24,8 +25,11 @@ def ask_save_path(parent: QWidget, title: str, name: str, kinds: str) -> Path | 
     return path
 
 
-def save_picture(widget: QWidget, name: str, messages: Messages) -> None:
-    picture = widget.grab()
+def save_picture(
+    widget: QWidget, name: str, messages: Messages, *, picture: QImage | None = None
+) -> None:
+    """Save the widget as it looks, or `picture` in its place."""
+    picture = widget.grab().toImage() if picture is None else picture
     path = ask_save_path(widget, "Save as a picture", f"{name}.png", "Pictures (*.png *.jpg)")
     if path is None:
         return

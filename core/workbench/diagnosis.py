@@ -74,7 +74,9 @@ def diagnose(judgement: Judgement, label: int) -> Diagnosis:
         remedies.values(),
         key=lambda r: (r.faces < 0, not r.complete, r.false_positives, len(r.changes)),
     )
-    return replace(_cause(here, label, could_hit), remedies=tuple(ranked[:MOST_REMEDIES]))
+    # A dearer remedy is worth a look only if it is no more involved.
+    offered = [remedy for remedy in ranked if len(remedy.changes) <= len(ranked[0].changes)]
+    return replace(_cause(here, label, could_hit), remedies=tuple(offered[:MOST_REMEDIES]))
 
 
 def _cause(here: Judgement, label: int, could_hit: list[int]) -> Diagnosis:

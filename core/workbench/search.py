@@ -36,6 +36,7 @@ class _Dial:
 
     knob: Knob
     values: np.ndarray
+    costs: np.ndarray  # of moving to each value, in least gains
     bins: np.ndarray  # detectors x candidates, or one for each candidate if this is a threshold
     passes: np.ndarray  # values x bins
 
@@ -91,7 +92,7 @@ class Search:
         slope = score_if(1) - score_if(0)
         slope = slope.sum(axis=0) if dial.knob.quantity.is_score else slope.ravel()
         scores = dial.passes @ np.bincount(dial.bins.ravel(), slope, dial.passes.shape[1])
-        scores[0] += self._least_gain
+        scores -= self._least_gain * dial.costs
         before, self._choices[dial] = self._choices[dial], int(scores.argmax())
         self._chances[dial] = dial.passes[self._choices[dial]][dial.bins]
         self._parts[part] = self._chance_with(part)
@@ -151,7 +152,9 @@ class Search:
         clearance = (centres - quantity.position(choices)[:, None]) / blur
         passes = 0.5 + 0.5 * np.tanh((clearance if knob.side == "min" else -clearance) / 2)
         passes[:, -1] = not quantity.is_score
-        return _Dial(knob, choices, bins, passes.astype(np.float32))
+        moves = abs(quantity.position(choices).clip(0, 1) - quantity.position(current).clip(0, 1))
+        costs = np.append(0, 1 + moves[1:] / max(np.ptp(steps), blur))
+        return _Dial(knob, choices, costs, bins, passes.astype(np.float32))
 
 
 def _blur(faces: np.ndarray, everything: np.ndarray, count: float) -> float:

@@ -1,7 +1,6 @@
 """A preset, and the difference between two, in words."""
 
 from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
 from facesieve.core.workbench.knobs import knobs
 
 
@@ -38,7 +37,6 @@ def differences(one: Preset, other: Preset) -> list[tuple[str, str, str]]:
 
 def _state(preset: Preset, name: str) -> str:
     setting = {**preset.detectors, **preset.filters}[name]
-    posed = name in registry().detectors and preset.detectors[name].poses
-    return ", ".join(
-        ["on", *["with poses"] * posed, *([setting.file.name] if setting.file else [])]
-    )
+    options = {"with poses": "poses", "only without colour": "fallback"}
+    words = [text for text, option in options.items() if getattr(setting, option, False)]
+    return ", ".join(["on", *words, *([setting.file.name] if setting.file else [])])

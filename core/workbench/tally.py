@@ -1,11 +1,14 @@
-"""What one filter does by itself, quickly enough to follow a drag."""
+"""What one filter does by itself, quickly enough for every filter to follow a drag."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from facesieve.core.judge import Judgement
 from facesieve.core.measurements import MEASURED
+from facesieve.core.merging import Merged
+from facesieve.core.scoring import Matching, Outcome, Pairing
 
 
 class Tally(NamedTuple):
@@ -15,33 +18,50 @@ class Tally(NamedTuple):
     abstained: int
 
 
+class _Split(NamedTuple):
+    """Only the few candidates that could hit a label need matching anew for each filter."""
+
+    stands: np.ndarray  # for each detection, whether it stands for a candidate
+    near: np.ndarray  # those candidates
+    pairing: Pairing  # of them alone
+    far_and_false: np.ndarray  # for each candidate
+
+
 def tally(judgement: Judgement, name: str) -> Tally | None:
     """Whether the filter is enabled or not. None if it has seen none of the candidates."""
     measurements, memo, truth = judgement.measurements, judgement.memo, judgement.unfiltered
-    status = measurements[f"{name}_status"]
+
+    def abstentions() -> np.ndarray | None:
+        status = measurements[f"{name}_status"]
+        return None if len(status) and np.isnan(status).all() else np.flatnonzero(status > MEASURED)
 
     def count() -> Tally | None:
-        if len(status) and memo.get(
-            f"{name} unseen", (measurements,), lambda: np.isnan(status).all()
-        ):
+        abstains = memo.get(f"{name} abstains", (measurements,), abstentions)
+        if abstains is None:
             return None
-        abstains = memo.get(
-            f"{name} abstains", (measurements,), lambda: np.flatnonzero(status > MEASURED)
-        )
-        stands = memo.get("stands", (truth,), lambda: _standing(judgement))
-        before, after = truth.totals, judgement.alone(name)
+        split = memo.get("split", (truth,), lambda: _split(judgement))
+        rejected, each = judgement.rejected_by(name), np.arange(len(split.near), dtype=np.int32)
+        near = Matching.of(split.pairing, Merged(each, each), ~rejected.take(split.near)).totals
+        left = near.false_positives + np.count_nonzero(split.far_and_false & ~rejected)
         return Tally(
-            int(np.count_nonzero(judgement.rejected_by(name))),
-            before.false_positives - after.false_positives,
-            before.hits - after.hits,
-            int(np.count_nonzero(stands.take(abstains))),
+            int(np.count_nonzero(rejected)),
+            int(truth.totals.false_positives - left),
+            truth.totals.hits - near.hits,
+            int(np.count_nonzero(split.stands.take(abstains))),
         )
 
     return memo.get(f"{name} tally", (truth, judgement.preset.filters[name].limits), count)
 
 
-def _standing(judgement: Judgement) -> np.ndarray:
-    """For each detection, whether it stands for a candidate."""
-    stands = np.zeros(len(judgement.measurements), bool)
+def _split(judgement: Judgement) -> _Split:
+    pairing, stands = judgement.pairing, np.zeros(len(judgement.measurements), bool)
     stands[judgement.rows] = True
-    return stands
+    live = np.flatnonzero(stands.take(pairing.pairs[:, 0]))
+    pairs = pairing.pairs.take(live, axis=0)
+    rows, pairs[:, 0] = np.unique(pairs[:, 0], return_inverse=True)
+    near = judgement.merged.candidate_of.take(rows)
+    far_and_false = judgement.unfiltered.outcome == Outcome.FALSE_POSITIVE.value
+    far_and_false[near] = False
+    frame, unmatched = pairing.frame.take(rows), pairing.unmatched.take(rows)
+    compact = replace(pairing, frame=frame, unmatched=unmatched, pairs=pairs, eds=pairing.eds[live])
+    return _Split(stands, near, compact, far_and_false)

@@ -93,7 +93,7 @@ class Candidates(LiveView):
         if before is None or before.quantities != found.quantities:
             letter = self.fontMetrics().averageCharWidth()
             for place in range(self.model.columnCount()):
-                least = letter * (30, 20, 12, 9)[min(place, 3)]
+                least = letter * (30, 30, 12, 9)[min(place, 3)]
                 self.table.setColumnWidth(
                     place, max(least, self.table.horizontalHeader().sectionSizeHint(place))
                 )

@@ -16,7 +16,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from facesieve.core.detectors.base import BOX
 from facesieve.core.geometry import Box
 from facesieve.core.workbench.knobs import round_steps
 from facesieve.core.workbench.patches import Cloud, cloud
@@ -29,7 +28,8 @@ from facesieve.gui.workbench.widgets import STRETCH, button, column, row
 
 VIEWS = {"Front": (0, 0), "Oblique": (35, 12), "Side": (90, 0), "Top": (0, 90)}  # yaw and pitch
 DEGREES_A_PIXEL, DEGREES_A_KEY = 0.5, 10
-SURROUNDINGS = 0.6  # their brightness
+BACKGROUND = "#4b515b"  # neither dark hair nor a white wall is lost in it
+SURROUNDINGS = 0.8  # their brightness
 SPLAT = 2  # pixels across, in a picture that is enlarged afterwards
 
 
@@ -87,8 +87,8 @@ class CloudView(QWidget):
 
     def paintEvent(self, _event: QEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.BACKDROP))
-            painter.setPen(theme.IGNORED)
+            painter.fillRect(self.rect(), QColor(BACKGROUND))
+            painter.setPen(theme.SELECTED)
             if self.cloud is None:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No depth here")
                 return
@@ -107,7 +107,7 @@ class CloudView(QWidget):
                     width=1,
                 )
             metres, y = round_steps(0, 300 / scale)[1], self.height() - 10
-            stroke(painter, [QLineF(10, y, 10 + scale * metres, y)], theme.IGNORED, width=2)
+            stroke(painter, [QLineF(10, y, 10 + scale * metres, y)], theme.SELECTED, width=2)
             painter.drawText(
                 QPointF(10, y - 6), f"{100 * metres:g} cm, at {self.cloud.distance:.2f} m"
             )
@@ -124,9 +124,7 @@ class CloudView(QWidget):
         ranks = np.zeros((height, width), np.float32)
         ranks[y[far_first], x[far_first]] = np.arange(1, len(far_first) + 1)
         ranks = cv2.dilate(ranks, np.ones((SPLAT, SPLAT), np.uint8))
-        colours = np.vstack(
-            [np.uint8(QColor(theme.BACKDROP).toTuple()[:3]), self._colours[far_first]]
-        )
+        colours = np.vstack([np.uint8(QColor(BACKGROUND).toTuple()[:3]), self._colours[far_first]])
         target = QRectF(0, 0, width * enlargement, height * enlargement)
         target.moveCenter(QRectF(self.rect()).center())
         painter.drawImage(target, to_image(colours.take(ranks.astype(np.intp), axis=0)))
@@ -157,10 +155,7 @@ class CloudView(QWidget):
         self.update()
 
     def _selected_box(self) -> Box | None:
-        selection, judgement = self._models.selection, self._models.analysis.judgement
-        faces = self._models.labels.current.faces
+        selection, faces = self._models.selection, self._models.labels.current.faces
         if selection.face is not None and selection.face < len(faces):
             return faces[selection.face].box
-        if (candidate := selection.candidate) is not None and judgement is not None:
-            return Box(*judgement.measurements.values[BOX, judgement.rows[candidate]].tolist())
-        return None
+        return selection.candidate_box

@@ -62,7 +62,7 @@ class Controls(QWidget):
         self._filter_list = column(*self.filters.values(), spacing=0)
         self._order = list(self.filters)
         detectors = _holding(column(*self.detectors.values(), spacing=0))
-        titles = _holding(row(*self._titles, spacing=2))
+        titles = _holding(row(*self._titles, spacing=0))
         self._filters = Section(
             "Filters", _holding(self._filter_list), unfolded=True, beside=titles
         )
@@ -75,7 +75,8 @@ class Controls(QWidget):
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setWidget(_holding(column(*sections, STRETCH, spacing=4, margin=4)))
         self.setLayout(column(top, self._scroll, spacing=0))
-        self.setMinimumWidth(name_width + 3 * Count.width_in(self) + 78)
+        widest = max(part.minimumSizeHint().width() for part in self.filters.values())
+        self.setMinimumWidth(widest + 8 + self._scroll.verticalScrollBar().sizeHint().width())
 
         for part in self.rows.values():
             part.unfolded.connect(partial(self._fold_others, part))

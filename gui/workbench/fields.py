@@ -86,6 +86,7 @@ class SliderField(QWidget):
         self._quantity, self._value = quantity, math.nan
         self.slider = Slider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS, pageStep=25)
         self.slider.setSingleStep(5)
+        self.slider.setMinimumWidth(40)
         self.slider.setAccessibleName(f"{quantity.part} {quantity.title}")
         self.field = NumberField(quantity, messages)
         self.setLayout(row(self.slider, self.field))

@@ -1,35 +1,43 @@
 """A quantity's histogram, with limits to drag."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.preset import Preset
-from facesieve.core.workbench.histograms import BINS, histogram
+from facesieve.core.workbench.histograms import BINS, bars, histogram
 from facesieve.core.workbench.knobs import SIDES, Knob, Quantity, number_text
 from facesieve.gui import theme
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture
 from facesieve.gui.text import plain_label
 from facesieve.gui.workbench.fields import NumberField
+from facesieve.gui.workbench.live import PAUSE_MS
 from facesieve.gui.workbench.widgets import STRETCH, colour_of, column, row, tint
 
 MARGIN = 9  # so that a handle at either end can be gripped
 REACH = 10  # pixels from a limit within which it is gripped where it is
 KEY_STEP = 0.005
+MOST_FOLLOWED = 20_000  # candidates; with more, the bars wait until a dragging hand rests
 
 
 class Histogram(QWidget):
-    """Each kind is scaled to its own tallest bar, by square roots so that a single face shows."""
+    """What lies beyond a limit is greyed, and the selected candidate is a dashed line."""
 
     def __init__(self, models: Models, quantity: Quantity) -> None:
         super().__init__(mouseTracking=True)
         self._models, self.quantity = models, quantity
         self.counts = np.zeros((3, BINS), int)
-        self._marked = math.nan  # the selected candidate's value
+        self._marked: float | None = None  # the selected candidate's value
+        self._limits = quantity.limits(self._preset)
+        self._resting = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._resting.timeout.connect(self._count)
+        self._bars: QPixmap | None = None
+        self._axis: tuple[object, QPixmap] = None, QPixmap()
         self._knob: Knob | None = None  # the last one gripped, which the arrow keys move
         self._grip: float | None = None  # while dragging, pixels from the pointer to the limit
         self.setFixedHeight(5 * self.fontMetrics().height())
@@ -38,15 +46,27 @@ class Histogram(QWidget):
         offer_picture(self, f"{quantity.part}_{quantity.measurement.name}", models.messages)
 
     def refresh(self) -> None:
+        """Repaints only what changed, as a drag of anything comes here."""
         judgement, selected = self._models.analysis.judgement, self._models.selection.candidate
-        self._marked = math.nan
+        marked = None
         if judgement is not None:
-            self.counts = histogram(judgement, self.quantity)
+            if self._models.settings.before_drag and len(judgement) > MOST_FOLLOWED:
+                self._resting.start()
+            else:
+                self._count()
             if selected is not None and not self.quantity.is_score:
-                self._marked = judgement.measurements[self.quantity.column][
-                    judgement.rows[selected]
-                ]
-        self.update()
+                value = judgement.measurements[self.quantity.column][judgement.rows[selected]]
+                marked = None if np.isnan(value) else value
+        if (marked, self.quantity.limits(self._preset)) != (self._marked, self._limits):
+            self._marked, self._limits = marked, self.quantity.limits(self._preset)
+            self.update()
+
+    def _count(self) -> None:
+        judgement = self._models.analysis.judgement
+        assert judgement is not None
+        if (counts := histogram(judgement, self.quantity)) is not self.counts:
+            self.counts, self._bars = counts, None
+            self.update()
 
     def x_of(self, value: float) -> float:
         return MARGIN + self._plot.width() * float(self.quantity.position(value).clip(0, 1))
@@ -62,34 +82,51 @@ class Histogram(QWidget):
     def paintEvent(self, _event: QEvent) -> None:
         colours, plot, own = theme.colours(), self._plot, colour_of(self.quantity.part)
         with QPainter(self) as painter:
-            painter.fillRect(plot, QColor(colours.base))
-            kinds = colours.face, colours.false_positive, colours.faint
-            for counts, colour in reversed(list(zip(self.counts, kinds, strict=True))):
-                if counts.any():
-                    painter.setPen(QColor(colour) if colour == colours.face else Qt.PenStyle.NoPen)
-                    painter.setBrush(tint(colour, 150 if colour == colours.false_positive else 80))
-                    painter.drawPolygon(_bars(counts, plot))
-            self._paint_axis(painter, plot)
+            look = self.size(), self.devicePixelRatioF(), colours
+            if look != self._axis[0]:
+                self._axis, self._bars = (look, self._layer(self._paint_axis)), None
+            self._bars = self._bars or self._layer(self._paint_bars)
+            painter.drawPixmap(0, 0, self._axis[1])
+            painter.drawPixmap(0, 0, self._bars)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for knob in self.quantity.knobs(self._preset):
                 x = self.x_of(knob.value(self._preset))
                 edge = plot.left() if knob.side == "min" else plot.right()
                 beyond = QRectF(QPointF(edge, plot.top()), QPointF(x, plot.bottom())).normalized()
-                painter.fillRect(beyond, tint(own, 40))
+                painter.fillRect(beyond, tint(colours.line, 130))
                 painter.setPen(QPen(QColor(own), 2))
                 painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
                 active = knob == self._knob and self.hasFocus()
                 painter.setBrush(QColor(own if active else colours.base))
                 painter.drawRoundedRect(QRectF(x - 3.5, plot.top() - 3, 7, 15), 2.5, 2.5)
-            if not math.isnan(self._marked):
+            if self._marked is not None:
                 x = self.x_of(self._marked)
                 painter.setPen(QPen(QColor(colours.text), 1, Qt.PenStyle.DashLine))
                 painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
 
-    def _paint_axis(self, painter: QPainter, plot: QRectF) -> None:
-        painter.setPen(theme.colours().faint)
+    def _layer(self, paint: Callable[[QPainter, QRectF], None]) -> QPixmap:
+        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setFont(self.font())
+            painter.setPen(theme.colours().faint)
+            paint(painter, self._plot)
+        return pixmap
+
+    def _paint_bars(self, painter: QPainter, plot: QRectF) -> None:
         if not self.counts.any():
-            painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, "Nothing is measured yet")
+            painter.drawText(plot, Qt.AlignmentFlag.AlignCenter, "Nothing is measured")
+        colours = theme.colours()
+        inks = tint(colours.face, 225), tint(colours.false_positive, 225), tint(colours.faint, 110)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for ink, kind in reversed(list(zip(inks, bars(self.counts), strict=True))):
+            rectangles = kind * (plot.size().toTuple() * 2) + (plot.x(), plot.y(), 0, 0)
+            painter.setBrush(ink)
+            painter.drawRects([QRectF(*each) for each in rectangles.tolist()])
+
+    def _paint_axis(self, painter: QPainter, plot: QRectF) -> None:
+        painter.fillRect(plot, QColor(theme.colours().base))
         painter.drawLine(plot.bottomLeft(), plot.bottomRight())
         for tick in self.quantity.ticks:
             x, text = self.x_of(tick), number_text(tick)
@@ -168,12 +205,3 @@ class LimitsEditor(QWidget):
         if knob.value(changed) != value:
             self._models.messages.say(f"{knob.title} stops at the opposite limit.")
         settings.set(changed, knob.title)
-
-
-def _bars(counts: np.ndarray, plot: QRectF) -> QPolygonF:
-    heights = np.where(
-        counts, np.maximum((plot.height() - 3) * np.sqrt(counts / counts.max()), 2), 0
-    )
-    x = np.repeat(np.linspace(plot.left(), plot.right(), BINS + 1), 2).round()
-    y = (plot.bottom() - np.concatenate([[0], np.repeat(heights, 2), [0]])).round()
-    return QPolygonF(list(map(QPointF, x.tolist(), y.tolist())))

@@ -81,7 +81,7 @@ class Inspector(LiveView):
         splitter = QSplitter(childrenCollapsible=False)
         for part in (left, self.tree, self.evidence):
             splitter.addWidget(part)
-        splitter.setSizes([2600, 3500, 2900])
+        splitter.setSizes([3000, 3600, 2600])
         self.setLayout(row(splitter))
         models.selection.changed.connect(self._follow_selection)
         models.frames.loaded.connect(self._explain)
@@ -173,7 +173,8 @@ class Inspector(LiveView):
         if old := self._account.takeWidget():
             old.deleteLater()
         self._account.setWidget(account)
-        self.in_panes.setVisible(case.values is not None)
+        for part in (self.in_panes, self.tree, self.evidence):
+            part.setVisible(case.values is not None)
 
     def _explain(self) -> None:
         """Ask a worker for the evidence, unless it is what is shown."""

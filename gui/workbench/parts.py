@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFileDialog, QSizePolicy, QWidget
 
 from facesieve.core.preset import FilterSetting, Preset
@@ -20,6 +20,11 @@ from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
 from facesieve.gui.workbench.widgets import STRETCH, Count, button, chip, column, row
 
+OPTIONS = {
+    "poses": ("±20°", "Also look for heads tilted by 20 degrees"),
+    "fallback": ("Fallback", "Run it only on frames that have no colour"),
+}
+
 
 class PartRow(QWidget):
     """The details are built when they are first unfolded, and cost nothing while folded."""
@@ -31,12 +36,12 @@ class PartRow(QWidget):
         self._models, self.name, self._title = models, name, title
         self._height = self.fontMetrics().height() + 8
         self.fold = button("▸", tip="Histograms and details", checkable=True, flat=True)
-        self.fold.setFixedSize(20, self._height)
+        self.fold.setFixedSize(18, self._height)
         self.fold.toggled.connect(self._unfold)
         self.box = QCheckBox(name.upper(), toolTip=plain_tip(title))
         self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.box.clicked.connect(self._toggle)
-        self._line = row(self.fold, self.box, spacing=2)
+        self._line = row(self.fold, self.box, spacing=0)
         self._column = column(self._line, spacing=0)
         self.setLayout(self._column)
         self.editors: list[Histogram | LimitsEditor] = []
@@ -85,8 +90,8 @@ class PartRow(QWidget):
         first, colours = self.editors[0], theme.colours()
         counts = (first.histogram if isinstance(first, LimitsEditor) else first).counts.sum(axis=1)
         marks = (
-            (colours.face, "□", "faces"),
-            (colours.false_positive, "■", "FP"),
+            (colours.face, "▲", "faces"),
+            (colours.false_positive, "▼", "FP"),
             (colours.faint, "■", "other"),
         )
         self._key.setText(
@@ -127,23 +132,27 @@ class DetectorRow(PartRow):
         self.threshold = SliderField(knob.quantity, models.messages, tip)
         self.threshold.dragged.connect(lambda v: models.settings.drag(knob.set(self._preset, v)))
         self.threshold.chosen.connect(self._set_threshold)
-        self.poses = button("±20°", tip="Also look for heads tilted by 20 degrees", checkable=True)
-        self.poses.setFixedHeight(self._height - 2)
-        self.poses.clicked.connect(lambda on: self._set(poses=on))
+        # The one further choice that each kind of detector has.
+        self._option = "poses" if detector.needs == "colour" or detector.has_poses else "fallback"
+        text, tip = OPTIONS[self._option]
+        self.option = button(text, tip=tip, checkable=True)
+        self.option.setFixedHeight(self._height - 2)
+        self.option.setEnabled(detector.has_poses or self._option == "fallback")
+        self.option.clicked.connect(lambda on: self._set(**{self._option: on}))
         self._caption = plain_label(detector.title, faint=True)
         self._caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._line.addWidget(self._caption, 1)
         self._line.addWidget(self.threshold, 1)
-        self._line.addWidget(self.poses)
+        self._line.addSpacing(3)
+        self._line.addWidget(self.option)
 
     def refresh(self) -> None:
         super().refresh()
         setting = self._preset.detectors[self.name]
         self._caption.setVisible(not setting.enabled)
         self.threshold.setVisible(setting.enabled)
-        self.poses.setVisible(setting.enabled)
-        self.poses.setEnabled(self._detector.has_poses)
-        self.poses.setChecked(setting.poses)
+        self.option.setVisible(setting.enabled)
+        self.option.setChecked(getattr(setting, self._option))
         self.threshold.show_value(setting.threshold)
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
@@ -194,6 +203,7 @@ class FilterRow(PartRow):
         self._filter = filter_ = registry().filters[name]
         super().__init__(models, name, filter_.title)
         self.box.setIcon(chip(filter_.colour))
+        self.box.setIconSize(QSize(12, 12))
         self._queries, self._scored = filter_queries(name), False
         self.removed = Count(f"What {name.upper()} removes", self._open_removed, self._height)
         self.faces = Count(

@@ -48,6 +48,7 @@ class TuningDialog(QDialog):
         self.knobs.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.knobs.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.knobs.header().setStretchLastSection(False)
+        self.knobs.setStyleSheet("::indicator:unchecked { border: 1px solid gray }")
         self.items = {}
         for knob in knobs(self._start):
             item = self.items[knob] = QTreeWidgetItem(

@@ -79,7 +79,7 @@ def chip(colour: str) -> QIcon:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
-        painter.drawRoundedRect(6, 6, 20, 20, 5, 5)
+        painter.drawRoundedRect(4, 4, 24, 24, 6, 6)
     return QIcon(pixmap)
 
 
@@ -103,7 +103,7 @@ class Count(QToolButton):
 
     @staticmethod
     def width_in(widget: QWidget) -> int:
-        return widget.fontMetrics().horizontalAdvance("−99,999") + 10
+        return widget.fontMetrics().horizontalAdvance("−99,999") + 4
 
     def show_count(self, count: int | None, sign: str = "", *, faint: bool = False) -> None:
         if count is None:
@@ -124,4 +124,4 @@ class Count(QToolButton):
                 painter.fillRect(self.rect(), tint(colours.accent, 45))
             painter.setPen(colours.faint if self._faint else colours.text)
             right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(self.rect().adjusted(0, 0, -4, 0), right, self.text())
+            painter.drawText(self.rect().adjusted(0, 0, -2, 0), right, self.text())
