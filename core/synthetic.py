@@ -17,7 +17,7 @@ from facesieve.core.labels import Face
 
 WIDTH, HEIGHT = 640, 480
 CAMERA = Camera(525, 525, 319.5, 239.5)
-WALL_METRES, DESK_BELOW_CAMERA, DESK_ENDS_AT = 3.2, 0.5, 1.65
+WALL_METRES, DESK_BELOW_CAMERA, DESK_ENDS_AT = 3.2, 0.3, 1.0
 
 # In pixels of the portrait, with the eyes an adult's 63 mm apart.
 _EYES = np.array([(203.5, 101.0), (246.5, 104.0)])
@@ -64,9 +64,9 @@ def _props(step: int) -> list[Prop]:
         Prop(_poster, (572, 75), 1.55),  # a life-size print: STD and the learned filter
         Prop(_slats, (462, 75), 1.5),  # a face over pieces at several depths: SEG
         Prop(_hanging_head, (285, 78), 1.6),  # a head with no body: SEC
-        Prop(_bracket, (60, 268), 1.5),  # a face across a gap in a U: ELL
-        Prop(_crumpled, (578, 255), 1.5),  # a crumpled print: WAV
-        Prop(_bust, (62, 385), 1.45, eyes_covered=True),  # a dummy without eyes: EYE
+        Prop(_cross, (62, 275), 1.5),  # a face over a shape that is no ellipse: ELL
+        Prop(_crumpled, (580, 200), 1.5),  # a crumpled print: WAV
+        Prop(_bust, (585, 325), 1.45, eyes_covered=True),  # a dummy without eyes: EYE
     ]
     people = [
         Prop(_person, (255 - 5 * step, 245 + step), 1.15, roll=2.5 * step - 6, is_person=True),
@@ -142,14 +142,15 @@ def _poster() -> np.ndarray:
 
 
 def _slats() -> np.ndarray:
-    return _poster() + (_ACROSS // 16 % 4 - 1.5) * 0.3
+    return _poster() + (_ACROSS // 16 % 4 - 1.5) * 0.3 + _DOWN * 4e-4
 
 
-def _bracket() -> np.ndarray:
-    gap = (abs(_ACROSS) < 24) & (_DOWN < 30)
-    return _poster() + np.where(gap, -0.6, _DOWN * 4e-4)
+def _cross() -> np.ndarray:
+    between_arms = abs(abs(_ACROSS) - 0.77 * abs(_DOWN)) > 17
+    set_back = 0.45 + 0.3 * (_ACROSS > 0) + 0.6 * (_DOWN > 0)
+    return _poster() + np.where(between_arms, -set_back, _DOWN * 5e-4)
 
 
 def _crumpled() -> np.ndarray:
-    creases = np.random.default_rng(0).normal(0, 0.035, (128, 128))
-    return _poster() + cv2.resize(creases, (512, 512))
+    creases = np.random.default_rng(0).uniform(-0.05, 0.05, (170, 170))
+    return _poster() + cv2.resize(creases, (512, 512), interpolation=cv2.INTER_NEAREST)

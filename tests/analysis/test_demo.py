@@ -1,0 +1,10 @@
+import facesieve
+from facesieve.analysis.demo import PRESET_NAME, demo_folder
+
+
+def test_the_demo_keeps_its_people_and_gives_each_filter_something_to_reject():
+    folder = demo_folder()
+    result = facesieve.run(folder, folder / PRESET_NAME, workers=0)
+    assert (result.totals.checked, result.totals.dr, result.totals.false_positives) == (5, 1, 0)
+    idle = [name for name in result.preset.filters if not result.judgement.rejected_by(name).any()]
+    assert idle == []
