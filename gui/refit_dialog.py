@@ -89,7 +89,9 @@ class RefitDialog(QDialog):
         for row, cells in enumerate(rows):
             for column, text in enumerate(cells):
                 side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
-                self.table.addWidget(plain_label(text), row, column, side)
+                label = plain_label(text)
+                self.table.addWidget(label, row, column, side)
+                label.show()  # at once, or `adjustSize` leaves it no room
         self.message.setText(_verdict(result))
         parts = "groups of recordings" if result.by_recording else "runs of frames"
         self.method.setText(

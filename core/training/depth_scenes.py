@@ -22,7 +22,7 @@ from facesieve.core.training.depth_tiles import (
 )
 from facesieve.core.training.job import Job
 
-MOST_FRAMES = 400  # they are kept in memory
+MOST_PIXELS = 400 * 640 * 480  # of all the frames that are used, as they are kept in memory
 CLUTTER_SPOTS = 40_000
 DISTANCES = (0.45, 4.5)
 CUT_OUTS_WITHIN = 1.8  # metres; beyond, a cut-out cannot be told from a head
@@ -42,8 +42,10 @@ class Scenes:
     @classmethod
     def of(cls, data: TrainingData, rng: np.random.Generator, job: Job) -> "Scenes":
         data.require("frames")
-        chosen = np.sort(rng.permutation(len(data.frames))[: job.scaled(MOST_FRAMES, 12)])
-        frames, other_heads, places = [], [], []
+        most = job.scaled(MOST_PIXELS / np.prod(data.frames[0].frame().shape), 12)
+        chosen = np.sort(rng.permutation(len(data.frames))[:most])
+        frames, places = [], []
+        other_heads: list[Spot] = []
         faces: dict[str, list[Spot]] = {}
         for done, labelled in enumerate(data.frames[index] for index in chosen):
             job.progress(done / len(chosen), "Reading frames")
