@@ -42,9 +42,12 @@ def train(
     shared.warn([f"The data has {', '.join(counts)}."])
     notes: list[str] = []
     try:
-        with progress_bar(f"Training {model}") as report:
-            job = Job(seed, effort, lambda done, _step: report(int(100 * done), 100), notes.append)
-            arrays = fit(found, job)
+        with progress_bar(model) as report:
+
+            def progress(done: float, step: str) -> None:
+                report(int(100 * done), 100, step)
+
+            arrays = fit(found, Job(seed, effort, progress, notes.append))
     except KeyboardInterrupt:
         shared.warn(["Stopped. Nothing was written."])
         raise typer.Exit(130) from None
