@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence, QWheelEvent
+from PySide6.QtGui import QGuiApplication, QKeySequence, QWheelEvent, QWindow
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from facesieve.core.geometry import Point
 from facesieve.gui.main_window import MainWindow
@@ -100,8 +101,9 @@ class Hand:
     ) -> None:
         handle = widget.window().windowHandle()
         at = _in_window(widget, widget.rect().center() if place is None else place)
-        QTest.mouseMove(handle, at)
-        QTest.mouseClick(handle, button, held, at)
+        _send(QTest.mouseMove, handle, at)
+        _send(QTest.mousePress, handle, button, held, at)
+        _send(QTest.mouseRelease, handle, button, held, at)
         self._done()
 
     def drag_on(
@@ -109,12 +111,12 @@ class Hand:
     ) -> None:
         handle = widget.window().windowHandle()
         start, end = _in_window(widget, start), _in_window(widget, end)
-        QTest.mouseMove(handle, start)
-        QTest.mousePress(handle, button, PLAIN, start)
+        _send(QTest.mouseMove, handle, start)
+        _send(QTest.mousePress, handle, button, PLAIN, start)
         for at in ((start + end) / 2, end):
-            QTest.mouseMove(handle, at)
+            _send(QTest.mouseMove, handle, at)
             turn_event_loop()
-        QTest.mouseRelease(handle, button, PLAIN, end)
+        _send(QTest.mouseRelease, handle, button, PLAIN, end)
         self._done()
 
     def wheel_on(self, widget: QWidget, place: QPoint, notches: int) -> None:
@@ -128,6 +130,11 @@ class Hand:
     def _done(self) -> None:
         self.actions += 1
         turn_event_loop()
+
+
+def _send(event: Callable[..., None], handle: QWindow, *details: object) -> None:
+    if isValid(handle):  # a press can close a menu or a dialog
+        event(handle, *details)
 
 
 def _in_window(widget: QWidget, place: QPoint) -> QPoint:

@@ -105,6 +105,8 @@ class Monkey:
             return
         self._left -= 1
         self._since_check += 1
+        if window.workspace and not window.models.analysis.analyser.wait(0):
+            self.counts["events while the analysis had work"] += 1
         if QGuiApplication.focusWindow() is None or QApplication.activeWindow() is None:
             front.activateWindow()
         if front is not window:

@@ -4,8 +4,10 @@ Arguments: the dataset, the time at which this was started, steps to time, steps
 """
 
 import json
+import os
 import sys
 import time
+import traceback
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
@@ -40,7 +42,9 @@ def watched(pane: Pane, event: object) -> None:
 
 def idle(seconds: float) -> None:
     loop = QEventLoop()
-    QTimer.singleShot(max(round(1000 * seconds), 0), Qt.TimerType.PreciseTimer, loop.quit)
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(max(round(1000 * seconds), 0))
     loop.exec()
 
 
@@ -88,7 +92,14 @@ def memory() -> tuple[float, float]:
     return sizes[0], sum(sizes)
 
 
+def fail(_kind: type, error: BaseException, _trace: object) -> None:
+    """The window would show the error and go on, for ever."""
+    traceback.print_exception(error)
+    os._exit(1)
+
+
 def drive(window) -> None:
+    sys.excepthook = fail
     if steps:
         longest_stall(window)
         window.resize(1600, 900)

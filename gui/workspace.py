@@ -68,11 +68,11 @@ class Workspace(QWidget):
         self.setFocusProxy(self.stage)
 
         self._later = [
-            models.start,
             self._check_recordings,
             self._add_workbench,
             self._add_review,
             self.panels.restore_tab,
+            models.start,  # last, as its threads would slow the building of widgets many times over
         ]
         self._builder = QTimer(self, singleShot=True, interval=0)
         self._builder.timeout.connect(self._build_on)

@@ -33,14 +33,17 @@ class FrameRows(QAbstractScrollArea):
         row = self.verticalScrollBar().value() + int(y) // self.row_height
         return int(self._route.frames[row]) if 0 <= row < len(self._route.frames) else None
 
-    def paintEvent(self, _event: QPaintEvent) -> None:
+    def paintEvent(self, event: QPaintEvent) -> None:
         first, colours = self.verticalScrollBar().value(), self._models.theme.colours
         shown = self._route.frames[first : first + self._rows_in_view() + 1].tolist()
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for row, index in enumerate(shown):
-                area = QRect(0, row * self.row_height, self.viewport().width(), self.row_height)
-                self._paint_row(painter, area, index, colours)
+            for position, index in enumerate(shown, first):
+                if event.region().intersects(area := self._area_of(position)):
+                    self._paint_row(painter, area, index, colours)
+
+    def scrollContentsBy(self, _across: int, rows: int) -> None:
+        self.viewport().scroll(0, rows * self.row_height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self.frame_at(event.position().y())) is not None:
@@ -120,17 +123,19 @@ class FrameRows(QAbstractScrollArea):
         self._repaint_soon()
 
     def _follow_frame(self) -> None:
-        bar, rows, self._position = (
-            self.verticalScrollBar(),
-            self._rows_in_view(),
-            self._route.position,
-        )
+        bar, rows = self.verticalScrollBar(), self._rows_in_view()
+        before, self._position = self._position, self._route.position
         bar.setRange(0, max(len(self._route.frames) - rows, 0))
         bar.setPageStep(rows)
         margin = min(CONTEXT_ROWS, (rows - 1) // 2)
         lowest, highest = self._position + margin + 1 - rows, self._position - margin
         bar.setValue(min(max(bar.value(), lowest), highest))
-        self._repaint_soon()
+        for position in (before, self._position):
+            self.viewport().update(self._area_of(position))
+
+    def _area_of(self, position: int) -> QRect:
+        top = (position - self.verticalScrollBar().value()) * self.row_height
+        return QRect(0, top, self.viewport().width(), self.row_height)
 
     def _repaint_soon(self) -> None:
         self.viewport().update()

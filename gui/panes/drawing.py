@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QPainter, QPen, QPol
 from facesieve.core.filters.base import Evidence
 from facesieve.core.geometry import Box
 
-HALO = QColor(0, 0, 0, 130)
+HALO = QColor(0, 0, 0, 110)
 PLATE = QColor(16, 17, 20, 205)
 PUPIL_GAP = 3.0  # the least that an eye's marker leaves free around its centre
 _FORMATS = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
@@ -42,7 +42,10 @@ def stroke(
     style: Qt.PenStyle = Qt.PenStyle.SolidLine,
 ) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in (QPen(HALO, width + 1.5), QPen(QColor(colour), width, style)):
+    halo, ink = QPen(HALO, width + 1.2), QPen(QColor(colour), width, style)
+    if style == Qt.PenStyle.DotLine:  # Qt's own dots are too sparse to carry a colour
+        ink.setDashPattern([1.5, 0.75])
+    for pen in (halo, ink):
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
         painter.setPen(pen)
@@ -77,8 +80,8 @@ def plate(painter: QPainter, place: QRectF, text: str, colour: str) -> None:
 
 def paint_evidence(
     painter: QPainter, evidence: Evidence, colour: str, transform: QTransform
-) -> None:
-    """`transform` takes the frame's coordinates to the painter's."""
+) -> list[QRectF]:
+    """`transform` takes the frame's coordinates to the painter's. Returns where it put notes."""
     if evidence.image is not None:
         picture = to_image(_coloured(evidence.image, QColor(colour)))
         painter.drawImage(to_screen(evidence.box, transform), picture)
@@ -87,10 +90,11 @@ def paint_evidence(
         stroke(painter, transform.map(path), colour)
     for x, y in evidence.points:
         stroke(painter, cross_lines(transform.map(QPointF(x, y)), PUPIL_GAP, 5), colour)
-    for (x, y), text in evidence.notes:
-        place = plate_size(painter, text)
+    places = [plate_size(painter, text) for _, text in evidence.notes]
+    for place, ((x, y), text) in zip(places, evidence.notes, strict=True):
         place.moveCenter(transform.map(QPointF(x, y)))
         plate(painter, place, text, colour)
+    return places
 
 
 def _coloured(image: np.ndarray, colour: QColor) -> np.ndarray:

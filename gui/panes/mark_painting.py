@@ -81,7 +81,7 @@ def paint_captions(
     ordered = sorted(marks, key=lambda mark: mark is hovered or mark.selected)
     for mark in reversed(ordered):
         lines = [line for line in dict.fromkeys(mark.captions) if line]
-        if not (mark is hovered or (mark.selected and not mark.has_handles)):
+        if mark is not hovered:
             lines = [line for line in mark.captions[:1] if line]
         box = to_screen(mark.face.box, transform)
         if not lines or not box.intersects(area) or len(taken) > MOST_CAPTIONS:

@@ -28,7 +28,7 @@ class Mark:
     style: Qt.PenStyle = SOLID
     width: float = 1.5
     has_eyes: bool = True
-    captions: tuple[str, ...] = ()  # the first is always shown, the rest on a closer look
+    captions: tuple[str, ...] = ()  # the first is always shown, the rest under the pointer
     selected: bool = False
     has_handles: bool = False
     lit: bool = False  # its verdict has flipped in the drag that is under way
@@ -96,7 +96,7 @@ class Marks(QObject):
             if against and (self.shows_rejected or solo or matters):
                 reasons = tuple(rejection(judgement, name, each.candidate) for name in against)
                 colour = registry().filters[against[0]].colour
-                return Mark(each.face, colour, DOTTED, has_eyes=False, captions=reasons)
+                return Mark(each.face, colour, DOTTED, 2, has_eyes=False, captions=reasons)
             outcome = judgement.outcome[each.candidate]
         if solo or not each.kept:
             return None

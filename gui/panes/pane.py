@@ -1,6 +1,7 @@
 """One pane: a layer of the frame with the marks over it. Labelling works in each."""
 
 import math
+from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
@@ -32,7 +33,7 @@ class Pane(QWidget):
     def __init__(self, scene: Scene, layer: Layer, parent: QWidget) -> None:
         super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._scene, self.layer = scene, layer
-        self.is_minor = False  # beside a larger pane, it captions only what is selected
+        self.is_minor = False  # beside a larger pane, it leaves the captions to that
         self._picture: QImage | None = None
         self._rendered_for: tuple[QSize, float] | None = None
         self._pan_from: QPointF | None = None
@@ -161,14 +162,14 @@ class Pane(QWidget):
         painter.fillRect(area, QColor(theme.BACKDROP))
         draw_rendered(painter, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        marks = scene.marks.current()
+        marks, taken = scene.marks.current(), []
+        has_words = not (self.is_minor and area == self.rect())
         for evidence, colour in scene.models.overlays.evidence if marks else ():
-            paint_evidence(painter, evidence, colour, transform)
+            shown = evidence if has_words else replace(evidence, notes=())
+            taken += paint_evidence(painter, shown, colour, transform)
         paint_marks(painter, marks, transform, scene.editor.active_eye)
-        taken = furniture.paint_legends(painter, scene, self.layer, QRectF(area))
-        if self.is_minor and area == self.rect():
-            marks = [mark for mark in marks if mark.selected]
-        if not scene.gestures.draft:
+        taken += furniture.paint_legends(painter, scene, self.layer, QRectF(area))
+        if has_words and not scene.gestures.draft:
             paint_captions(painter, marks, transform, QRectF(area), pointer, taken)
 
     def _render_again(self) -> None:

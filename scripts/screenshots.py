@@ -1,0 +1,83 @@
+"""Makes the pictures of the README and of docs/labelling.md, from the synthetic demo."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from PIL import Image
+from PySide6.QtCore import QThread
+
+from facesieve.analysis.demo import LABELLED_FRAMES, PRESET_NAME, demo_folder
+from facesieve.gui.app import make_application
+from facesieve.gui.main_window import MainWindow
+from facesieve.gui.memory import remember
+from facesieve.gui.opening import Request
+from facesieve.gui.workbench.controls import Controls
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "benchmarks"))
+
+from hand import Hand, wait_until  # noqa: E402
+
+IMAGES = ROOT / "docs" / "images"
+
+
+def settle(window: MainWindow) -> None:
+    assert window.workspace
+    models, segments = window.models, window.workspace.scene.pictures.segments
+
+    def is_quiet() -> bool:
+        is_analysed = models.analysis.analyser.wait(0) and segments.of_frame is not None
+        return is_analysed and not models.tasks.busy and window.workspace.status.progress.isHidden()
+
+    for _ in range(30):  # some views follow after a moment
+        wait_until(is_quiet, 900)
+        QThread.msleep(10)
+
+
+def save(window: MainWindow, name: str) -> None:
+    """With a palette, which makes it a third of the size."""
+    picture = Image.fromqpixmap(window.grab()).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(IMAGES / name, optimize=True)
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    remember("theme", "dark")
+    remember("labeller", "demo")
+    make_application()
+    window, folder = MainWindow(), demo_folder()
+    window.resize(1366, 768)
+    window.show()
+    window.opener.open(Request(folder, preset=folder / PRESET_NAME))
+    wait_until(lambda: window.workspace and window.workspace.complete)
+    assert window.workspace
+    hand, workspace = Hand(window), window.workspace
+    window.models.frames.go_to(LABELLED_FRAMES)
+    settle(window)
+
+    window.findChild(Controls).filters["size"].fold.click()
+    rejected = [each for each in workspace.scene.suggestions.candidates if not each.kept]
+    workspace.scene.suggestions.select(max(rejected, key=lambda each: each.face.box.width))
+    settle(window)
+    save(window, "window.png")
+
+    hand.key("Esc", "F10", "F11")
+    window.resize(1040, 520)
+    settle(window)
+    save(window, "suggestions.png")
+    hand.key("N", "N", "Return", "E")
+    settle(window)
+    save(window, "loupes.png")
+    window.close()
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    # The detectors that are switched off are in no picture.
+    only_the_preset = mock.patch("facesieve.analysis.analyser.with_everything", lambda p, **_: p)
+    with tempfile.TemporaryDirectory() as home, only_the_preset:
+        os.environ["FACESIEVE_HOME"] = home
+        main()
