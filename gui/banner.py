@@ -5,11 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from facesieve.gui.models.messages import Message, Messages
 from facesieve.gui.text import plain_entry, plain_label
 from facesieve.gui.theme import colours
+from facesieve.gui.workbench.widgets import button, row
 
 MOST_CHARACTERS = 320
 
@@ -23,16 +24,11 @@ class Banner(QWidget):
         self.message: Message | None = None
         self.text = plain_label(wrap=True)
         self._more = plain_label(faint=True)
-        self._buttons = QHBoxLayout()
-        close = QToolButton(text="×", autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        close.setToolTip("Close this message")
-        close.clicked.connect(self.dismiss)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(14, 4, 4, 4)
-        row.addWidget(self.text, 1)
-        row.addWidget(self._more)
-        row.addLayout(self._buttons)
-        row.addWidget(close)
+        self._buttons = row()
+        close = button("×", self.dismiss, tip="Close this message", flat=True)
+        self.setLayout(line := row(self.text, self._more, self._buttons, close, spacing=6))
+        line.setStretch(0, 1)
+        line.setContentsMargins(14, 4, 4, 4)
         messages.changed.connect(self._refresh)
         self._refresh()
 
@@ -53,24 +49,20 @@ class Banner(QWidget):
         self.message = message = standing[-1] if standing else None
         self.setHidden(message is None)
         while item := self._buttons.takeAt(0):
-            if button := item.widget():
-                button.hide()
-                button.deleteLater()
+            if old := item.widget():
+                old.hide()
+                old.deleteLater()
         if message is None:
             return
         start = message.text.partition("\n")[0][:MOST_CHARACTERS]
         self.text.setText(start if start == message.text else f"{start} …")
         self._more.setText(f"{len(standing) - 1} more" if len(standing) > 1 else "")
         if start != message.text:
-            self._add_button("Details", partial(show_text, self, "Details", message.text))
+            details = partial(show_text, self, "Details", message.text)
+            self._buttons.addWidget(button("Details", details))
         for title, slot in message.buttons.items():
-            self._add_button(title, partial(self._answer, slot))
+            self._buttons.addWidget(button(plain_entry(title), partial(self._answer, slot)))
         self.update()
-
-    def _add_button(self, title: str, slot: Callable[[], object]) -> None:
-        button = QPushButton(plain_entry(title), focusPolicy=Qt.FocusPolicy.TabFocus)
-        button.clicked.connect(lambda: slot())
-        self._buttons.addWidget(button)
 
     def _answer(self, slot: Callable[[], object]) -> None:
         self.dismiss()
@@ -79,7 +71,9 @@ class Banner(QWidget):
 
 def show_text(parent: QWidget, title: str, text: str) -> None:
     """In a box that blocks nothing. A long text goes in its details."""
-    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText, windowTitle=title, modal=False)
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle(title)
+    box.setModal(False)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     start = "\n".join(text.splitlines()[:12])[:2000]
     box.setText(start)

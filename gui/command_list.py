@@ -8,23 +8,26 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from facesieve.gui.actions import Menus
 from facesieve.gui.text import plain_label
+from facesieve.gui.workbench.widgets import column
 
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
 class CommandList(QDialog):
     def __init__(self, menus: Menus, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Commands and keys")
+        super().__init__(parent)
+        self.setWindowTitle("Commands and keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._entries = menus.entries()
         self.search = QLineEdit(placeholderText="Type to search, then press Enter")
-        self._list = QTreeWidget(columnCount=3, headerHidden=True, rootIsDecorated=False)
+        self._list = QTreeWidget(columnCount=3)
+        self._list.setHeaderHidden(True)
+        self._list.setRootIsDecorated(False)
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._hint = plain_label(faint=True, wrap=True)
         for path, action in self._entries:
@@ -34,9 +37,7 @@ class CommandList(QDialog):
             item.setForeground(2, self.palette().placeholderText())
             item.setDisabled(not action.isEnabled())
         self._list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        column = QVBoxLayout(self)
-        for widget in (self.search, self._list, self._hint):
-            column.addWidget(widget)
+        self.setLayout(column(self.search, self._list, self._hint, spacing=6, margin=10))
         self.resize(660, 480)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._run)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from facesieve.core.preset import Preset
 from facesieve.gui.actions import Actions, Menus
@@ -17,6 +17,7 @@ from facesieve.gui.opening import Opened, Opener, leave_open
 from facesieve.gui.theme import Theme
 from facesieve.gui.welcome import Welcome
 from facesieve.gui.window_actions import add_help, add_opening, add_themes
+from facesieve.gui.workbench.widgets import column
 from facesieve.gui.workspace import Workspace
 
 REMARK_MS = 6000
@@ -37,11 +38,10 @@ class MainWindow(QMainWindow):
         self._collector = QTimer(self, singleShot=True, interval=1000)
         self._collector.timeout.connect(gc.collect)  # a closed dataset's models hold each other
         self._page = QWidget()
-        self.setCentralWidget(QWidget())
-        self._column = QVBoxLayout(self.centralWidget(), spacing=0)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.addWidget(self.banner)
-        self._column.addWidget(self._page, 1)
+        self._column, centre = column(self.banner, self._page, spacing=0), QWidget()
+        self._column.setStretch(1, 1)
+        centre.setLayout(self._column)
+        self.setCentralWidget(centre)
 
         actions = Actions(self.menus, self)
         self._ways_in = add_opening(actions, self.opener, self)

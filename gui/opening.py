@@ -39,7 +39,7 @@ class Opened(NamedTuple):
     dataset: Dataset
     labels: DatasetLabels
     preset: Preset | None
-    index: int  # of the frame to begin with
+    first_frame: int
 
 
 class Visit(NamedTuple):
@@ -120,12 +120,14 @@ def _load(request: Request) -> Opened:
     left_at = dict(recent_visits()).get(str(dataset.path))
     index = (left_at and dataset.index_of(left_at)) or 0
     labels.get(index)  # the first look reads a whole label table
-    return Opened(request, dataset, labels, request.preset and load_preset(request.preset), index)
+    preset = load_preset(request.preset) if request.preset else None
+    return Opened(request, dataset, labels, preset, index)
 
 
 def recent_visits() -> list[Visit]:
     """The newest first."""
-    return [Visit(path, str(frame_id)) for path, frame_id in recall("recent", {}).items()]
+    visits: dict[str, object] = recall("recent", {})
+    return [Visit(path, str(frame_id)) for path, frame_id in visits.items()]
 
 
 def note_visit(visit: Visit) -> None:
@@ -153,7 +155,7 @@ def take_left_open() -> Request | None:
     leave_open(None)
     try:
         files = {n: left[n] if left[n] in (None, "none") else Path(left[n]) for n in _FILES}
-        request = Request(options=OpenOptions(**left["options"]), **files)  # type: ignore[arg-type]
+        request = Request(options=OpenOptions(**left["options"]), **files)
     except (KeyError, TypeError):
         return None
     return request if request.path.exists() else None

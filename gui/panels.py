@@ -1,10 +1,11 @@
 """Shares the window's room between the panes and the panels around them, as it was last left."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
+from facesieve.gui.workbench.widgets import column
 
 FIRST_SIZES = {"list": 200, "controls": 310, "tabs": 210}
 LEAST_TABS_HEIGHT = 90
@@ -21,8 +22,8 @@ class Panels(QSplitter):
         self._middle.addWidget(panes)
         self._middle.addWidget(self._tabs)
         self._right = QWidget()  # holds the room of the controls until they are built
-        self._right_column = QVBoxLayout(self._right)
-        self._right_column.setContentsMargins(0, 0, 0, 0)
+        self._right_column = column()
+        self._right.setLayout(self._right_column)
         for widget in (left, self._middle, self._right):
             self.addWidget(widget)
         self.setStretchFactor(1, 1)

@@ -1,10 +1,11 @@
 """How far the background analysis is, with the button that stops it."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
+from facesieve.gui.workbench.widgets import button, row
 
 
 class Progress(QWidget):
@@ -24,13 +25,8 @@ class Progress(QWidget):
             checked=False,
             hint="The visible frame is still analysed, and what is finished is kept",
         )
-        self.button = QToolButton(text="Pause", autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.button.setStatusTip(self.pause.statusTip())
-        self.button.clicked.connect(self.pause.trigger)
-        row = QHBoxLayout(self, spacing=6)
-        row.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.text, self._bar, self.button):
-            row.addWidget(widget)
+        self.button = button("Pause", self.pause.trigger, tip=self.pause.statusTip(), flat=True)
+        self.setLayout(row(self.text, self._bar, self.button, spacing=6))
         self._refreshing = QTimer(self, singleShot=True, interval=100)
         self._refreshing.timeout.connect(self._refresh)
         models.analysis.measured.connect(self._refresh)

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolButton
 
@@ -11,6 +11,7 @@ from facesieve.core.scoring import HIT_ED, Totals
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.progress import Progress
 from facesieve.gui.text import counted, plain_label, plain_tip
+from facesieve.gui.workbench.widgets import button
 
 if TYPE_CHECKING:
     from facesieve.gui.workbench.gallery import Gallery
@@ -104,12 +105,11 @@ class Status(QObject):
 
             cast("Gallery", self._models.tabs.open("Gallery")).show_query(OVERALL[examples])
 
-        button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        button.setFont(QFont(button.font().family(), weight=QFont.Weight.DemiBold))
-        button.clicked.connect(show_examples)
-        button.hide()
-        self._models.analysis.measured.connect(button.show)
-        return button
+        figure = button("", show_examples, flat=True)
+        figure.setFont(QFont(figure.font().family(), weight=QFont.Weight.DemiBold))
+        figure.hide()
+        self._models.analysis.measured.connect(figure.show)
+        return figure
 
 
 def _in_full(totals: Totals) -> str:

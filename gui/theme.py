@@ -81,7 +81,7 @@ def apply_theme() -> None:
     if chosen is DARK:  # Fusion outlines an empty box in a darker shade, which cannot be seen
         palette.setColor(QPalette.ColorRole.Base, QColor(chosen.line).lighter(120))
     for widgets in ("QCheckBox", "QRadioButton"):
-        QApplication.setPalette(palette, widgets)
+        QApplication.setPalette(palette, widgets)  # type: ignore[arg-type]
 
 
 def _palette(chosen: Colours) -> QPalette:

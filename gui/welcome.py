@@ -40,7 +40,8 @@ class Welcome(QWidget):
         column.addSpacing(10)
         row = QHBoxLayout()
         for action in ways_in:
-            button = QPushButton(action.text(), statusTip=action.statusTip())
+            button = QPushButton(action.text())
+            button.setStatusTip(action.statusTip())
             button.setMinimumHeight(36)
             button.clicked.connect(action.trigger)
             row.addWidget(button)
@@ -53,7 +54,8 @@ class Welcome(QWidget):
             text = self.fontMetrics().elidedText(
                 f"{path.name}   –   {path.parent}", Qt.TextElideMode.ElideRight, WIDTH - 50
             )
-            button = QPushButton(plain_entry(text), flat=True, toolTip=plain_tip(visit.path))
+            button = QPushButton(plain_entry(text), flat=True)
+            button.setToolTip(plain_tip(visit.path))
             button.setCursor(Qt.CursorShape.PointingHandCursor)
             button.clicked.connect(partial(opener.open_path, path))
             column.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QMessageBox, QStatusBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMessageBox, QStatusBar, QWidget
 
 from facesieve.core.preset import Preset
 from facesieve.core.registry import registry
@@ -27,6 +27,7 @@ from facesieve.gui.panes.view_actions import add_view_actions
 from facesieve.gui.recording_checks import RecordingChecks
 from facesieve.gui.status import Status
 from facesieve.gui.text import counted
+from facesieve.gui.workbench.widgets import column
 
 LABEL_SUFFIXES = ".csv", ".json", ".xml"
 
@@ -46,7 +47,7 @@ class Workspace(QWidget):
         super().__init__()
         self.request, self._opener = opened.request, opener
         self.models = models = Models.build(
-            opened.labels, opened.index, preset, messages, menus, self
+            opened.labels, opened.first_frame, preset, messages, menus, self
         )
         models.settings.is_kept = opened.preset is None
         self.scene = Scene(models)
@@ -60,11 +61,11 @@ class Workspace(QWidget):
         self.status = Status(self.scene, status_bar)
         self.exporter = Exporter(models)
         left, middle = (
-            _column(self.frame_list, self.face_panel),
-            _column(self.stage, self.transport),
+            _stacked(self.frame_list, self.face_panel),
+            _stacked(self.stage, self.transport),
         )
         self.panels = Panels(models, left, middle)
-        _fill(self, self.panels)
+        self.setLayout(column(self.panels))
         self.setFocusProxy(self.stage)
 
         self._later = [
@@ -150,14 +151,8 @@ def _import_the_rest() -> None:
     importlib.import_module("loky")
 
 
-def _column(growing: QWidget, fixed: QWidget) -> QWidget:
-    column = QWidget()
-    _fill(column, growing).addWidget(fixed)
-    return column
-
-
-def _fill(holder: QWidget, content: QWidget) -> QVBoxLayout:
-    layout = QVBoxLayout(holder, spacing=0)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.addWidget(content, 1)
-    return layout
+def _stacked(growing: QWidget, fixed: QWidget) -> QWidget:
+    both = QWidget()
+    both.setLayout(layout := column(growing, fixed, spacing=0))
+    layout.setStretch(0, 1)
+    return both

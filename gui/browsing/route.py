@@ -42,7 +42,7 @@ class Route(QObject):
         self._order: Rule = None
         self._text = ""
         self._named = self._wanted = np.ones(len(models.dataset), bool)
-        self._ranks = np.zeros(len(models.dataset), np.int64)
+        self._ranks: np.ndarray = np.zeros(len(models.dataset), np.int16)
         self.frames = np.arange(len(models.dataset))
         states.changed.connect(self._follow_states)
         models.frames.moved.connect(self._follow_states)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QToolButton, QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from facesieve.gui.actions import HeldKey
 from facesieve.gui.browsing.frame_states import FrameStates
@@ -13,6 +13,7 @@ from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.timeline import Timeline
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
+from facesieve.gui.workbench.widgets import button, row
 
 UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
 SLOWEST_MS = 500
@@ -27,19 +28,15 @@ class Transport(QWidget):
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
         self._add_actions(keys_in)
-        self._button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self._button.setToolTip("Play or stop (P)")
-        self._button.clicked.connect(self.play_action.trigger)
+        self._button = button("", self.play_action.trigger, tip="Play or stop (P)", flat=True)
         self.timeline = Timeline(models, states)
         self.position = plain_label()
         self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         widest = f"{len(models.dataset):,} / {len(models.dataset):,}  "
         self.position.setFixedSize(self.fontMetrics().size(0, widest))
-        row = QHBoxLayout(self, spacing=6)
-        row.setContentsMargins(2, 2, 8, 2)
-        row.addWidget(self._button)
-        row.addWidget(self.timeline, 1)
-        row.addWidget(self.position)
+        self.setLayout(line := row(self._button, self.timeline, self.position, spacing=6))
+        line.setContentsMargins(2, 2, 8, 2)
+        line.setStretch(1, 1)
         models.frames.moved.connect(self._show_position)
         models.theme.changed.connect(self._draw_button)
         models.history.changed.connect(self._stop)

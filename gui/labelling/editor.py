@@ -161,7 +161,7 @@ class Editor(QObject):
         stops = [None, *faces]
         face = stops[((stops.index(self.face) if self.face in faces else 0) + step) % len(stops)]
         if face is None or face in offered:
-            self._suggestions.select(face and offered[face])
+            self._suggestions.select(offered[face] if face else None)
         else:
             self.select(face)
         self._models.selection.revealed.emit(face and face.box)

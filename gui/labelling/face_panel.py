@@ -11,6 +11,7 @@ from facesieve.gui.labelling.edits import SIDES
 from facesieve.gui.labelling.eye_loupe import EyeLoupe
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.text import plain_label
+from facesieve.gui.workbench.widgets import check_box
 
 SAVE_NOTE_AFTER_MS = 700
 
@@ -43,12 +44,14 @@ class FacePanel(QWidget):
         self._typing.timeout.connect(self.save_note)
         self.note.textEdited.connect(lambda: self._typing.start())
         self.note.returnPressed.connect(self._keys_to.setFocus)
-        self.accept = QPushButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.accept = QPushButton()
+        self.accept.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.accept.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.accept.setStatusTip("Accept the suggestions, mark the frame checked, move on (Space)")
         self.accept.clicked.connect(accept)
 
-        grid = QGridLayout(self, spacing=4)
+        grid = QGridLayout(self)
+        grid.setSpacing(4)
         grid.setContentsMargins(6, 6, 4, 6)
         rows: list[list[QWidget]] = [
             [self.title],
@@ -81,7 +84,7 @@ class FacePanel(QWidget):
             labels.edit({index: replace(labels.get(index), note=self.note.text())}, "the note")
 
     def _box(self, title: str, hint: str, toggle: Callable[[], None]) -> QCheckBox:
-        box = QCheckBox(title, statusTip=hint, focusPolicy=Qt.FocusPolicy.NoFocus)
+        box = check_box(title, hint)
         box.clicked.connect(lambda: toggle())
         box.clicked.connect(self._refresh)  # which takes the tick back if the edit was refused
         return box

@@ -27,6 +27,7 @@ from facesieve.gui.panes.scene import Scene
 
 ZOOM_PER_NOTCH = 1.25
 CLICK_SLACK = 4
+_PINCH = Qt.NativeGestureType.ZoomNativeGesture
 
 
 class Pane(QWidget):
@@ -133,8 +134,7 @@ class Pane(QWidget):
         self._zoom(ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
 
     def event(self, event: QEvent) -> bool:
-        is_gesture = isinstance(event, QNativeGestureEvent)
-        if is_gesture and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == _PINCH:
             self._zoom(1 + event.value(), event.position())
             return True
         return super().event(event)

@@ -61,9 +61,11 @@ class Segments(QObject):
             models.tasks.cancel((self, "candidate"))
             self._take_candidate(None)
             if box:
-                future = models.analysis.ask(index, segment_box, box, settings)
-                key = self, "candidate"
-                models.tasks.watch(future, self._take_candidate, failed=self._fail, key=key)
+                own, key = (
+                    models.analysis.ask(index, segment_box, box, settings),
+                    (self, "candidate"),
+                )
+                models.tasks.watch(own, self._take_candidate, failed=self._fail, key=key)
 
     def _selected_box(self, shape: tuple[int, int]) -> Box | None:
         box = self._models.selection.candidate_box

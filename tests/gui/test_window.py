@@ -11,7 +11,7 @@ import pytest
 from hand import Hand, wait_until
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication, QMessageBox, QToolButton
 
 from facesieve.analysis import jobs
 from facesieve.core.errors import FacesieveError
@@ -38,7 +38,7 @@ def hand(open_window, folder):
 
 
 def press(hand, title):
-    (button,) = (b for b in hand.window.banner.findChildren(QPushButton) if b.text() == title)
+    (button,) = (b for b in hand.window.banner.findChildren(QToolButton) if b.text() == title)
     hand.click_on(button)
 
 
@@ -148,7 +148,7 @@ def test_a_failed_write_is_shown_at_once_and_kept_for_a_retry(hand, folder, monk
         assert "NOT saved" in hand.window.banner.text.text()
         assert "the disk is full" in hand.window.banner.text.text()
         assert not hand.window.close()
-    wait_until(lambda: len(hand.window.banner.findChildren(QPushButton)) == 1)
+    wait_until(lambda: len(hand.window.banner.findChildren(QToolButton)) == 2)
     press(hand, "Retry")
     assert len(DatasetLabels(open_dataset(folder)).get(0).faces) == 1
     assert hand.window.banner.isHidden()
