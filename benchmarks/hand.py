@@ -54,7 +54,7 @@ class Hand:
         def is_shown() -> bool:
             index = models.frames.index
             is_done = models.analysis.is_analysed(index) or models.analysis.error_in(index)
-            is_due = models.frames.loading or workspace.scene.suggestions.carried.is_pending
+            is_due = models.frames.loading or workspace.scene.suggestions.are_pending
             return bool(is_done) and not is_due
 
         wait_until(is_shown)

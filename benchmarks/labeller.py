@@ -11,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hand import RIGHT, SHIFT, Hand, wait_until
@@ -53,9 +53,7 @@ def label_everything(window: MainWindow, truth: Mapping[int, Sequence[Face]]) ->
             before = hand.actions
             kind = _secure(hand, true)
             actions[kind] += hand.actions - before
-        before = hand.actions
-        _dismiss_the_rest(hand, faces)
-        actions["dismissing a suggestion"] += hand.actions - before
+        actions.update(_dismiss_the_rest(hand, faces))
         hand.look()
         hand.key("Space")
         actions["accepting a frame"] += 1
@@ -96,12 +94,15 @@ def _secure(hand: Hand, true: Face) -> str:
     return "clicking both eyes"
 
 
-def _dismiss_the_rest(hand: Hand, faces: Sequence[Face]) -> None:
+def _dismiss_the_rest(hand: Hand, faces: Sequence[Face]) -> Iterator[str]:
+    assert hand.window.workspace
+    suggestions = hand.window.workspace.scene.suggestions
     for _ in range(50):
-        wrong = [face for face in _offered(hand) if not any(is_good(t, face) for t in faces)]
+        wrong = [s for s in suggestions.offered if not any(is_good(true, s.face) for true in faces)]
         if not wrong:
             return
-        hand.click(wrong[0].box.centre, button=RIGHT)
+        hand.click(wrong[0].face.box.centre, button=RIGHT)
+        yield f"dismissing what was {wrong[0].source if wrong[0].candidate is None else 'detected'}"
 
 
 def mistakes(

@@ -56,9 +56,11 @@ def link_frames(folder: Path, source: Path, count: int) -> Path:
     return folder
 
 
-def ours(folder: Path, steps: int = 0, browse: int = 0) -> dict:
+def ours(folder: Path, steps: int = 0, browse: int = 0, *, compiles: bool = False) -> dict:
     with tempfile.TemporaryDirectory() as home:
         environment = {**os.environ, "FACESIEVE_HOME": home, **OFFSCREEN}
+        if compiles:
+            environment["NUMBA_CACHE_DIR"] = home
         driver = Path(__file__).with_name("window_driver.py")
         command = [sys.executable, driver, folder, repr(time.time()), str(steps), str(browse)]
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
@@ -123,6 +125,9 @@ def main() -> None:
             labelme(arguments.labelme, vga)
         if arguments.only in (None, "vga"):
             rows += compare("101, 640x480", vga, arguments, 0)
+            fresh = ours(vga, 1, compiles=True)
+            for what, key in (("first results, s", "first_results_s"), ("stall, ms", "stall_ms")):
+                rows.append(["101, 640x480", f"while kernels compile: {what}", fresh[key], "", ""])
         if arguments.only in (None, "hd"):
             hd = write_frames(Path(temporary, "hd"), (1920, 1080))
             rows += compare("101, 1920x1080", hd, arguments, 0)

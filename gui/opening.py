@@ -50,6 +50,7 @@ class Visit(NamedTuple):
 class Opener(QObject):
     """If opening fails, the dataset that is open stays open."""
 
+    starting = Signal()
     opened = Signal(object)
     busy_changed = Signal()
 
@@ -68,6 +69,7 @@ class Opener(QObject):
 
     def open(self, request: Request) -> None:
         self.store = request.store
+        self.starting.emit()
         self._messages.say(f"Opening {request.path} …")
         failed = partial(self._explain, request)
         self._tasks.run(partial(_load, request), self._hand_over, failed=failed, key=self)

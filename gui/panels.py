@@ -7,7 +7,8 @@ from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
 from facesieve.gui.workbench.widgets import column
 
-FIRST_SIZES = {"list": 200, "controls": 310, "tabs": 210}
+LIST_WIDTH, CONTROLS_WIDTH = 200, 310
+TABS_SHARE = 0.275  # of the window's height
 LEAST_TABS_HEIGHT = 90
 
 
@@ -29,9 +30,9 @@ class Panels(QSplitter):
         self.setStretchFactor(1, 1)
         self._middle.setStretchFactor(0, 1)
         self._panels = {"list": left, "controls": self._right, "tabs": self._tabs}
-        self._sizes = {name: recall(f"{name}_size", size) for name, size in FIRST_SIZES.items()}
-        self.setSizes([self._sizes["list"], 1, self._sizes["controls"]])
-        self._middle.setSizes([1, self._sizes["tabs"]])
+        self.setSizes([recall("list_size", LIST_WIDTH), 1, recall("controls_size", CONTROLS_WIDTH)])
+        height = models.actions.menus.bar.window().height()
+        self._middle.setSizes([1, recall("tabs_size", round(TABS_SHARE * height))])
 
         self._toggles = {}
         for name, title, key in (

@@ -36,6 +36,7 @@ class Status(QObject):
             bar.addPermanentWidget(widget)
         scene.editor.changed.connect(self._show_hint)
         scene.gestures.changed.connect(self._show_hint)
+        self._models.messages.changed.connect(self._show_hint)
         scene.viewport.pointer_moved.connect(self._show_readout)
         self._models.frames.loaded.connect(self._show_readout)
         self._models.frames.moved.connect(bar.clearMessage)
@@ -44,6 +45,7 @@ class Status(QObject):
         self._show_readout()
 
     def close(self) -> None:
+        self._models.messages.changed.disconnect(self._show_hint)
         for widget in (self.hint, *self._standing):
             self._bar.removeWidget(widget)
             widget.setParent(self._models.window)  # to be deleted with the rest
@@ -51,7 +53,9 @@ class Status(QObject):
     def _show_hint(self) -> None:
         scene, models = self._scene, self._models
         chosen, offered = scene.suggestions.selected, scene.suggestions.offered
-        if error := models.frames.error or models.analysis.error_in(models.frames.index):
+        if unsaved := models.labels.source.unsaved:
+            hint = f"Edits in {counted(len(unsaved), 'frame')} are NOT saved · Ctrl+S tries again"
+        elif error := models.frames.error or models.analysis.error_in(models.frames.index):
             hint = error.partition("\n")[0]
         elif scene.editor.label:
             part = (scene.editor.eye or "face").replace("_", " ")

@@ -78,6 +78,7 @@ class Workspace(QWidget):
         self._builder = QTimer(self, singleShot=True, interval=0)
         self._builder.timeout.connect(self._build_on)
         self.stage.painted.connect(partial(models.tasks.post, self._begin_the_rest))
+        opener.starting.connect(self._note_visit)  # so that reloading comes back to this frame
         self._note_visit()
 
     @property

@@ -22,12 +22,15 @@ class Carried(QObject):
         self._models = models
         self.enabled = recall("tracking", True)
         self.faces: Sequence[Face] = ()
-        self.is_pending = False
         self._last: tuple[int, Sequence[Face]] = -1, ()
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settling.timeout.connect(self._track)
         models.frames.moved.connect(self._forget)
         models.frames.loaded.connect(self._begin)
+
+    @property
+    def is_pending(self) -> bool:
+        return self._settling.isActive() or self._models.tasks.is_running(self)
 
     def set_enabled(self, enabled: bool) -> None:
         self.enabled = enabled
@@ -39,11 +42,10 @@ class Carried(QObject):
     def _forget(self) -> None:
         self._settling.stop()
         self._models.tasks.cancel(self)
-        self.faces, self.is_pending = (), False
+        self.faces = ()
 
     def _begin(self) -> None:
-        self.is_pending = bool(self._sources())
-        if self.is_pending:
+        if self._sources():
             self._settling.start()
 
     def _sources(self) -> Sequence[Face]:
@@ -68,6 +70,6 @@ class Carried(QObject):
         )
 
     def _take(self, faces: Sequence[Face]) -> None:
-        self.faces, self.is_pending = faces, False
+        self.faces = faces
         self._last = self._models.frames.index, faces
         self.changed.emit()

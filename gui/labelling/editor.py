@@ -171,7 +171,7 @@ class Editor(QObject):
         analysis, index = self._models.analysis, self._models.frames.index
         if self._models.frames.error or analysis.error_in(index):
             return "This frame could not be analysed. Label it by hand, and press C to check it."
-        if not analysis.is_analysed(index) or self._suggestions.carried.is_pending:
+        if not analysis.is_analysed(index) or self._suggestions.are_pending:
             return "This frame is still being analysed, so nothing was accepted."
         return ""
 

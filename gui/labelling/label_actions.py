@@ -80,6 +80,16 @@ def add_label_actions(
     add("Flag the frame and write a note", flag, keys="M", hint="Again, to take the flag away")
     _add_options(scene)
     _add_undo(scene.models)
+    hint = "Only needed after a write has failed: every edit is saved as it is made"
+    actions.add(
+        "File/labels", "Save labels", partial(_save, scene.models), keys="Ctrl+S", hint=hint
+    )
+
+
+def _save(models: Models) -> None:
+    models.labels.retry()
+    if not models.labels.source.unsaved:
+        models.messages.say("All labels are saved. Every edit is, as you make it.")
 
 
 def _add_options(scene: Scene) -> None:

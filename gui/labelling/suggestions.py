@@ -94,6 +94,10 @@ class Suggestions(QObject):
         )
         models.tasks.watch(future, self._take_proposal, key=self)
 
+    @property
+    def are_pending(self) -> bool:
+        return self.carried.is_pending or self._models.tasks.is_running(self)
+
     def stop_proposing(self) -> None:
         self._models.tasks.cancel(self)
 

@@ -37,6 +37,9 @@ class Tasks(QObject):
     def busy(self) -> bool:
         return bool(self._newest)
 
+    def is_running(self, key: object) -> bool:
+        return key in self._newest
+
     def run(
         self,
         work: Callable[[], Value],

@@ -54,11 +54,10 @@ class Stage(QWidget):
 
     def _places(self) -> list[QRect]:
         width, height = self.width(), self.height()
-        if self.large is None:
-            third = (width - 2 * GAP) // 3
-            return [QRect(place * (third + GAP), 0, third, height) for place in range(3)]
-        aspect = self._viewport.width / self._viewport.height
+        aspect, third = self._viewport.width / self._viewport.height, (width - 2 * GAP) // 3
         beside, under = min(2 * width / 3, height * aspect), min(width, 2 * height / 3 * aspect)
+        if self.large is None or third >= max(beside, under):  # upright frames fill a row best
+            return [QRect(place * (third + GAP), 0, third, height) for place in range(3)]
         if beside >= under:
             large, half = 2 * width // 3, (height - GAP) // 2
             small = [QRect(large + GAP, top, width - large - GAP, half) for top in (0, half + GAP)]

@@ -49,10 +49,12 @@ def reopen(window, request):
 
 def test_no_key_has_two_meanings_even_after_reopening(hand, folder):
     count = len(hand.window.menus.entries())
+    hand.key("D")
     reopen(hand.window, Request(folder))
     entries = hand.window.menus.entries()
     keys = Counter(key.toString() for _, action in entries for key in action.shortcuts())
     assert len(entries) == count > 60
+    assert hand.window.models.frames.index == 1
     assert max(keys.values()) == 1
 
 
