@@ -35,7 +35,7 @@ SURFACES: dict[str, tuple[Profile, float]] = {
     "wavy": (lambda u, strength: 0.4 * np.sin(u / (0.02 + 0.03 * strength) + 6 * strength), 20),
     "folded down the nose": (lambda u, strength: np.sign(u) * (0.15 + 0.45 * strength), 20),
 }
-ON_A_WALL, HELD = "on a recorded flat surface", "any of these, before a recorded face"
+ON_A_WALL, HELD = "on recorded furniture, walls and chests", "any of these, before a recorded face"
 
 
 def pasted(

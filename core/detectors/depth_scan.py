@@ -46,7 +46,7 @@ def _bulges(depth: np.ndarray, fx: float, fy: float) -> np.ndarray:
                 if bulge > 8 * LEAST_BULGE:
                     found.append((float(x), float(y), float(z), CELL * fx / z, CELL * fy / z))
         stride, far = wider, min(near, far)
-    return np.array(found).reshape(-1, 5)
+    return np.array(found) if len(found) else np.empty((0, 5))
 
 
 def window_places(depth: np.ndarray, camera: Camera) -> np.ndarray:
