@@ -4,42 +4,67 @@ from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
-from fold_models import FOLDS, blacked_out, effort_option, fold_model, measured, recordings
+from fold_models import (
+    FOLDS,
+    blacked_out,
+    effort_option,
+    fitted_threshold,
+    fold_model,
+    measured,
+    recordings,
+)
 from timing import cpu_ms, print_table
 
 from facesieve.core.detectors.base import EYES, Search
-from facesieve.core.judge import judge
+from facesieve.core.judge import Judgement, judge
 from facesieve.core.label_table import LabelTable
 from facesieve.core.preset import Preset
 from facesieve.core.registry import registry
 from facesieve.core.scoring import Totals
 
 METHODS = ("region", "pixel")
+ALLOWED_A_FRAME = 0.5  # false positives
 
 
-def counts(method: str, fold: str, effort: float) -> np.ndarray:
-    """The fields of `Totals`, and then the faces with a candidate on them."""
+def judged(method: str, fold: str, effort: float) -> Judgement:
     dataset, labels = recordings()
     preset = Preset().with_detector(method, enabled=True, file=fold_model(method, fold, effort))
-    measurements = measured(fold, preset, blacked_out)
     table = LabelTable.of(len(dataset), labels.all())
+    return judge(measured(fold, preset, blacked_out), table, preset)
+
+
+def counts(judgement: Judgement, method: str, threshold: float) -> np.ndarray:
+    """The fields of `Totals`, and then the faces with a candidate on them."""
+    preset, table = judgement.preset.with_detector(method, threshold=threshold), judgement.labels
     boxes_only = table.geometry.copy()
     boxes_only[:, EYES] = np.nan
-    on_faces = judge(measurements, replace(table, geometry=boxes_only), preset).totals.eyeless_hits
-    return np.array([*astuple(judge(measurements, table, preset).totals), on_faces])
+    by_boxes = judge(judgement.measurements, replace(table, geometry=boxes_only), preset)
+    return np.array([*astuple(judgement.under(preset).totals), by_boxes.totals.eyeless_hits])
+
+
+def row(title: str, counted: np.ndarray) -> tuple[object, ...]:
+    totals, on_faces = Totals(*counted[:-1]), counted[-1]
+    found = f"{on_faces} of {totals.faces} ({on_faces / totals.faces:.1%})"
+    return title, found, f"{totals.dr:.1%}", f"{totals.false_positives / totals.checked:.2f}"
+
+
+def accuracy(method: str, effort: float) -> None:
+    folds = {fold: judged(method, fold, effort) for fold in FOLDS}
+    fitted = [fitted_threshold(folds[other], method, ALLOWED_A_FRAME) for other in FOLDS[::-1]]
+    rows, shipped = [], registry().detectors[method].threshold
+    for title, thresholds in (("from the other fold", fitted), ("shipped", [shipped] * 2)):
+        by_fold = [counts(folds[f], method, t) for f, t in zip(FOLDS, thresholds, strict=True)]
+        for fold, threshold, counted in zip(FOLDS, thresholds, by_fold, strict=True):
+            rows.append(row(f"{fold}, at {threshold:g} ({title})", counted))
+        rows.append(row("pooled", sum(by_fold)))
+    header = ("Fold and threshold", "Faces with a candidate", "DR", "False positives a frame")
+    print_table(f"`{method}`, with models fitted on the other fold", header, rows)
 
 
 def main() -> None:
-    effort, rows = effort_option(__doc__), []
+    effort = effort_option(__doc__)
     for method in METHODS:
-        by_fold = {fold: counts(method, fold, effort) for fold in FOLDS}
-        for fold, (*fields, on_faces) in {**by_fold, "pooled": sum(by_fold.values())}.items():
-            totals = Totals(*fields)
-            found = f"{on_faces} of {totals.faces} ({on_faces / totals.faces:.1%})"
-            a_frame = f"{totals.false_positives / totals.checked:.2f}"
-            rows.append((method, fold, found, f"{totals.dr:.1%}", totals.false_positives, a_frame))
-    header = ("Detector", "Fold", "Faces with a candidate", "DR", "False positives", "A frame")
-    print_table("Depth alone, with models fitted on the other fold", header, rows)
+        accuracy(method, effort)
 
     dataset, _ = recordings()
     sample = map(dataset.load, range(0, len(dataset), 4))

@@ -12,6 +12,7 @@ from timing import FOLD_A, shared
 from facesieve.analysis.training import training_data
 from facesieve.core.folders import user_folder
 from facesieve.core.frame import Frame
+from facesieve.core.judge import Judgement
 from facesieve.core.measure import measure_frame
 from facesieve.core.measurements import Measurements
 from facesieve.core.models import file_hash, save_model, shipped_model
@@ -71,3 +72,13 @@ def measured(fold: str, preset: Preset, alter: Callable[[Frame], Frame]) -> Meas
 
 def blacked_out(frame: Frame) -> Frame:
     return replace(frame, colour=np.zeros_like(frame.colour))
+
+
+def fitted_threshold(judgement: Judgement, detector: str, allowed: float) -> float:
+    """The lowest that uses up no more than half of the false positives `allowed` in a frame."""
+    for threshold in np.arange(judgement.preset.detectors[detector].floor, 10, 0.5).tolist():
+        preset = judgement.preset.with_detector(detector, threshold=threshold)
+        totals = judgement.under(preset).totals
+        if totals.false_positives <= allowed / 2 * totals.checked:
+            break
+    return threshold
