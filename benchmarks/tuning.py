@@ -33,7 +33,8 @@ def main() -> None:
     folds = np.array([fold_of(one.name) for one in dataset.recordings])[dataset.recording_index]
     tested = {}
     for fold in FOLDS:
-        tuned = judgement.under(fit(judgement, folds != fold, loss=arguments.loss))
+        preset = fit(judgement, dataset.recording_index, folds != fold, loss=arguments.loss)
+        tuned = judgement.under(preset)
         tested[fold] = tuple(one.matching.totals_in(folds == fold) for one in (judgement, tuned))
     rows = [row(f"Fold {fold}", [pair]) for fold, pair in tested.items()]
     header = "Held out", "DR before", "DR tuned", "Points lost", "FP before", "FP tuned", "FP left"

@@ -112,16 +112,22 @@ def drag(window: MainWindow, widget: QWidget, start: int) -> np.ndarray:
     return 1000 * np.array(times)
 
 
+def come_to_rest() -> None:
+    """Unfolding lays the panel out and scrolls it, over several turns."""
+    for _ in range(20):
+        QTest.qWait(10)
+
+
 def drags(window: MainWindow) -> Iterator[tuple[str, np.ndarray]]:
     controls = window.findChild(Controls)
     controls.unfold("size")
-    QTest.qWait(50)
+    come_to_rest()
     slider = controls.detectors["sfd"].threshold.slider
     grip = 7 + (slider.width() - 14) * slider.value() // slider.maximum()
     yield "SFD threshold", drag(window, slider, grip)
     for name in ("size", "wav"):
         controls.unfold(name)
-        QTest.qWait(50)
+        come_to_rest()
         histogram = controls.filters[name].editors[0].histogram
         low = histogram.quantity.limits(window.models.settings.preset).low
         yield f"{name.upper()} limit", drag(window, histogram, round(histogram.x_of(low)))

@@ -20,6 +20,7 @@ BLOCKS = 30  # runs of neighbouring frames, resampled for the intervals
 HALVINGS = 8
 WORTH_RANGE = (0.05, 2000.0)  # of a face, in false positives per face that there are at the start
 FEWEST_FALSE_POSITIVES = 20
+COSTLY_SHARE = 0.05  # of the faces, for one filter
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def tune(
     locked: Collection[str] = (),
     on_progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Tuning:
-    """Tune the enabled detectors and filters on the scored frames, and cross-validate that.
+    """Tighten the enabled detectors and filters on the scored frames, and cross-validate that.
 
     `recordings` numbers each frame's recording. `loss` is in points of detection rate, from the
     judgement's own. `locked` names what must stay: `size`, `size.width_min` or `fl.threshold`.
@@ -75,13 +76,13 @@ def tune(
     faces = _per_frame(judgement, judgement.labels.frame[judgement.pairing.faces])
     folds, by_recording = split(scored, faces, recordings)
     on_progress(0, len(folds) + 1)
-    preset = fit(judgement, scored, loss=loss, locked=fixed)
+    preset = fit(judgement, recordings, scored, loss=loss, locked=fixed)
     trials = []
     for done, fold in enumerate(folds, 1):
         on_progress(done, len(folds) + 1)
-        trials.append((fold, fit(judgement, scored & ~fold, loss=loss, locked=fixed)))
+        trials.append((fold, fit(judgement, recordings, scored & ~fold, loss=loss, locked=fixed)))
     held_out = _held_out(judgement, trials, by_recording) if folds else None
-    warnings = _warnings(before, held_out, loss)
+    warnings = _warnings(judgement, held_out, loss)
     after = judgement.under(preset).totals
     return Tuning(judgement.preset, preset, before, after, held_out, warnings)
 
@@ -98,17 +99,20 @@ def checked_settings(preset: Preset, loss: float, locked: Collection[str]) -> se
 
 
 def fit(
-    judgement: Judgement, frames: np.ndarray, *, loss: float, locked: Collection[str] = ()
+    judgement: Judgement,
+    recordings: np.ndarray,
+    frames: np.ndarray,
+    *,
+    loss: float,
+    locked: Collection[str] = (),
 ) -> Preset:
     """The preset tuned on these frames alone. On them it never loses more than `loss` points."""
     before = judgement.matching.totals_in(frames)
-    best, record = judgement.preset, (before.false_positives, -before.hits)
-    if not before.hits:
+    best, fewest = judgement.preset, before.false_positives
+    if not (before.hits and fewest):
         return best
-    search = Search(judgement, frames, locked)
-    low, high = (
-        math.log(end * max(before.false_positives, 1) / before.hits) for end in WORTH_RANGE
-    )
+    search = Search(judgement, recordings, frames, locked)
+    low, high = (math.log(end * fewest / before.hits) for end in WORTH_RANGE)
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         preset, expected_loss = search.settle(math.exp(middle))
@@ -116,8 +120,8 @@ def fit(
         if allowed:
             after = judgement.under(preset).matching.totals_in(frames)
             allowed = 100 * (before.hits - after.hits) <= loss * before.faces
-            if allowed and (after.false_positives, -after.hits) < record:
-                best, record = preset, (after.false_positives, -after.hits)
+            if allowed and after.false_positives < fewest:
+                best, fewest = preset, after.false_positives
         low, high = (low, middle) if allowed else (middle, high)
     return best
 
@@ -128,8 +132,8 @@ def split(
     """Masks of frames that share out the `faces` of each frame, and whether they are whole
     recordings. There are none if all faces are in one frame."""
     in_recording = np.bincount(recordings, faces)
-    count = min(np.count_nonzero(in_recording), MOST_FOLDS)
-    by_recording = bool(count > 1)
+    count = min(int(np.count_nonzero(in_recording)), MOST_FOLDS)
+    by_recording = count > 1
     if by_recording:
         sizes = np.bincount(recordings, scored)
         fold_of, loads = np.zeros(len(sizes), int), np.zeros((2, count))
@@ -174,8 +178,14 @@ def _per_frame(judgement: Judgement, frames: np.ndarray) -> np.ndarray:
     return np.bincount(frames, minlength=len(judgement.analysed))
 
 
-def _warnings(before: Totals, held_out: HeldOut | None, loss: float) -> tuple[str, ...]:
-    warnings = []
+def _warnings(judgement: Judgement, held_out: HeldOut | None, loss: float) -> tuple[str, ...]:
+    before, found, warnings = judgement.totals, judgement.unfiltered.totals.hits, []
+    for name in judgement.preset.enabled_filters:
+        if (rejected := found - judgement.alone(name).hits) > COSTLY_SHARE * found:
+            warnings.append(
+                f"{name.upper()} already rejects {rejected} of the {found} detected faces. "
+                "Tuning only tightens, so loosen it first."
+            )
     needed = math.ceil(300 / max(loss, DEFAULT_LOSS))  # the rule of three
     if before.faces < needed:
         warnings.append(

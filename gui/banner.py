@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from facesieve.gui.models.messages import Message, Messages
 from facesieve.gui.text import plain_entry, plain_label
 from facesieve.gui.theme import colours
-from facesieve.gui.workbench.widgets import button, row
+from facesieve.gui.widgets import button, row
 
 MOST_CHARACTERS = 320
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from facesieve.gui.actions import Menus
 from facesieve.gui.text import plain_label
-from facesieve.gui.workbench.widgets import column
+from facesieve.gui.widgets import column
 
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 

@@ -16,8 +16,8 @@ from facesieve.gui.models.models import Models
 from facesieve.gui.opening import Opened, Opener, leave_open
 from facesieve.gui.theme import Theme
 from facesieve.gui.welcome import Welcome
+from facesieve.gui.widgets import column
 from facesieve.gui.window_actions import add_help, add_opening, add_themes
-from facesieve.gui.workbench.widgets import column
 from facesieve.gui.workspace import Workspace
 
 REMARK_MS = 6000

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
-from facesieve.gui.workbench.widgets import column
+from facesieve.gui.widgets import column
 
 LIST_WIDTH, CONTROLS_WIDTH = 200, 310
 TABS_SHARE = 0.275  # of the window's height

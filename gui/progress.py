@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
-from facesieve.gui.workbench.widgets import button, row
+from facesieve.gui.widgets import button, row
 
 
 class Progress(QWidget):

@@ -11,7 +11,7 @@ from facesieve.core.scoring import HIT_ED, Totals
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.progress import Progress
 from facesieve.gui.text import counted, plain_label, plain_tip
-from facesieve.gui.workbench.widgets import button
+from facesieve.gui.widgets import button
 
 if TYPE_CHECKING:
     from facesieve.gui.workbench.gallery import Gallery

@@ -27,7 +27,7 @@ from facesieve.gui.panes.view_actions import add_view_actions
 from facesieve.gui.recording_checks import RecordingChecks
 from facesieve.gui.status import Status
 from facesieve.gui.text import counted
-from facesieve.gui.workbench.widgets import column
+from facesieve.gui.widgets import column
 
 LABEL_SUFFIXES = ".csv", ".json", ".xml"
 

@@ -47,7 +47,7 @@ def trade_off(judgement: Judgement) -> Chart:
         quantity, setting = quantities(name)[0], preset.detectors[name]
         knob, lowest = Knob(quantity, "min"), min(setting.floor, setting.threshold)
         # Closer together at the lenient end, where the false positives are.
-        steps = np.interp(np.linspace(0, 1, POINTS) ** 2, (0, 1), (quantity.position(lowest), 1))
+        steps = 1 - (1 - quantity.position(lowest)) * (1 - np.linspace(0, 1, POINTS) ** 2)
         values = sorted({setting.threshold, *(max(quantity.value_at(s), lowest) for s in steps)})
         x, y = np.hstack([point(judgement.under(knob.set(preset, value))) for value in values])
         series.append(Series(name.upper(), x, y, colour, knob, values))

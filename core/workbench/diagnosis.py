@@ -154,7 +154,7 @@ def _rejecting(here: Judgement, preset: Preset, row: int) -> list[Knob]:
         if rejections(here.measurements, name, preset.filters[name].limits, np.array([row]))[0]:
             for quantity in quantities(name):
                 value = here.measurements[quantity.column][row]
-                low, high = np.float32(quantity.limits(preset))
+                low, high = np.array(quantity.limits(preset), np.float32)
                 broken += [Knob(quantity, "min")] * bool(value < low)
                 broken += [Knob(quantity, "max")] * bool(value > high)
     return broken

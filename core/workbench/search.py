@@ -1,4 +1,4 @@
-"""Searches for limits on a blurred copy of the data, so that they keep clear of the faces.
+"""Tightens limits on a blurred copy of the data, so that they keep clear of the faces.
 
 Each measured value stands for a spread of values: those that like faces would have in another
 recording. The expected score is then linear in the chance of passing any one limit, so that one
@@ -20,14 +20,15 @@ from facesieve.core.scoring import HIT_ED, Outcome
 from facesieve.core.workbench.knobs import Knob, knobs
 
 MOST_SAMPLES = 2500  # of faces, and of false positives; more would barely move a limit
-STEPS = 150  # values tried for each limit
-BLUR = 1.0  # for a single face, in deviations of the faces' values
-BLUR_DECAY = 0.3  # the blur falls with this power of the number of faces
+STEPS = 250  # values tried for each limit
+BLUR, BLUR_DECAY = 1.5, 0.3  # in deviations of the faces' values, over this power of their variety
+FALSE_BLUR = 0.1  # of that; false positives crowd at a limit, and a wide blur would hide them
 PRIOR_FACES = 2  # imagined, as varied as all candidates, so that a few like faces mislead less
-OWN_FACES = 6.0
+OWN_SHARE = 2.0  # of a face's worth, over the variety, goes to each detector finding it by itself
 FEWEST_FACES = 3  # a filter that measured fewer keeps its limits
 LEAST_GAIN, LEAST_GAIN_SHARE = 0.3, 0.002  # of false positives, for a move to be worth making
 MOST_ROUNDS = 3
+CERTAIN = np.ones((), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +48,23 @@ class Search:
     Whatever the thresholds, only a detector's best detection in a candidate can stand for it.
     """
 
-    def __init__(self, judgement: Judgement, frames: np.ndarray, locked: Collection[str]) -> None:
+    def __init__(
+        self,
+        judgement: Judgement,
+        recordings: np.ndarray,
+        frames: np.ndarray,
+        locked: Collection[str],
+    ) -> None:
         self._preset, self._measurements = judgement.preset, judgement.measurements
         self._detectors = [n for n in registry().detectors if self._preset.detectors[n].enabled]
         self._rows, self._faces, self._false = _table(judgement, frames, self._detectors)
-        self._count = max(float(self._faces.max(axis=0, initial=0).sum()), 1.0)
-        self._least_gain = max(LEAST_GAIN, LEAST_GAIN_SHARE * float(self._false.max(axis=0).sum()))
-        self._own = min(0.5, OWN_FACES / math.sqrt(self._count))
         self._votes = self._faces / np.maximum(np.count_nonzero(self._faces, axis=0), 1)
+        self._least_gain = max(LEAST_GAIN, LEAST_GAIN_SHARE * float(self._false.max(axis=0).sum()))
+        labelled = judgement.labels.frame[judgement.pairing.faces]
+        in_recording = np.bincount(recordings[labelled[frames[labelled]]])
+        # The faces of one recording are alike, so they count as their square root.
+        self._count, self._variety = int(in_recording.sum()), float(np.sqrt(in_recording).sum())
+        self._own = min(0.5, OWN_SHARE / self._variety)
         self._dials = [self._dial(knob, knob.name in locked) for knob in knobs(self._preset)]
         self._restart()
         self._hits_before = self._expected_hits()
@@ -105,8 +115,8 @@ class Search:
             if (quantity := dial.knob.quantity).part == part:
                 inside[quantity.column] = inside.get(quantity.column, 1) * chance
         if part in self._detectors or registry().filters[part].rejects_when == "any":
-            return reduce(np.multiply, inside.values(), np.ones((), np.float32))
-        return 1 - reduce(np.multiply, (1 - chance for chance in inside.values()), np.float32(1))
+            return reduce(np.multiply, inside.values(), CERTAIN)
+        return 1 - reduce(np.multiply, (1 - chance for chance in inside.values()), CERTAIN)
 
     def _expected(self, gains: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """Each detection's part in the expected score."""
@@ -124,51 +134,44 @@ class Search:
 
     def _dial(self, knob: Knob, locked: bool) -> _Dial:
         quantity, rows, faces = knob.quantity, self._rows, self._faces > 0
-        current, loosest = knob.value(self._preset), 0.0
         if quantity.is_score:
             place = self._detectors.index(quantity.part)
             rows, faces = rows[place], faces[place]
-            loosest = float(quantity.position(_floor(self._preset, quantity.part)))
         values = self._measurements[quantity.column][rows]
         known = (rows != UNUSED) & ~np.isnan(values)
         at = quantity.position(values[known]).clip(-0.5, 1.5)
         at_faces = at[faces[known]]
-        blur = _blur(at_faces, at, self._count)
+        blur = max(BLUR * _deviation(at_faces, at) * self._variety**-BLUR_DECAY, 1e-4)
+        steps = np.linspace(0, 1, STEPS)
+        if len(at_faces):
+            steps = np.linspace(at_faces.min() - 8 * blur, at_faces.max() + 8 * blur, STEPS)
 
-        reach = (at_faces.min() - 8 * blur, at_faces.max() + 8 * blur) if len(at_faces) else (0, 1)
-        steps = np.linspace(*np.clip(reach, loosest, 1), STEPS)
-        tried = sorted({quantity.value_at(step) for step in steps})
-        if quantity.is_score:
-            tried = [value for value in tried if value >= _floor(self._preset, quantity.part)]
-        if locked or not (quantity.is_score or len(at_faces) >= FEWEST_FACES):
-            tried = []
-        choices = np.array([current, *tried])
+        current, inwards = knob.value(self._preset), 1 if knob.side == "min" else -1
+        is_free = not locked and (quantity.is_score or len(at_faces) >= FEWEST_FACES)
+        tried = sorted({quantity.value_at(step) for step in steps.clip(0, 1)}) if is_free else []
+        choices = np.array(
+            [current, *(value for value in tried if inwards * (value - current) > 0)]
+        )
+        positions = quantity.position(choices)
+        moves = abs(positions.clip(0, 1) - positions[0].clip(0, 1))
+        costs = np.append(0, 1 + moves[1:] / np.ptp(steps))
 
-        edges = np.union1d(np.linspace(*reach, 2 * STEPS), np.sort(at)[:: len(at) // STEPS + 1])
-        bins = np.full(rows.shape, len(edges) + 1)  # the last bin is for what was not measured
-        bins[known] = np.searchsorted(edges, at)
-        sizes = np.bincount(bins[known], minlength=len(edges) + 2)
-        centres = np.bincount(bins[known], at, len(sizes)) / np.maximum(sizes, 1)
-        clearance = (centres - quantity.position(choices)[:, None]) / blur
-        passes = 0.5 + 0.5 * np.tanh((clearance if knob.side == "min" else -clearance) / 2)
-        passes[:, -1] = not quantity.is_score
-        moves = abs(quantity.position(choices).clip(0, 1) - quantity.position(current).clip(0, 1))
-        costs = np.append(0, 1 + moves[1:] / max(np.ptp(steps), blur))
-        return _Dial(knob, choices, costs, bins, passes.astype(np.float32))
-
-
-def _blur(faces: np.ndarray, everything: np.ndarray, count: float) -> float:
-    """The scale of the logistic spread that stands for each value, along a quantity's axis."""
-    squares = sum(
-        n * v.var() for n, v in ((len(faces), faces), (PRIOR_FACES, everything)) if len(v)
-    )
-    deviation = math.sqrt(squares / (len(faces) + PRIOR_FACES))
-    return max(BLUR * deviation * count**-BLUR_DECAY, 1e-4)
+        places = np.searchsorted(np.union1d(steps, np.sort(at)[:: len(at) // STEPS + 1]), at)
+        sizes = np.bincount(places)
+        clearance = inwards * (np.bincount(places, at) / np.maximum(sizes, 1) - positions[:, None])
+        # The bins of candidates on faces, then those of the rest, then one for the unmeasured.
+        passes = [0.5 + 0.5 * np.tanh(clearance / (2 * s)) for s in (blur, FALSE_BLUR * blur)]
+        passes.append(np.full((len(choices), 1), not quantity.is_score))
+        on_face = np.broadcast_to(self._faces.any(axis=0), rows.shape)
+        bins = np.full(rows.shape, 2 * len(sizes))
+        bins[known] = places + len(sizes) * ~on_face[known]
+        return _Dial(knob, choices, costs, bins, np.hstack(passes).astype(np.float32))
 
 
-def _floor(preset: Preset, detector: str) -> float:
-    """The lowest threshold that needs no new measuring."""
-    return min(preset.detectors[detector].floor, preset.detectors[detector].threshold)
+def _deviation(faces: np.ndarray, everything: np.ndarray) -> float:
+    weighted = (len(faces), faces), (PRIOR_FACES, everything)
+    squares = sum(weight * values.var() for weight, values in weighted if len(values))
+    return math.sqrt(squares / (len(faces) + PRIOR_FACES))
 
 
 def _table(
@@ -176,10 +179,7 @@ def _table(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Detectors x sampled candidates: the detection, and how many faces or false positives it
     stands for."""
-    measurements, pairing, preset = judgement.measurements, judgement.pairing, judgement.preset
-    for name in detectors:
-        preset = preset.with_detector(name, threshold=_floor(preset, name))
-    merged = judgement.under(preset).merged
+    measurements, pairing, merged = judgement.measurements, judgement.pairing, judgement.merged
     used = np.flatnonzero((merged.candidate_of != UNUSED) & frames[measurements.frame])[::-1]
     places = np.cumsum([name in detectors for name in registry().detectors]) - 1
     rows = np.full((len(detectors), len(merged.rows)), UNUSED)

@@ -7,9 +7,9 @@ from facesieve.core.workbench.knobs import knobs
 def settings_in_use(preset: Preset) -> dict[str, str]:
     """Each setting that bears on the result, by its title."""
     merging, segmentation = preset.merging, preset.segmentation
-    parts = {**preset.detectors, **preset.filters}
+    parts = *preset.enabled_detectors, *preset.enabled_filters
     return {
-        **{name.upper(): _state(preset, name) for name, part in parts.items() if part.enabled},
+        **{name.upper(): _state(preset, name) for name in parts},
         **{knob.title: knob.text(preset) for knob in knobs(preset)},
         "Merging radius": f"{merging.radius:g} {'px' if merging.unit == 'px' else 'box widths'}",
         "Merging": "across detectors" if merging.across_detectors else "within each detector",
@@ -36,7 +36,7 @@ def differences(one: Preset, other: Preset) -> list[tuple[str, str, str]]:
 
 
 def _state(preset: Preset, name: str) -> str:
-    setting = {**preset.detectors, **preset.filters}[name]
+    setting = preset.detectors.get(name) or preset.filters[name]
     options = {"with poses": "poses", "only without colour": "fallback"}
     words = [text for text, option in options.items() if getattr(setting, option, False)]
     return ", ".join(["on", *words, *([setting.file.name] if setting.file else [])])

@@ -46,6 +46,4 @@ def verdict_line(tuning: Tuning) -> str:
     if not tuning.changed:
         return "No change of limits removes false positives within that loss."
     removed = tuning.before.false_positives - tuning.after.false_positives
-    regained = tuning.after.hits - tuning.before.hits
-    more = f", and finds {regained:,} more of the faces" if regained > 0 else ""
-    return f"Tuning removes {removed:,} of {tuning.before.false_positives:,} false positives{more}."
+    return f"Tuning removes {removed:,} of {tuning.before.false_positives:,} false positives."

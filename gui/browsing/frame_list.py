@@ -10,7 +10,7 @@ from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import FILTERS, ORDERS, Route
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
-from facesieve.gui.workbench.widgets import column, row
+from facesieve.gui.widgets import column, row
 
 LEGEND = (
     "Beside each frame: its labelled faces, −missed faces and +false positives. "

@@ -13,7 +13,7 @@ from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.timeline import Timeline
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
-from facesieve.gui.workbench.widgets import button, row
+from facesieve.gui.widgets import button, row
 
 UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
 SLOWEST_MS = 500

@@ -11,7 +11,7 @@ from facesieve.gui.labelling.edits import SIDES
 from facesieve.gui.labelling.eye_loupe import EyeLoupe
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.text import plain_label
-from facesieve.gui.workbench.widgets import check_box
+from facesieve.gui.widgets import check_box
 
 SAVE_NOTE_AFTER_MS = 700
 

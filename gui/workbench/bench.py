@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import ask_save_path
+from facesieve.gui.widgets import STRETCH, button, row
 from facesieve.gui.workbench.candidates import Candidates
 from facesieve.gui.workbench.cloud import CloudView
 from facesieve.gui.workbench.controls import Controls
@@ -14,7 +15,6 @@ from facesieve.gui.workbench.inspector import Inspector
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.presets import Presets
 from facesieve.gui.workbench.results import Results
-from facesieve.gui.workbench.widgets import STRETCH, button, row
 
 
 def install(models: Models) -> QWidget:

@@ -20,10 +20,10 @@ from facesieve.core.workbench.knobs import Quantity, number_text, quantities
 from facesieve.datasets.label_formats.base import counted
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label, plain_tip
+from facesieve.gui.widgets import STRETCH, colour_of, column, row, tint
 from facesieve.gui.workbench.gallery import TOP, Index
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.tables import plain_table
-from facesieve.gui.workbench.widgets import STRETCH, colour_of, column, row, tint
 
 FIXED = {"Frame": "frame", "Outcome": "outcome", "Detectors": "detector", "Score": "score"}
 Role = Qt.ItemDataRole

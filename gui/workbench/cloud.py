@@ -1,6 +1,7 @@
 """A coloured point cloud to orbit, drawn by numpy so that it needs no GPU."""
 
 import math
+from functools import partial
 
 import cv2
 import numpy as np
@@ -24,11 +25,11 @@ from facesieve.gui.models.models import Models
 from facesieve.gui.panes.colouring import depth_colours
 from facesieve.gui.panes.drawing import stroke, to_image
 from facesieve.gui.saving import offer_picture
-from facesieve.gui.workbench.widgets import STRETCH, button, column, row
+from facesieve.gui.widgets import STRETCH, button, column, row
 
 VIEWS = {"Front": (0, 0), "Oblique": (35, 12), "Side": (90, 0), "Top": (0, 90)}  # yaw and pitch
 DEGREES_A_PIXEL, DEGREES_A_KEY = 0.5, 10
-BACKGROUND = "#4b515b"  # neither dark hair nor a white wall is lost in it
+BACKGROUND = 75, 81, 91  # neither dark hair nor a white wall is lost in it
 SURROUNDINGS = 0.8  # their brightness
 SPLAT = 2  # pixels across, in a picture that is enlarged afterwards
 
@@ -44,7 +45,7 @@ class CloudView(QWidget):
         self.yaw, self.pitch = map(float, VIEWS["Oblique"])
         self._zoom, self._pointer = 1.0, QPointF()
         self._shown: tuple[object, ...] = ()
-        views = [button(name, lambda v=view: self.turn_to(*v)) for name, view in VIEWS.items()]
+        views = [button(name, partial(self.turn_to, *view)) for name, view in VIEWS.items()]
         self.setLayout(column(row(*views, STRETCH), STRETCH, margin=4))
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         offer_picture(self, "point_cloud", models.messages)
@@ -87,7 +88,7 @@ class CloudView(QWidget):
 
     def paintEvent(self, _event: QEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(BACKGROUND))
+            painter.fillRect(self.rect(), QColor(*BACKGROUND))
             painter.setPen(theme.SELECTED)
             if self.cloud is None:
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No depth here")
@@ -124,7 +125,7 @@ class CloudView(QWidget):
         ranks = np.zeros((height, width), np.float32)
         ranks[y[far_first], x[far_first]] = np.arange(1, len(far_first) + 1)
         ranks = cv2.dilate(ranks, np.ones((SPLAT, SPLAT), np.uint8))
-        colours = np.vstack([np.uint8(QColor(BACKGROUND).toTuple()[:3]), self._colours[far_first]])
+        colours = np.vstack([np.array(BACKGROUND, np.uint8), self._colours[far_first]])
         target = QRectF(0, 0, width * enlargement, height * enlargement)
         target.moveCenter(QRectF(self.rect()).center())
         painter.drawImage(target, to_image(colours.take(ranks.astype(np.intp), axis=0)))
@@ -142,7 +143,7 @@ class CloudView(QWidget):
         frame, box = self._models.frames.frame, self._selected_box()
         if (frame, box) == self._shown:
             return
-        self._shown, self.cloud = (frame, box), frame and cloud(frame, box)
+        self._shown, self.cloud = (frame, box), None if frame is None else cloud(frame, box)
         if points := self.cloud:
             colours, reach = points.colours, 2 * float(np.ptp(points.outline[:, 1]))
             if colours is None:

@@ -3,15 +3,15 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QBoxLayout, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
 from facesieve.core.registry import registry
 from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
+from facesieve.gui.widgets import STRETCH, Count, button, column, frameless, heading, row
 from facesieve.gui.workbench.methods import Form, MergingForm, SearchForm, SegmentationForm
 from facesieve.gui.workbench.parts import DetectorRow, FilterRow, PartRow
-from facesieve.gui.workbench.widgets import STRETCH, Count, button, column, heading, row
 
 
 class Section(QWidget):
@@ -71,7 +71,7 @@ class Controls(QWidget):
             self._filters,
             *(Section(title, form, unfolded=False) for title, form in self.forms.items()),
         ]
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = frameless(QScrollArea(widgetResizable=True))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setWidget(_holding(column(*sections, STRETCH, spacing=4, margin=4)))
         self.setLayout(column(top, self._scroll, spacing=0))

@@ -11,7 +11,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.workbench.knobs import Quantity, number_text
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.text import plain_tip
-from facesieve.gui.workbench.widgets import row
+from facesieve.gui.widgets import row
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 SLIDER_STEPS = 500
@@ -84,7 +84,9 @@ class SliderField(QWidget):
     def __init__(self, quantity: Quantity, messages: Messages, tip: str = "") -> None:
         super().__init__(toolTip=plain_tip(tip))
         self._quantity, self._value = quantity, math.nan
-        self.slider = Slider(Qt.Orientation.Horizontal, maximum=SLIDER_STEPS, pageStep=25)
+        self.slider = Slider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(SLIDER_STEPS)
+        self.slider.setPageStep(25)
         self.slider.setSingleStep(5)
         self.slider.setMinimumWidth(40)
         self.slider.setAccessibleName(f"{quantity.part} {quantity.title}")

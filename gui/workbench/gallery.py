@@ -13,7 +13,6 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import (
-    QFrame,
     QListView,
     QMenu,
     QStyle,
@@ -38,9 +37,9 @@ from facesieve.gui import theme
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture
 from facesieve.gui.text import plain_entry, plain_label, plain_tip
+from facesieve.gui.widgets import STRETCH, button, colour_of, column, frameless, row, tint
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.thumbnails import Thumbnails
-from facesieve.gui.workbench.widgets import STRETCH, button, colour_of, column, row, tint
 
 Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
@@ -65,7 +64,7 @@ class Gallery(LiveView):
         self.chooser.setMenu(self._menu())
         self.summary = plain_label(faint=True)
         self.model = _Pages(models, self)
-        self.list = QListView(frameShape=QFrame.Shape.NoFrame, uniformItemSizes=True)
+        self.list = frameless(QListView(uniformItemSizes=True))
         self.list.setViewMode(QListView.ViewMode.IconMode)
         self.list.setMovement(QListView.Movement.Static)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)

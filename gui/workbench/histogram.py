@@ -15,9 +15,9 @@ from facesieve.gui import theme
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture
 from facesieve.gui.text import plain_label
+from facesieve.gui.widgets import STRETCH, colour_of, column, row, tint
 from facesieve.gui.workbench.fields import NumberField
 from facesieve.gui.workbench.live import PAUSE_MS
-from facesieve.gui.workbench.widgets import STRETCH, colour_of, column, row, tint
 
 MARGIN = 9  # so that a handle at either end can be gripped
 REACH = 10  # pixels from a limit within which it is gripped where it is
@@ -87,13 +87,15 @@ class Histogram(QWidget):
                 self._axis, self._bars = (look, self._layer(self._paint_axis)), None
             self._bars = self._bars or self._layer(self._paint_bars)
             painter.drawPixmap(0, 0, self._axis[1])
-            painter.drawPixmap(0, 0, self._bars)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for knob in self.quantity.knobs(self._preset):
-                x = self.x_of(knob.value(self._preset))
+            knobs = self.quantity.knobs(self._preset)
+            places = {knob: self.x_of(knob.value(self._preset)) for knob in knobs}
+            for knob, x in places.items():
                 edge = plot.left() if knob.side == "min" else plot.right()
                 beyond = QRectF(QPointF(edge, plot.top()), QPointF(x, plot.bottom())).normalized()
-                painter.fillRect(beyond, tint(colours.line, 130))
+                painter.fillRect(beyond, tint(colours.line, 170))
+            painter.drawPixmap(0, 0, self._bars)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for knob, x in places.items():
                 painter.setPen(QPen(QColor(own), 2))
                 painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
                 active = knob == self._knob and self.hasFocus()

@@ -7,8 +7,6 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QFrame,
     QHeaderView,
     QScrollArea,
     QSplitter,
@@ -31,19 +29,21 @@ from facesieve.gui import theme
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture
 from facesieve.gui.text import plain_label, plain_tip
-from facesieve.gui.workbench.evidence import EvidenceView
-from facesieve.gui.workbench.gallery import open_examples
-from facesieve.gui.workbench.live import LiveView
-from facesieve.gui.workbench.widgets import (
+from facesieve.gui.widgets import (
     STRETCH,
     button,
+    check_box,
     chip,
     colour_of,
     column,
+    frameless,
     heading,
     row,
     tint,
 )
+from facesieve.gui.workbench.evidence import EvidenceView
+from facesieve.gui.workbench.gallery import open_examples
+from facesieve.gui.workbench.live import LiveView
 
 NOTHING = Case("Nothing is selected", ["Click a candidate or a labelled face, or start from:"])
 MARKS = {Verdict.PASS: "passes", Verdict.REJECT: "rejects", Verdict.ABSTAIN: "abstains"}
@@ -59,9 +59,10 @@ class Inspector(LiveView):
         self.case, self._chosen = NOTHING, ""
         self._explained: tuple[object, ...] = ()
         self._seen: Sequence[tuple[Evidence, str]] = ()
-        self._account = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._account = frameless(QScrollArea(widgetResizable=True))
         self._account.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.tree = QTreeWidget(columnCount=4, headerHidden=True, frameShape=QFrame.Shape.NoFrame)
+        self.tree = frameless(QTreeWidget(columnCount=4))
+        self.tree.setHeaderHidden(True)
         self.tree.setRootIsDecorated(False)
         self.tree.setExpandsOnDoubleClick(False)
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -73,8 +74,8 @@ class Inspector(LiveView):
         self.tree.itemDoubleClicked.connect(lambda: self.limits_wanted.emit(self._filter))
         self.evidence = EvidenceView()
         offer_picture(self.evidence, "evidence", models.messages)
-        self.in_panes = QCheckBox("Evidence in the panes", checked=True)
-        self.in_panes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.in_panes = check_box("Evidence in the panes", "Also draw it over the frame")
+        self.in_panes.setChecked(True)
         self.in_panes.toggled.connect(self._overlay)
         left = QWidget()
         left.setLayout(column(self._account, row(self.in_panes, margin=4), spacing=0))
@@ -156,7 +157,7 @@ class Inspector(LiveView):
         layout = column(self.title, first, margin=6, spacing=3)
         for remedy, apply in zip(case.remedies, self.apply_buttons, strict=True):
             text = column(
-                plain_label("\n".join(remedy.changes), wrap=True),
+                plain_label("\n".join(remedy.changes).replace(": ", ":\n"), wrap=True),
                 plain_label(_cost(remedy), faint=True, wrap=True),
                 spacing=0,
             )

@@ -3,16 +3,15 @@
 from dataclasses import replace
 from typing import Any, get_args
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from facesieve.core.filters.base import Measurement
 from facesieve.core.preset import RADIUS_RANGES, Eyes, Merging
 from facesieve.core.segmentation import SETTING_RANGES, SegmentationSettings
 from facesieve.core.workbench.knobs import Quantity
 from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_tip
+from facesieve.gui.widgets import check_box, row
 from facesieve.gui.workbench.fields import SliderField
-from facesieve.gui.workbench.widgets import row
 
 RADII = {"box": ("Share of the box", Merging.radius), "px": ("Pixels, as in the paper", 30.0)}
 EYES = {"refined": "Refined", "detector": "The detector's own", "fixed": "Fixed in the box"}
@@ -52,7 +51,7 @@ class MergingForm(Form):
         self.unit = QComboBox()
         self.unit.addItems([title for title, _ in RADII.values()])
         self.unit.activated.connect(self._choose_unit)
-        self.across = QCheckBox("Merge across detectors")
+        self.across = check_box("Merge across detectors", "Or else only within each one")
         self.across.clicked.connect(lambda on: self._change(across_detectors=on))
         self._form.addRow("Radius", row(*self.radii.values()))
         self._form.addRow("Unit", self.unit)
@@ -88,8 +87,8 @@ class SegmentationForm(Form):
             slider = self.sliders[name] = self._slider(title, "", SETTING_RANGES[name], tip)
             slider.chosen.connect(lambda value, name=name: self._change(**{name: value}))
             self._form.addRow(title, slider)
-        tip = plain_tip("Try several lambdas on each candidate, and keep the best segmentation")
-        self.automatic = QCheckBox("Automatic lambda", toolTip=tip)
+        tip = "Try several lambdas on each candidate, and keep the best segmentation"
+        self.automatic = check_box("Automatic lambda", tip)
         manual = SegmentationSettings.weight
         self.automatic.clicked.connect(lambda on: self._change(weight=None if on else manual))
         self._form.insertRow(0, self.automatic)
@@ -114,8 +113,8 @@ class SearchForm(Form):
         self.eyes = QComboBox()
         self.eyes.addItems([EYES[choice] for choice in get_args(Eyes)])
         self.eyes.activated.connect(lambda place: self._set("eyes", eyes=get_args(Eyes)[place]))
-        tip = plain_tip("Quicker: depth chooses the places and sizes to scan")
-        self.guided = QCheckBox("Depth-guided scanning", toolTip=tip)
+        tip = "Quicker: depth chooses the places and sizes to scan"
+        self.guided = check_box("Depth-guided scanning", tip)
         self.guided.clicked.connect(lambda on: self._set("depth-guided scanning", guided=on))
         self._form.addRow("Eyes", self.eyes)
         self._form.addRow(self.guided)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFileDialog, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QSizePolicy, QWidget
 
 from facesieve.core.preset import FilterSetting, Preset
 from facesieve.core.registry import registry
@@ -14,11 +14,20 @@ from facesieve.core.workbench.tally import tally
 from facesieve.datasets.model_hub import HUB_MODELS, fetch_model
 from facesieve.gui import theme
 from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label, plain_tip
+from facesieve.gui.text import plain_label
+from facesieve.gui.widgets import (
+    STRETCH,
+    Aside,
+    Count,
+    button,
+    check_box,
+    chip,
+    column,
+    row,
+)
 from facesieve.gui.workbench.fields import SliderField
 from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
-from facesieve.gui.workbench.widgets import STRETCH, Count, button, chip, column, row
 
 OPTIONS = {
     "poses": ("±20°", "Also look for heads tilted by 20 degrees"),
@@ -38,15 +47,14 @@ class PartRow(QWidget):
         self.fold = button("▸", tip="Histograms and details", checkable=True, flat=True)
         self.fold.setFixedSize(18, self._height)
         self.fold.toggled.connect(self._unfold)
-        self.box = QCheckBox(name.upper(), toolTip=plain_tip(title))
-        self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.box = check_box(name.upper(), title)
         self.box.clicked.connect(self._toggle)
         self._line = row(self.fold, self.box, spacing=0)
         self._column = column(self._line, spacing=0)
         self.setLayout(self._column)
         self.editors: list[Histogram | LimitsEditor] = []
         self._details: QWidget | None = None
-        self._key, self._file = plain_label(), plain_label(faint=True)
+        self._key, self._file = plain_label(), Aside()
         self._key.setTextFormat(Qt.TextFormat.RichText)
         for label in (self._key, self._file):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -139,8 +147,7 @@ class DetectorRow(PartRow):
         self.option.setFixedHeight(self._height - 2)
         self.option.setEnabled(detector.has_poses or self._option == "fallback")
         self.option.clicked.connect(lambda on: self._set(**{self._option: on}))
-        self._caption = plain_label(detector.title, faint=True)
-        self._caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._caption = Aside(detector.title)
         self._line.addWidget(self._caption, 1)
         self._line.addWidget(self.threshold, 1)
         self._line.addSpacing(3)
@@ -164,7 +171,11 @@ class DetectorRow(PartRow):
             STRETCH,
             button("Reset", lambda: self._set_threshold(detector.threshold)),
         )
-        details = [self.editors[0], _inset(row(self._key)), _inset(actions)]
+        details: list[QWidget | QBoxLayout] = [
+            *self.editors,
+            _inset(row(self._key)),
+            _inset(actions),
+        ]
         if detector.file_prompt or detector.model:
             text = "Choose file…" if detector.file_prompt else "Own model…"
             files = row(button(text, lambda: self._choose_file(detector.file_prompt)))

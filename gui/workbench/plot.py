@@ -9,7 +9,7 @@ import pyqtgraph  # isort: skip (after PySide6, or it may choose another Qt)
 
 from facesieve.core.workbench.curves import Chart, Series
 from facesieve.gui import theme
-from facesieve.gui.workbench.widgets import column, tint
+from facesieve.gui.widgets import column, tint
 
 STYLES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 SYMBOLS = "ostd"

@@ -13,8 +13,8 @@ from facesieve.gui.memory import recall
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import ask_save_path
 from facesieve.gui.text import plain_entry
+from facesieve.gui.widgets import button
 from facesieve.gui.workbench.pin import Pin
-from facesieve.gui.workbench.widgets import button
 
 LONGEST_NAME = 16
 

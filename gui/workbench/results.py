@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFrame, QListWidget, QStackedWidget
+from PySide6.QtWidgets import QListWidget, QStackedWidget
 
 from facesieve.core.judge import Judgement
 from facesieve.core.workbench import breakdowns, curves
@@ -15,11 +15,11 @@ from facesieve.core.workbench.knobs import Knob
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture, save_picture
 from facesieve.gui.text import plain_label
+from facesieve.gui.widgets import button, column, frameless, row
 from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.live import LiveView
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
-from facesieve.gui.workbench.widgets import button, column, row
 
 if TYPE_CHECKING:
     from facesieve.gui.workbench.plot import Plot
@@ -46,7 +46,7 @@ class Results(LiveView):
             "Totals": breakdowns.totals_table,
             "Time": breakdowns.time_table,
         }
-        self.pages = QListWidget(frameShape=QFrame.Shape.NoFrame)
+        self.pages = frameless(QListWidget())
         self.pages.addItems(list(self._pages))
         self.pages.setFixedWidth(self.pages.sizeHintForColumn(0) + 26)
         self.pages.setCurrentRow(0)
@@ -116,7 +116,7 @@ class Results(LiveView):
 
     def _save(self) -> None:
         name = self.pages.currentItem().text().lower().replace(" ", "_")
-        save_picture(self._stack.currentWidget(), name, self._models.messages)
+        save_picture(self._stack, name, self._models.messages)
 
 
 def _chart(make: Callable[[Judgement], Chart], judgement: Judgement) -> Table | Chart:

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import (
 
 from facesieve.core.workbench.breakdowns import Cell, Table
 from facesieve.gui import theme
+from facesieve.gui.widgets import tint
 from facesieve.gui.workbench.gallery import Index
-from facesieve.gui.workbench.widgets import tint
 
 BAR_WIDTH = 170
 

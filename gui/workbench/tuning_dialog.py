@@ -21,9 +21,9 @@ from facesieve.core.workbench.tuning_text import tuning_table, verdict_line
 from facesieve.gui.memory import recall, remember
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
+from facesieve.gui.widgets import STRETCH, chip, colour_of, column, heading, row
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
-from facesieve.gui.workbench.widgets import STRETCH, chip, colour_of, column, heading, row
 
 LOCK = 3  # the column
 
@@ -32,7 +32,8 @@ class TuningDialog(QDialog):
     """It starts at once, and again whenever the loss or a lock changes."""
 
     def __init__(self, models: Models, pin: Pin) -> None:
-        super().__init__(models.window, windowTitle="Auto-tune")
+        super().__init__(models.window)
+        self.setWindowTitle("Auto-tune")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._models, self._pin = models, pin
         self._start, self._dropped = models.settings.preset, threading.Event()
@@ -42,7 +43,8 @@ class TuningDialog(QDialog):
         )
         self.loss.setKeyboardTracking(False)
         self.loss.setValue(recall("tuning loss", DEFAULT_LOSS))
-        self.knobs = QTreeWidget(rootIsDecorated=False)
+        self.knobs = QTreeWidget()
+        self.knobs.setRootIsDecorated(False)
         self.knobs.setHeaderLabels(["Setting", "Now", "Tuned", "Lock"])
         self.knobs.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.knobs.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -57,7 +59,8 @@ class TuningDialog(QDialog):
             item.setIcon(0, chip(colour_of(knob.quantity.part)))
             locked = knob.name in recall("tuning locks", [""])
             item.setCheckState(LOCK, Qt.CheckState.Checked if locked else Qt.CheckState.Unchecked)
-        self.verdict, self._bar = heading(), QProgressBar(textVisible=False, maximumHeight=6)
+        self.verdict, self._bar = heading(), QProgressBar(textVisible=False)
+        self._bar.setMaximumHeight(6)
         self.figures = FigureTable()
         self.figures.setFixedHeight(5 * self.figures.verticalHeader().defaultSectionSize() + 10)
         self.note, self.warnings = plain_label(faint=True, wrap=True), plain_label(wrap=True)
@@ -73,7 +76,7 @@ class TuningDialog(QDialog):
         )
         self.resize(600, 620)
         self.loss.valueChanged.connect(self._tune)
-        self.knobs.itemChanged.connect(lambda _item, place: place == LOCK and self._tune())
+        self.knobs.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)
         self._tune()
 
     def done(self, result: int) -> None:
@@ -91,6 +94,7 @@ class TuningDialog(QDialog):
         self.tuning = None
         self.use.setEnabled(False)
         self.verdict.setText("Tuning…")
+        self._bar.show()
         if judgement is None:
             self._fail(FacesieveError("Nothing has been analysed yet."))
             return
@@ -116,7 +120,7 @@ class TuningDialog(QDialog):
         for knob, item in self.items.items():
             item.setText(2, knob.text(tuning.preset) if knob in tuning.changed else "")
             item.setFont(2, self.verdict.font())
-        self._bar.reset()
+        self._bar.hide()
         self.verdict.setText(verdict_line(tuning))
         self.figures.show_table(table)
         self.note.setText(table.note)
@@ -127,7 +131,7 @@ class TuningDialog(QDialog):
         self.use.setEnabled(bool(tuning.changed))
 
     def _fail(self, error: FacesieveError) -> None:
-        self._bar.reset()
+        self._bar.hide()
         self.verdict.setText(str(error))
 
     def _use(self) -> None:

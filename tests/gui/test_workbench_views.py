@@ -276,11 +276,14 @@ def test_tuning_changes_nothing_until_it_is_used(bench):
     hand.choose("Auto-tune…")
     dialog = hand.window.findChild(TuningDialog)
     assert "Too few labels" in dialog.warnings.text() and hand.preset == loose
+    dialog.loss.setValue(10)
+    hand.settle()
     knob = dialog.tuning.changed[0]
     box = dialog.knobs.visualRect(dialog.knobs.indexFromItem(dialog.items[knob], 3))
-    hand.press(dialog.knobs.viewport(), QPoint(box.left() + 9, box.center().y()))
+    for locked in (True, False):
+        hand.press(dialog.knobs.viewport(), QPoint(box.left() + 9, box.center().y()))
+        assert (knob not in dialog.tuning.changed) == locked
     tuning = dialog.tuning
-    assert knob not in tuning.changed
     hand.press(dialog.use)
     assert hand.preset == tuning.preset and hand.judgement.totals == tuning.after
     assert tuning.after.false_positives < tuning.before.false_positives

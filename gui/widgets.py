@@ -1,13 +1,17 @@
-"""Small parts that the workbench's views share."""
+"""Small parts that views share."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
+    QFrame,
     QHBoxLayout,
     QLabel,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -16,6 +20,8 @@ from PySide6.QtWidgets import (
 from facesieve.core.registry import registry
 from facesieve.gui import theme
 from facesieve.gui.text import plain_label, plain_tip
+
+Framed = TypeVar("Framed", bound=QFrame)
 
 STRETCH = None
 
@@ -52,11 +58,26 @@ def button(
     flat: bool = False,
 ) -> QToolButton:
     """A click leaves the keyboard with the panes."""
-    made = QToolButton(text=text, autoRaise=flat, checkable=checkable, toolTip=plain_tip(tip))
+    made = QToolButton(autoRaise=flat)
+    made.setText(text)
+    made.setCheckable(checkable)
+    made.setToolTip(plain_tip(tip))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if slot:
         made.clicked.connect(lambda: slot())
     return made
+
+
+def check_box(text: str, tip: str) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setToolTip(plain_tip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made
+
+
+def frameless(view: Framed) -> Framed:
+    view.setFrameShape(QFrame.Shape.NoFrame)
+    return view
 
 
 def heading(text: str = "") -> QLabel:
@@ -89,11 +110,27 @@ def tint(colour: str, alpha: int) -> QColor:
     return made
 
 
+class Aside(QLabel):
+    """Faint text that takes what room there is, and ends in dots if that is too little."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, _event: QEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.setPen(theme.colours().faint)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
 class Count(QToolButton):
     """A number that opens its examples. Its size is fixed, so that a new text moves nothing."""
 
     def __init__(self, tip: str, slot: Callable[[], object], height: int) -> None:
-        super().__init__(autoRaise=True, toolTip=plain_tip(f"{tip}. Click to see them."))
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setToolTip(plain_tip(f"{tip}. Click to see them."))
         self.setAccessibleName(tip)
         self.setFixedSize(self.width_in(self), height)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
