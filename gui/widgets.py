@@ -24,6 +24,7 @@ from facesieve.gui.text import plain_label, plain_tip
 Framed = TypeVar("Framed", bound=QFrame)
 
 STRETCH = None
+CHECKED = ":checked { background: palette(highlight); color: white; border-radius: 3px }"
 
 
 def row(*items: QWidget | QBoxLayout | None, spacing: int = 4, margin: int = 0) -> QBoxLayout:
@@ -61,6 +62,8 @@ def button(
     made = QToolButton(autoRaise=flat)
     made.setText(text)
     made.setCheckable(checkable)
+    if checkable and not flat:  # a pressed button hardly shows in the dark theme
+        made.setStyleSheet(CHECKED)
     made.setToolTip(plain_tip(tip))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if slot:

@@ -8,7 +8,7 @@ import numpy as np
 from facesieve.core.judge import Judgement
 from facesieve.core.measurements import MEASURED
 from facesieve.core.merging import Merged
-from facesieve.core.scoring import Matching, Outcome, Pairing
+from facesieve.core.scoring import MISSED, Matching, Outcome, Pairing
 
 
 class Tally(NamedTuple):
@@ -41,12 +41,14 @@ def tally(judgement: Judgement, name: str) -> Tally | None:
             return None
         split = memo.get("split", (truth,), lambda: _split(judgement))
         rejected, each = judgement.rejected_by(name), np.arange(len(split.near), dtype=np.int32)
-        near = Matching.of(split.pairing, Merged(each, each), ~rejected.take(split.near)).totals
-        left = near.false_positives + np.count_nonzero(split.far_and_false & ~rejected)
+        near = Matching.of(split.pairing, Merged(each, each), ~rejected.take(split.near))
+        hits = np.count_nonzero((near.candidate != MISSED) & judgement.pairing.faces)
+        left = np.count_nonzero(near.outcome == Outcome.FALSE_POSITIVE.value)
+        left += np.count_nonzero(split.far_and_false & ~rejected)
         return Tally(
             int(np.count_nonzero(rejected)),
             int(truth.totals.false_positives - left),
-            truth.totals.hits - near.hits,
+            int(truth.totals.hits - hits),
             int(np.count_nonzero(split.stands.take(abstains))),
         )
 

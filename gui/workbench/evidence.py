@@ -12,6 +12,7 @@ from facesieve.core.geometry import Box
 from facesieve.core.workbench.patches import square_around
 from facesieve.gui import theme
 from facesieve.gui.panes.drawing import paint_evidence, to_image
+from facesieve.gui.text import plain_tip
 from facesieve.gui.workbench.thumbnails import pictures
 
 BACKDROP_SIDE = 192
@@ -31,11 +32,13 @@ class EvidenceView(QWidget):
 
     def show_remark(self, text: str) -> None:
         self.tiles, self.remark = [], text
+        self.setToolTip("")
         self.update()
 
     def show_evidence(self, frame: Frame, box: Box, seen: Sequence[Evidence], colour: str) -> None:
         self.show_remark("" if seen else "This filter shows no pictures.")
         self._colour = colour
+        self.setToolTip(plain_tip("\n".join(evidence.title for evidence in seen)))
         for evidence in seen:
             backdrops = pictures(frame, box, square_around(evidence.box, CONTEXT), BACKDROP_SIDE)
             backdrop = backdrops.get(evidence.backdrop, next(iter(backdrops.values())))
@@ -62,7 +65,11 @@ class EvidenceView(QWidget):
                     painter, QRectF(left + (width - side) / 2, top, side, side), evidence, backdrop
                 )
                 painter.drawText(
-                    QRectF(left, top + side, width - 2, caption), wrapped, evidence.title
+                    QRectF(
+                        left, top + side, width - 2, caption if columns < count else self.height()
+                    ),
+                    wrapped,
+                    evidence.title,
                 )
 
     def _paint_tile(

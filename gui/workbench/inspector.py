@@ -61,8 +61,10 @@ class Inspector(LiveView):
         self._seen: Sequence[tuple[Evidence, str]] = ()
         self._account = frameless(QScrollArea(widgetResizable=True))
         self._account.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.tree = frameless(QTreeWidget(columnCount=4))
+        self.tree = frameless(QTreeWidget(columnCount=3))
         self.tree.setHeaderHidden(True)
+        self.tree.setIndentation(12)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.tree.setRootIsDecorated(False)
         self.tree.setExpandsOnDoubleClick(False)
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -82,7 +84,7 @@ class Inspector(LiveView):
         splitter = QSplitter(childrenCollapsible=False)
         for part in (left, self.tree, self.evidence):
             splitter.addWidget(part)
-        splitter.setSizes([3000, 3600, 2600])
+        splitter.setSizes([2600, 3700, 2900])
         self.setLayout(row(splitter))
         models.selection.changed.connect(self._follow_selection)
         models.frames.loaded.connect(self._explain)
@@ -142,6 +144,7 @@ class Inspector(LiveView):
         if item is not None:
             self._chosen = (item.parent() or item).data(0, Qt.ItemDataRole.UserRole)
             self._explain()
+            self.tree.scrollToItem(item.child(item.childCount() - 1) or item)
 
     def _show_account(self) -> None:
         case, models = self.case, self._models
@@ -230,19 +233,19 @@ class Inspector(LiveView):
 def _item(opinion: Opinion) -> QTreeWidgetItem:
     name, deciding = opinion.filter, opinion.deciding
     verdict = MARKS.get(opinion.verdict, "")
-    item = QTreeWidgetItem([name.upper(), verdict, deciding.value, deciding.limits])
+    if not opinion.enabled:
+        verdict = "would reject" if opinion.verdict == Verdict.REJECT else "is off"
+    item = QTreeWidgetItem([f"{name.upper()} {verdict}", deciding.value, deciding.limits])
     item.setData(0, Qt.ItemDataRole.UserRole, name)
     item.setIcon(0, chip(colour_of(name)))
-    if not opinion.enabled:
-        item.setText(1, "would reject" if opinion.verdict == Verdict.REJECT else "off")
     for place in range(item.columnCount()):
         if not opinion.enabled:
             item.setForeground(place, tint(theme.colours().faint, 255))
         elif opinion.verdict == Verdict.REJECT:
             item.setBackground(place, tint(colour_of(name), 70))
     for reading in opinion.readings if len(opinion.readings) > 1 else ():
-        mark = "outside" if reading.outside else ""
-        item.addChild(QTreeWidgetItem([reading.title, mark, reading.value, reading.limits]))
+        value = f"× {reading.value}" if reading.outside else reading.value
+        item.addChild(QTreeWidgetItem([reading.title, value, reading.limits]))
     return item
 
 

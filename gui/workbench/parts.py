@@ -145,7 +145,7 @@ class DetectorRow(PartRow):
         text, tip = OPTIONS[self._option]
         self.option = button(text, tip=tip, checkable=True)
         self.option.setFixedHeight(self._height - 2)
-        self.option.setEnabled(detector.has_poses or self._option == "fallback")
+        self._has_option = detector.has_poses or self._option == "fallback"
         self.option.clicked.connect(lambda on: self._set(**{self._option: on}))
         self._caption = Aside(detector.title)
         self._line.addWidget(self._caption, 1)
@@ -158,7 +158,7 @@ class DetectorRow(PartRow):
         setting = self._preset.detectors[self.name]
         self._caption.setVisible(not setting.enabled)
         self.threshold.setVisible(setting.enabled)
-        self.option.setVisible(setting.enabled)
+        self.option.setVisible(setting.enabled and self._has_option)
         self.option.setChecked(getattr(setting, self._option))
         self.threshold.show_value(setting.threshold)
 

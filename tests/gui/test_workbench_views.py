@@ -169,7 +169,7 @@ def test_a_lost_face_is_explained_and_brought_back(bench):
 
     inspector = hand.tab("Inspector")
     assert inspector.title.text() == "A filter rejected it"
-    assert [inspector.tree.topLevelItem(0).text(place) for place in (0, 1)] == ["SIZE", "rejects"]
+    assert inspector.tree.topLevelItem(0).text(0) == "SIZE rejects"
     assert "Ruler" in inspector.evidence.tiles[0][0].title
     assert not hand.models.overlays.evidence  # it would hide the label's eyes
     hand.pick(inspector.tree, 1)

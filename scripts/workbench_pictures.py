@@ -1,0 +1,61 @@
+"""Makes the pictures of docs/debugging.md and docs/tuning.md, from the synthetic demo."""
+
+import os
+import tempfile
+from unittest import mock
+
+from screenshots import save, settle, wait_until
+
+from facesieve.analysis.demo import demo_folder
+from facesieve.core.preset import Preset
+from facesieve.gui.app import make_application
+from facesieve.gui.main_window import MainWindow
+from facesieve.gui.memory import remember
+from facesieve.gui.opening import Request
+from facesieve.gui.workbench.controls import Controls
+from facesieve.gui.workbench.tuning_dialog import TuningDialog
+
+
+def main() -> None:
+    remember("theme", "light")
+    make_application()
+    filters = ["size", "std", "seg", "ell", "sec"]
+    preset = Preset().with_only_detectors(["net", "sfd"]).with_only_filters(filters)
+    window = MainWindow(preset.with_limits("std", "deviation", low=0.018))  # too strict
+    window.resize(1366, 768)
+    window.show()
+    window.opener.open(Request(demo_folder()))
+    wait_until(lambda: window.workspace and window.workspace.complete)
+    models, controls = window.models, window.findChild(Controls)
+    settle(window)
+
+    controls.unfold("std")
+    controls.filters["std"].faces.click()
+    settle(window)
+    gallery = models.tabs.open("Gallery")
+    gallery.list.clicked.emit(gallery.model.index(0))
+    settle(window)
+    save(models.tabs, "gallery.png")
+    models.tabs.open("Inspector")
+    settle(window)
+    save(window, "inspector.png")
+
+    models.settings.set(preset)
+    controls.unfold("size")
+    models.tabs.open("Results")
+    settle(window)
+    save(controls.filters["size"], "histograms.png")
+    save(models.tabs, "funnel.png")
+    next(a for _, a in models.actions.menus.entries() if a.text() == "Auto-tune…").trigger()
+    settle(window)
+    save(dialog := window.findChild(TuningDialog), "tuning.png")
+    dialog.reject()
+    window.close()
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    only_the_preset = mock.patch("facesieve.analysis.analyser.with_everything", lambda p, **_: p)
+    with tempfile.TemporaryDirectory() as home, only_the_preset:
+        os.environ["FACESIEVE_HOME"] = home
+        main()
