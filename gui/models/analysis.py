@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.judge import Judgement, Memo, judge
 from facesieve.core.measurements import Measurements
+from facesieve.core.workbench.tally import tally
 from facesieve.datasets.dataset import Dataset
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.labels import Labels
@@ -111,7 +112,7 @@ class Analysis(QObject):
         ahead = judge(self.analyser.measurements, self._labels.table, self._settings.preset)
         _ = ahead.unfiltered, ahead.frame
         for name in ahead.preset.filters:
-            ahead.alone(name)
+            tally(ahead, name)
         self._tasks.post(partial(self._adopt, ahead))
 
     def _adopt(self, ahead: Judgement) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
@@ -27,7 +28,16 @@ from facesieve.gui.panes.scene import Scene
 
 ZOOM_PER_NOTCH = 1.25
 CLICK_SLACK = 4
+SNAPSHOT_SIDE = 900  # sets how large the marks are beside the picture
 _PINCH = Qt.NativeGestureType.ZoomNativeGesture
+
+
+class Ground(NamedTuple):
+    """What lies under the marks, kept while only they or the pointer change."""
+
+    image: QImage
+    area: QRect
+    legends: list[QRectF]
 
 
 class Pane(QWidget):
@@ -35,8 +45,8 @@ class Pane(QWidget):
         super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._scene, self.layer = scene, layer
         self.is_minor = False  # beside a larger pane, it leaves the captions to that
-        self._picture: QImage | None = None
-        self._rendered_for: tuple[QSize, float] | None = None
+        self._ground: Ground | None = None
+        self._laid_for: tuple[object, ...] = ()
         self._pan_from: QPointF | None = None
         self._pressed_at = self._moved_to = QPointF()
         self.setAccessibleName(f"{layer} pane")
@@ -61,29 +71,26 @@ class Pane(QWidget):
     def snapshot(self) -> QImage:
         """The view with its marks, without the pointer, and at least as fine as the frame."""
         viewport = self._scene.viewport
-        size = QSize(viewport.width, viewport.height).scaled(
-            900, 900, Qt.AspectRatioMode.KeepAspectRatio
-        )
+        size = QSize(viewport.width, viewport.height)
+        size.scale(SNAPSHOT_SIDE, SNAPSHOT_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
         ratio = max(math.ceil(viewport.width / size.width()), 2)
-        image = QImage(size * ratio, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(ratio)
-        area, transform = QRect(QPoint(), size), viewport.transform(size)
-        with QPainter(image) as painter:
+        ground = self._lay_ground(size, ratio)
+        with QPainter(ground.image) as painter:
             painter.setFont(self.font())
-            picture = self._scene.pictures.render(self.layer, transform, area, ratio)
-            self._paint_view(painter, area, picture, None)
-        return image
+            self._paint_marks(painter, ground, None, has_words=True)
+        return ground.image
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         scene, transform, ratio = self._scene, self.transform, self.devicePixelRatioF()
-        if self._picture is None or self._rendered_for != (self.size(), ratio):
-            self._picture = scene.pictures.render(self.layer, transform, self.rect(), ratio)
-            self._rendered_for = self.size(), ratio
+        state = self.size(), ratio, scene.models.frames.loading, scene.marks.are_shown
+        if self._ground is None or self._laid_for != state:
+            self._ground, self._laid_for = self._lay_ground(self.size(), ratio), state
         with QPainter(self) as painter:
-            is_pointed_at = self.underMouse() and self._pan_from is None
-            self._paint_view(painter, self.rect(), self._picture, scene.viewport.pointer)
+            painter.drawImage(0, 0, self._ground.image)
+            pointer = scene.viewport.pointer
+            self._paint_marks(painter, self._ground, pointer, has_words=not self.is_minor)
             furniture.paint_pointer(painter, scene, transform, self.rect())
-            if is_pointed_at and scene.has_loupe:
+            if scene.has_loupe and self.underMouse() and self._pan_from is None:
                 furniture.paint_loupe(painter, scene, self.layer, transform, self.rect())
         in_view = transform.inverted()[0].mapRect(QRectF(self.rect()))
         scene.suggestions.note_painted(
@@ -155,25 +162,35 @@ class Pane(QWidget):
             spot = Spot.of(self._moved_to, self.transform, self.devicePixelRatioF())
             self._scene.viewport.point_at(spot.point)
 
-    def _paint_view(
-        self, painter: QPainter, area: QRect, picture: QImage, pointer: Point | None
+    def _lay_ground(self, size: QSize, ratio: float) -> Ground:
+        scene, area = self._scene, QRect(QPoint(), size)
+        pixels = QSize(*(math.ceil(side * ratio) for side in (size.width(), size.height())))
+        image = QImage(pixels, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(ratio)
+        image.fill(QColor(theme.BACKDROP))
+        picture = scene.pictures.render(self.layer, scene.viewport.transform(size), area, ratio)
+        with QPainter(image) as painter:
+            draw_rendered(painter, picture)
+            painter.setFont(self.font())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            legends = furniture.paint_legends(painter, scene, self.layer, QRectF(area))
+        return Ground(image, area, legends)
+
+    def _paint_marks(
+        self, painter: QPainter, ground: Ground, pointer: Point | None, *, has_words: bool
     ) -> None:
-        scene, transform = self._scene, self._scene.viewport.transform(area.size())
-        painter.fillRect(area, QColor(theme.BACKDROP))
-        draw_rendered(painter, picture)
+        scene, transform = self._scene, self._scene.viewport.transform(ground.area.size())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        marks, taken = scene.marks.current(), []
-        has_words = not (self.is_minor and area == self.rect())
+        marks, taken = scene.marks.current(), list(ground.legends)
         for evidence, colour in scene.models.overlays.evidence if marks else ():
             shown = evidence if has_words else replace(evidence, notes=())
             taken += paint_evidence(painter, shown, colour, transform)
         paint_marks(painter, marks, transform, scene.editor.active_eye)
-        taken += furniture.paint_legends(painter, scene, self.layer, QRectF(area))
         if has_words and not scene.gestures.draft:
-            paint_captions(painter, marks, transform, QRectF(area), pointer, taken)
+            paint_captions(painter, marks, transform, QRectF(ground.area), pointer, taken)
 
     def _render_again(self) -> None:
-        self._picture = None
+        self._ground = None
         self.update()
 
     def _repaint_soon(self) -> None:

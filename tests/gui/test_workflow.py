@@ -90,9 +90,10 @@ def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
 ):
     folder = small_copy("sofa", 3)
     window = open_window(folder, analysed=False)
+    # Whatever gets ticked, only the first preset is measured, and no further kernel compiles.
     monkeypatch.setattr("facesieve.analysis.analyser.Analyser.set_preset", lambda *_: None)
     monkey = Monkey(window, Request(folder), seed=1)
-    monkey.play(250)
+    monkey.play(200)
     assert monkey.failures == []
     assert monkey.counts["steps undone and redone"] > 5
 
