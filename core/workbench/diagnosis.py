@@ -48,7 +48,7 @@ class Diagnosis:
     cause: Cause
     detail: str
     row: int | None  # the detection that came nearest to finding it
-    remedies: tuple[Remedy, ...] = ()  # the cheapest first
+    remedies: tuple[Remedy, ...] = ()  # those that change the fewest settings, the cheapest first
 
 
 def diagnose(judgement: Judgement, label: int) -> Diagnosis:
@@ -72,9 +72,8 @@ def diagnose(judgement: Judgement, label: int) -> Diagnosis:
                 remedies[remedy.changes] = remedy
     ranked = sorted(
         remedies.values(),
-        key=lambda r: (r.faces < 0, not r.complete, r.false_positives, len(r.changes)),
+        key=lambda r: (r.faces < 0, len(r.changes), not r.complete, not r.faces, r.false_positives),
     )
-    # A dearer remedy is worth a look only if it is no more involved.
     offered = [remedy for remedy in ranked if len(remedy.changes) <= len(ranked[0].changes)]
     return replace(_cause(here, label, could_hit), remedies=tuple(offered[:MOST_REMEDIES]))
 

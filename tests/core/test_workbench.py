@@ -88,6 +88,17 @@ def test_no_remedy_is_offered_where_none_helps(detections, cause):
     assert (found.cause, found.remedies) == (cause, ())
 
 
+def test_the_remedy_with_fewer_changes_comes_first_though_another_is_cheaper():
+    judgement = scene(
+        ("sfd", {"seg_share": 0.3, "score": 0.5}),
+        ("sfd", {**ELSEWHERE, "seg_share": 0.35, "score": 0.2}),
+        ("vj", {"seg_share": 0.38}),
+    )
+    assert [remedy.changes for remedy in diagnose(judgement, 0).remedies] == [
+        ("SEG share min: 0.4 → 0.299",)
+    ]
+
+
 def test_one_limit_is_enough_where_all_must_fail_to_reject():
     values = {one.column: one.limits(PRESET).low - 1e-3 for one in quantities("eye")}
     found = diagnose(scene(("sfd", values)), 0)
