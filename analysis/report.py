@@ -76,7 +76,7 @@ def _sections(
 ) -> Iterator[str]:
     judgement, dataset, preset = result.judgement, result.dataset, result.preset
     names = [recording.name for recording in dataset.recordings]
-    skipped = [(Cell(frame), Cell(why)) for frame, why in result.skipped.items()]
+    skipped = [[Cell(frame)] for frame in result.skipped]  # the reasons hold local paths
     tables = [
         breakdowns.totals_table(judgement),
         *([breakdowns.comparison_table(judgement, pinned)] if pinned else []),

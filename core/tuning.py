@@ -194,7 +194,7 @@ def _warnings(judgement: Judgement, held_out: HeldOut | None, loss: float) -> tu
         )
     if before.false_positives < FEWEST_FALSE_POSITIVES:
         warnings.append(
-            f"There are only {before.false_positives} false positives to learn from. "
+            f"Too few false positives to learn much from: {before.false_positives}. "
             "Check more frames, empty ones too."
         )
     if held_out is None:

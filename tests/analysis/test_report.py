@@ -21,12 +21,14 @@ def tags(page):
 
 def test_a_report_stands_alone_and_shows_faces_only_when_asked(synthetic, tmp_path):
     folder, path = synthetic.rename(tmp_path / NAME), tmp_path / "report.html"
+    (folder / "color" / "synthetic_2.jpg").write_bytes(b"damaged")
     result = facesieve.run(folder, PRESET.with_limits("size", "width", high=0.1), workers=0)
     write_report(result, path)
     page = path.read_text("utf-8")
     assert not any({"src", "href"} & attributes.keys() for _, attributes in tags(page))
     assert [tag for tag, _ in tags(page)].count("svg") == 2 + 4
     assert f"<td>Faces missed</td><td>{result.totals.faces}</td>" in page
+    assert "<td>color/synthetic_2.jpg</td>" in page
     assert NAME in unescape(page) and NAME not in page and str(tmp_path) not in page
     (tmp_path / "shown.toml").write_text(unescape(re.search("<pre>(.*)</pre>", page, re.S)[1]))
     assert facesieve.load_preset(tmp_path / "shown.toml") == result.preset
