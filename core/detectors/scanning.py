@@ -57,8 +57,13 @@ def group(
     sums = np.column_stack([np.bincount(cluster, weights * column) for column in hits.T])
     order = np.argsort(-support, kind="stable")
     faces, support = sums[order] / support[order, None], support[order]
-    shown = np.unique(_leaders(faces, HIDDEN_SHARE, False))
+    shown = unhidden(faces, HIDDEN_SHARE)
     return faces[shown], np.log(support[shown])
+
+
+def unhidden(faces: np.ndarray, share: float) -> np.ndarray:
+    """The rows of N x 3 `faces`, strongest first, that no stronger one overlaps by `share`."""
+    return np.unique(_leaders(faces, share, False))
 
 
 @kernel

@@ -22,7 +22,7 @@ DRAWN = 12_000  # of each class, by weight, to choose one tree's tests
 RATE = 0.8  # the share of a leaf's least-squares value that is added
 HEAVIEST = 200  # times the mean weight: the data holds wrong labels too
 FACES_LOST = 0.045  # of held-out windows, in the whole cascade. Several windows see each face.
-ROUNDS = (0, 2, 4, 8, 16, 32, 64, 112, 176, 256, 368, 512, 704, 960)  # trees before each mining
+ROUNDS = (0, 2, 4, 8, 16, 32, 64, 112, 176, 256, 368, 512, 768, 1152)  # trees before each mining
 FIRST_TREES = 16  # see the most windows, so their nodes get 8 times the tries
 
 

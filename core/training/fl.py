@@ -9,7 +9,7 @@ from facesieve.core.training.data import TrainingData
 from facesieve.core.training.job import Job
 from facesieve.core.training.pupils import fit_pupils, note_precision
 
-TREES = 1280
+TREES = 512
 STAGE_ENDS = (1, 2, 3, 4, 6, 8, 12, 16, 24, *range(32, TREES, 16))
 RECIPE = Recipe(GRID, COMPARISON, TREES, depth=6, tries=384, gates=STAGE_ENDS)
 

@@ -7,7 +7,7 @@ from facesieve.core.training.calibration import calibrated
 from facesieve.core.training.data import TrainingData
 from facesieve.core.training.job import Job
 
-TREES = 960
+TREES = 512
 
 
 def train(data: TrainingData, job: Job) -> Model:

@@ -82,6 +82,7 @@ def _best_tests(
                 sums[k, level, 2] += b
 
         prior = 1e-3 * weight + 1e-12  # so that splitting off a few samples gains little
+        mean_a, mean_b = first / (weight + 1e-12), second / (weight + 1e-12)
         most = -1.0
         for k in range(tries):
             for lowest in range(1, levels):  # an interval from 0 is the complement of another
@@ -90,10 +91,11 @@ def _best_tests(
                     w += sums[k, highest, 0]
                     a += sums[k, highest, 1]
                     b += sums[k, highest, 2]
-                    inside = (a * a + b * b) / (w + prior)
-                    outside = ((first - a) ** 2 + (second - b) ** 2) / (weight - w + prior)
-                    if inside + outside > most:
-                        most = inside + outside
+                    # About the node's mean, or the prior would favour not splitting at all.
+                    departure = (a - w * mean_a) ** 2 + (b - w * mean_b) ** 2
+                    gain = departure / ((w + prior) * (weight - w + prior))
+                    if gain > most:
+                        most = gain
                         best[node, 0], best[node, 1] = pairs[node, k, 0], pairs[node, k, 1]
                         best[node, 2], best[node, 3] = lowest, highest
 

@@ -60,6 +60,16 @@ def test_a_node_finds_a_planted_interval(rng):
     assert np.mean(leaves_reached(patches, nodes, table) == inside) > 0.99
 
 
+def test_a_node_splits_even_where_no_test_helps_much(rng):
+    patches = rng.integers(0, 256, (50_000, 3, 3), np.uint8)
+    rows = np.arange(len(patches))
+    classes = np.eye(2)[rows % 2]
+    nodes = grow_tree(
+        patches, rows, np.ones(len(rows)), classes, COMPARISON, rng, depth=1, tries=64
+    )
+    assert 0.4 < leaves_reached(patches, nodes, COMPARISON).mean() < 0.6
+
+
 def plain_codes(grey):
     patches = np.lib.stride_tricks.sliding_window_view(grey, (3, 3))
     above = patches > patches.mean(axis=(2, 3), keepdims=True)
