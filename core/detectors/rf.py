@@ -8,9 +8,9 @@ from facesieve.core.detectors.base import Detections, Detector, Search, detectio
 from facesieve.core.detectors.drmf import Fitter, fit, pose_of
 from facesieve.core.detectors.part_tree import PartTree, levels, part_scores, place
 from facesieve.core.detectors.poses import at_pose
-from facesieve.core.detectors.scanning import FIXED_EYES
+from facesieve.core.detectors.scanning import FIXED_EYES, unhidden
 from facesieve.core.frame import Frame
-from facesieve.core.geometry import FACE_WIDTH, Box
+from facesieve.core.geometry import Box
 from facesieve.core.models import Model, load_model, shipped_model
 from facesieve.core.networks import as_coordinates, as_points, pyramid
 
@@ -35,7 +35,9 @@ def find_faces(grey: np.ndarray, model: Model, *, floor: float) -> Faces:
         parts.append(level.in_picture(found.cells))
     points = as_points(np.concatenate(parts))[..., 0]
     faces = Faces(*pose_of(points, model["mean"][model["part_landmarks"]]), np.concatenate(scores))
-    shown = _strongest(faces)
+    order = np.argsort(-faces.scores, kind="stable")
+    squares = np.column_stack([faces.middles.real, faces.middles.imag, np.abs(faces.axes)])
+    shown = order[unhidden(squares[order], HIDDEN_SHARE)]
     return Faces(*(column[shown] for column in faces))
 
 
@@ -46,21 +48,6 @@ def fit_landmarks(grey: np.ndarray, faces: Faces, model: Model) -> np.ndarray:
     for shape in shapes:
         shape[:] = fit(halves, shape, fitter)
     return shapes
-
-
-def _strongest(faces: Faces) -> list[int]:
-    """Greedy suppression: the faces that no stronger one hides."""
-    sides = FACE_WIDTH * np.abs(faces.axes)
-    remaining = np.argsort(-faces.scores, kind="stable")
-    shown = []
-    while len(remaining):
-        best, others = remaining[0], remaining[1:]
-        shown.append(best)
-        smaller, reach = np.minimum(sides[others], sides[best]), (sides[others] + sides[best]) / 2
-        apart = faces.middles[others] - faces.middles[best]
-        across, down = (np.clip(reach - abs(d), 0, smaller) for d in (apart.real, apart.imag))
-        remaining = others[across * down <= HIDDEN_SHARE * smaller**2]
-    return shown
 
 
 def detect(frame: Frame, search: Search) -> Detections:
@@ -78,7 +65,7 @@ DETECTOR = Detector(
     name="rf",
     title="Tree of parts with DRMF landmarks",
     detect=detect,
-    threshold=-0.12,
+    threshold=-0.12,  # where held-out backgrounds give 0.025 false positives a picture
     floor=-1,
     ceiling=2,
     priority=40,

@@ -22,6 +22,7 @@ from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingFace
 from facesieve.core.training.job import Job
 from facesieve.core.training.landmarks import Landmarks, in_eye_frame
+from facesieve.core.training.pca import principal_axes
 from facesieve.core.training.svm import HOG_UNIT, Svm, as_bytes
 
 WINDOW = Window(size=128, eye_distance=28, eye_row=46)
@@ -92,13 +93,6 @@ def shape_model(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return mean, modes, np.sqrt(variances[:count])
 
 
-def principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Unit rows and the variance along each, the largest first."""
-    centred = rows - rows.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(rows))
-    return axes.T[::-1], np.maximum(variances[::-1], 0)
-
-
 def _learn_experts(
     pictures: Sequence[list[np.ndarray]],
     truths: np.ndarray,
@@ -108,7 +102,7 @@ def _learn_experts(
     """Linear SVMs that tell the patch on a landmark from patches 1.5 to 3 cells away."""
     examples = np.ones((len(mean), 4, len(truths), CHANNELS * EXPERT_SIDE**2 + 1), np.int8)
     for index, (picture, truth) in enumerate(zip(pictures, truths, strict=True)):
-        middle, axis = pose_of(truth, mean)
+        middle, axis = map(complex, pose_of(truth, mean))
         middle += axis * complex(*rng.uniform(-0.08, 0.08, 2))  # any phase of the cells
         patches = windows(as_bytes(upright_features(picture, middle, axis)), EXPERT_SIDE)
         away = rng.uniform(1.5, 3, (len(mean), 4)) * np.exp(2j * np.pi * rng.random((len(mean), 4)))

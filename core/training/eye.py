@@ -109,8 +109,8 @@ def _classifiers(
     svms = []
     for kind in sorted(set(KINDS)):
         own = np.equal(KINDS, kind)
-        examples = (np.concatenate(parts[own]) for parts in (positives, negatives))
-        svms.append(fit_kernel_svm(*examples, rng, centres=centres))
+        faces, others = (np.concatenate(parts[own]) for parts in (positives, negatives))
+        svms.append(fit_kernel_svm(faces, others, rng, centres=centres))
     return {name: np.array([svm[name] for svm in svms]) for name in svms[0]}
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesieve.core.filters.eye_structure import similarities
-from facesieve.core.training.drmf_learning import principal_axes
+from facesieve.core.training.pca import principal_axes
 
 DIMENSIONS = 96
 NARROWNESS = 0.8  # the kernel is exp(-NARROWNESS x squared distance / the codes' variance)
@@ -21,7 +21,7 @@ def fit_kernel_svm(
     the primal (Chapelle 2007).
     """
     examples = np.concatenate([positives, negatives])
-    labels = np.repeat(np.float32([1, -1]), (len(positives), len(negatives)))
+    labels = np.repeat(np.array([1, -1], np.float32), (len(positives), len(negatives)))
     sample = examples[rng.permutation(len(examples))[:PCA_EXAMPLES]].astype(np.float32)
     axes, variances = (array[:DIMENSIONS] for array in principal_axes(sample))
     axes = np.ascontiguousarray(axes.T * np.sqrt(NARROWNESS / variances.sum()))

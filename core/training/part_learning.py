@@ -106,7 +106,7 @@ def faceless_pictures(data: TrainingData, rng: np.random.Generator) -> Iterator[
     for turn, index in enumerate(cycle(rng.permutation(len(data.backgrounds)))):
         pictures = [data.backgrounds[index].picture()[:, :: rng.choice((1, -1))]]
         if turn % 3 == 0:
-            face = data.faces[rng.integers(len(data.faces))]
+            face = data.faces[int(rng.integers(len(data.faces)))]
             pictures.append(cv2.cvtColor(face.picture(), cv2.COLOR_RGB2GRAY)[::-1])
         for picture in map(np.ascontiguousarray, pictures):
             yield degrade(picture, rng) if rng.random() < 0.5 else picture

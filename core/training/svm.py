@@ -114,7 +114,7 @@ def _descend(
         shortfall = 1 - label * margin
         change = min(max(duals[index] + shortfall / length, 0), cost) - duals[index]
         if change != 0:
-            worst = max(worst, abs(shortfall))
+            worst = max(worst, abs(float(shortfall)))
             duals[index] += change
             step = np.float32(label * change)
             for i in range(len(example)):
