@@ -40,7 +40,8 @@ def training_data(folder: Path) -> TrainingData:
 def labelled_data(labels: DatasetLabels) -> TrainingData:
     """Every face with two eyes, and the checked frames, in which all else is no face."""
     labels.require_readable()
-    faces, backgrounds, frames = [], [], []
+    faces: list[TrainingFace] = []
+    backgrounds, frames = [], []
     for index, labelled, group in _grouped(labels):
         source, recording = labels.dataset.source(index), labels.dataset.recording_of(index)
         if source.colour:

@@ -4,14 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from facesieve.core.detectors.base import Detections, Detector, Search
-from facesieve.core.detectors.poses import at_pose
 from facesieve.core.detectors.pyramid import Grid
-from facesieve.core.detectors.scanning import DEFAULT, FIXED_EYES, PERMISSIVE, STRICT, find_faces
+from facesieve.core.detectors.scanning import scanner
 from facesieve.core.detectors.trees import run_cascade
 from facesieve.core.detectors.window import Window
-from facesieve.core.frame import Frame
-from facesieve.core.models import Model, load_model, shipped_model
+from facesieve.core.models import Model
 
 # Model files hold places in this window, so a change to it is a change to their format.
 GRID = Grid(Window(size=24, eye_distance=10, eye_row=8), step=2, growth=1.2)
@@ -31,23 +28,4 @@ def classify(model: Model, canvas: np.ndarray, starts: np.ndarray) -> tuple[np.n
     return run_cascade(feature_table(), model, canvas, starts)
 
 
-def detect(frame: Frame, search: Search) -> Detections:
-    model = load_model("npd", search.file)
-    return at_pose(
-        frame.grey,
-        search.pose,
-        lambda grey: find_faces(grey, GRID, classify, model, floor=search.floor),
-    )
-
-
-DETECTOR = Detector(
-    name="npd",
-    title="Normalised pixel differences",
-    detect=detect,
-    threshold=DEFAULT,
-    floor=PERMISSIVE,
-    ceiling=STRICT,
-    priority=20,
-    fixed_eyes=FIXED_EYES,
-    model=shipped_model("npd"),
-)
+DETECTOR = scanner("npd", "Normalised pixel differences", GRID, classify, priority=20)

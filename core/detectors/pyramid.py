@@ -70,8 +70,8 @@ def _layout(shape: tuple[int, int], grid: Grid) -> tuple[tuple[int, int], np.nda
         canvas_width = max(canvas_width, outer_width)
         if left + outer_width > canvas_width:
             left, top = 0, bottom
-        rows = np.arange(top, top + outer_height - size + 1, grid.step, np.uint32)
-        columns = np.arange(left, left + outer_width - size + 1, grid.step, np.uint32)
+        rows = np.arange(top, top + outer_height - size + 1, grid.step, dtype=np.uint32)
+        columns = np.arange(left, left + outer_width - size + 1, grid.step, dtype=np.uint32)
         starts.append(np.add.outer(rows * canvas_width, columns).ravel())
         levels.append((left + beside, top + above, width, height))
         left, bottom = left + outer_width, max(bottom, top + outer_height)

@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facesieve.core.detectors.base import Detections, detections
+from facesieve.core.detectors.base import BOX, EYES, Detections, Detector, Search, detections
+from facesieve.core.detectors.poses import at_pose
 from facesieve.core.detectors.pyramid import Grid, pyramid
+from facesieve.core.frame import Frame
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, FACE_HEIGHT, FACE_WIDTH
 from facesieve.core.kernel import kernel
-from facesieve.core.models import Model
+from facesieve.core.models import Model, load_model, shipped_model
 
 # Takes a model, a canvas and windows' starts. Returns the starts that pass, and their responses.
 Classifier = Callable[[Model, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -19,6 +21,41 @@ PERMISSIVE, DEFAULT, STRICT = 1, 5, 10
 FIXED_EYES = (0.5 - 0.5 / FACE_WIDTH, 0.5 - FACE_CENTRE_BELOW_EYES / FACE_HEIGHT)
 SAME_FACE_OVERLAP = 0.3  # intersection over union
 HIDDEN_SHARE = 0.5  # of the smaller of two groups
+
+
+def scanner(
+    name: str,
+    title: str,
+    grid: Grid,
+    classify: Classifier,
+    *,
+    priority: int,
+    locate_eyes: Callable[[np.ndarray, np.ndarray, Model], np.ndarray] | None = None,
+) -> Detector:
+    """The detector that runs `classify` over `grid`. `locate_eyes` takes a picture and boxes."""
+
+    def detect(frame: Frame, search: Search) -> Detections:
+        model = load_model(name, search.file)
+
+        def detect_upright(grey: np.ndarray) -> Detections:
+            found = find_faces(grey, grid, classify, model, floor=search.floor)
+            if locate_eyes and len(found):
+                found[:, EYES] = locate_eyes(grey, found[:, BOX], model)
+            return found
+
+        return at_pose(frame.grey, search.pose, detect_upright)
+
+    return Detector(
+        name=name,
+        title=title,
+        detect=detect,
+        threshold=DEFAULT,
+        floor=PERMISSIVE,
+        ceiling=STRICT,
+        priority=priority,
+        fixed_eyes=FIXED_EYES,
+        model=shipped_model(name),
+    )
 
 
 def find_faces(

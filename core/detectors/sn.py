@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from facesieve.core.detectors.base import Detections, Detector, Search
-from facesieve.core.detectors.poses import at_pose
 from facesieve.core.detectors.pyramid import Grid
-from facesieve.core.detectors.scanning import DEFAULT, FIXED_EYES, PERMISSIVE, STRICT, find_faces
+from facesieve.core.detectors.scanning import scanner
 from facesieve.core.detectors.window import Window
-from facesieve.core.frame import Frame
 from facesieve.core.kernel import kernel
-from facesieve.core.models import Model, load_model, shipped_model
+from facesieve.core.models import Model
 
 # Model files hold places in this window, so a change to it is a change to their format.
 GRID = Grid(Window(size=32, eye_distance=12, eye_row=12), step=2, growth=1.2)
@@ -89,23 +86,4 @@ def _split_up(
     return passed[:total], sums[:total]
 
 
-def detect(frame: Frame, search: Search) -> Detections:
-    model = load_model("sn", search.file)
-    return at_pose(
-        frame.grey,
-        search.pose,
-        lambda grey: find_faces(grey, GRID, classify, model, floor=search.floor),
-    )
-
-
-DETECTOR = Detector(
-    name="sn",
-    title="SMQT features and split-up SNoW",
-    detect=detect,
-    threshold=DEFAULT,
-    floor=PERMISSIVE,
-    ceiling=STRICT,
-    priority=30,
-    fixed_eyes=FIXED_EYES,
-    model=shipped_model("sn"),
-)
+DETECTOR = scanner("sn", "SMQT features and split-up SNoW", GRID, classify, priority=30)

@@ -75,7 +75,7 @@ def boost_cascade(
             probe_sums += leaves[tree][leaves_reached(probes, nodes[tree], table)]
             if tree + 1 in recipe.gates or tree + 1 == trees:
                 lost = FACES_LOST * (1 - (tree + 2) ** -0.4)  # mostly early, where it saves time
-                rank = max(int(lost * len(probes)), np.count_nonzero(np.isinf(probe_sums)))
+                rank = max(int(lost * len(probes)), int(np.isinf(probe_sums).sum()))
                 thresholds[tree] = np.partition(probe_sums, rank)[rank]
                 probe_sums[probe_sums < thresholds[tree]] = -np.inf
     return first(trees)

@@ -18,6 +18,7 @@ from facesieve.core.detectors.scanning import (
 )
 from facesieve.core.detectors.window import Window
 from facesieve.core.models import Model
+from facesieve.core.scoring import HIT_ED
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingData
 from facesieve.core.training.job import Job
@@ -52,7 +53,8 @@ def calibrated(
 ) -> Model:
     """The model with the `least` and `scale` that `find_faces` needs. Notes held-out figures."""
     count = job.scaled(VIEWS, 10)
-    scans, frames = [], 0.0
+    scans: list[tuple[np.ndarray, np.ndarray]] = []
+    frames = 0.0
     for view in islice(views(held_out.backgrounds, rng), count):
         job.progress(0.7 * len(scans) / count, "Setting the sensitivity")
         scans.append(scan(view, grid, classify, model))
@@ -90,7 +92,7 @@ def _note_trials(
         for face, crop in sample_crops(held_out.faces, count, window, variation, rng, trial):
             found = find_faces(crop.pixels, grid, classify, model, floor=PERMISSIVE)
             eyes = fixed_eyes(found[:, BOX], FIXED_EYES, 0).reshape(-1, 2, 2)
-            hits = eye_errors(eyes, crop.place(face.eyes)) < 0.35
+            hits = eye_errors(eyes, crop.place(face.eyes)) < HIT_ED
             scores.append(found[hits, SCORE].max(initial=-np.inf))
         shares = (
             f"{np.mean(np.array(scores) >= sensitivity):.1%} at sensitivity {sensitivity}"
@@ -100,5 +102,6 @@ def _note_trials(
 
 
 def eye_errors(found: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """ED between arrays of ... x 2 x 2 eyes."""
     apart = np.linalg.norm(true[..., 0, :] - true[..., 1, :], axis=-1)
     return np.linalg.norm(found - true, axis=-1).max(axis=-1) / apart

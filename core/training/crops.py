@@ -64,7 +64,7 @@ def sample_crops(
 ) -> Iterator[tuple[TrainingFace, Crop]]:
     """`count` crops, spread evenly over `faces`, face by face. Each picture is read once."""
     repeats = np.bincount(np.resize(rng.permutation(len(faces)), count), minlength=len(faces))
-    for index in np.flatnonzero(repeats):
+    for index in np.flatnonzero(repeats).tolist():
         job.progress(index / len(faces), "Cropping faces")
         face = faces[index]
         picture = face.picture() if colour else cv2.cvtColor(face.picture(), cv2.COLOR_RGB2GRAY)

@@ -91,4 +91,4 @@ def test_fl_localises_pupils_better_than_its_box_does():
 
 def test_another_detectors_model_is_refused():
     with pytest.raises(FacesieveError, match="for 'sn', not for 'fl'"):
-        fl.detect(Frame(PORTRAIT), Search(1, file=sn.DETECTOR.model))
+        fl.DETECTOR.detect(Frame(PORTRAIT), Search(1, file=sn.DETECTOR.model))

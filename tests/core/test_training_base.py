@@ -1,6 +1,5 @@
 """The data, split and crops that all trainers share, and tiny trainings of FL, NPD and SN."""
 
-import importlib
 from dataclasses import replace
 
 import cv2
@@ -12,6 +11,7 @@ from facesieve.core.detectors.window import Window
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
 from facesieve.core.models import save_model
+from facesieve.core.registry import registry
 from facesieve.core.training.crops import Variation, sample_crop
 from facesieve.core.training.data import Background, split
 from facesieve.core.training.folder import read_data_folder
@@ -87,7 +87,7 @@ def test_a_tiny_training_tells_unseen_faces_from_backgrounds(name, data, tmp_pat
     assert shares == sorted(shares) and 0.9 < shares[-1] <= 1
 
     def best_score(picture):
-        detect = importlib.import_module(f"facesieve.core.detectors.{name}").detect
+        detect = registry().detectors[name].detect
         found = detect(Frame(picture), Search(-np.inf, file=tmp_path / "tiny.npz"))
         return found[:, SCORE].max(initial=-np.inf)
 
