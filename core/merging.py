@@ -48,7 +48,7 @@ def _merge(
 ) -> tuple[np.ndarray, np.ndarray]:
     radius, relative, across_detectors = rule
     x, y, width, height, score = values[0], values[1], values[2], values[3], values[SCORE]
-    rows = np.empty(len(x), np.int32)
+    rows = np.empty(len(x), np.intp)  # numpy would convert other indices at each use
     candidate_of = np.empty(len(x), np.int32)
     count = 0
     for frame in range(len(starts) - 1):

@@ -151,7 +151,7 @@ def _segmentation(table: "_Table") -> SegmentationSettings:
 
 def _detector(name: str, table: "_Table") -> DetectorSetting:
     detector = look_up(registry().detectors, name, "detector")
-    scores = detector.floor, detector.ceiling
+    scores = (-1e30, 1e30) if detector.any_scale else (detector.floor, detector.ceiling)
     return DetectorSetting(
         enabled=table.flag("enabled", True),
         threshold=table.number("threshold", detector.threshold, scores),

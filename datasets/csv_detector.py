@@ -95,5 +95,6 @@ DETECTOR = Detector(
     priority=70,
     has_poses=False,
     file_prompt="a CSV of detections, with the columns file, x, y, width, height and score",
+    any_scale=True,
     reads_frame_id=True,
 )

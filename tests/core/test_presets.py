@@ -75,3 +75,9 @@ def test_only_settings_that_change_a_measurement_change_the_plan():
     other = Plan.of(replace(preset, segmentation=SegmentationSettings(weight=1)))
     assert (other.scans, other.gauges[0]) == (plan.scans, plan.gauges[0])
     assert other.gauges[1] != plan.gauges[1]
+
+
+def test_a_users_own_scores_may_be_on_any_scale(tmp_path):
+    (tmp_path / "mine.toml").write_text("[detectors.csv]\nthreshold = -40")
+    (scan,) = Plan.of(load_preset(tmp_path / "mine.toml")).scans
+    assert scan.search.floor == -40
