@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QSizePolicy, QWidget
 
 from facesieve.core.preset import FilterSetting, Preset
 from facesieve.core.registry import registry
@@ -53,13 +53,15 @@ class PartRow(QWidget):
         self._column = column(self._line, spacing=0)
         self.setLayout(self._column)
         self.editors: list[Histogram | LimitsEditor] = []
-        self._details: QWidget | None = None
-        self._key, self._file = plain_label(), Aside()
-        self._key.setTextFormat(Qt.TextFormat.RichText)
-        for label in (self._key, self._file):
-            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            label.setFixedHeight(self._height)
+        self._details = QWidget(self)
+        self._details.hide()
+        self._key, self._file = QLabel(self._details, textFormat=Qt.TextFormat.RichText), Aside()
+        self._key.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._key.setFixedHeight(self._height)
         self._shipped = button("Use shipped", lambda: self._set(file=None))
+        self._own_file = QWidget(self._details)
+        self._own_file.setLayout(line := _inset(row(self._file, self._shipped)))
+        line.setStretch(0, 1)
 
     @property
     def _preset(self) -> Preset:
@@ -72,7 +74,7 @@ class PartRow(QWidget):
             for editor in self.editors:
                 editor.refresh()
             self._file.setText(setting.file.name if setting.file else "")
-            self._shipped.setEnabled(setting.file is not None)
+            self._own_file.setVisible(setting.file is not None)
             self._show_key()
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
@@ -80,10 +82,9 @@ class PartRow(QWidget):
 
     def _unfold(self, shown: bool) -> None:
         self.fold.setText("▾" if shown else "▸")
-        if self._details is None:
-            self._details = QWidget()
+        if not self.editors:
             title = _inset(row(plain_label(self._title, faint=True, wrap=True)))
-            layout = column(title, *self._build_details(), spacing=4)
+            layout = column(title, *self._build_details(), self._own_file, spacing=4)
             layout.setContentsMargins(0, 2, 0, 10)
             self._details.setLayout(layout)
             self._column.addWidget(self._details)
@@ -182,9 +183,8 @@ class DetectorRow(PartRow):
             if self.name in HUB_MODELS:
                 tip = f"Fetch {HUB_MODELS[self.name].repository} from Hugging Face"
                 files.addWidget(button("Download", self._download, tip=tip))
-            if detector.model:
-                files.addWidget(self._shipped)
-            files.addWidget(self._file, 1)
+            self._shipped.setVisible(detector.model is not None)
+            files.addStretch()
             details.append(_inset(files))
         return details
 
@@ -226,6 +226,7 @@ class FilterRow(PartRow):
             self._height,
         )
         self.solo = button("Solo", tip="Draw only what this filter rejects", checkable=True)
+        self.solo.setParent(self._details)
         self.solo.clicked.connect(lambda on: models.overlays.set_solo(name if on else None))
         self._line.addStretch()
         for count in (self.removed, self.faces, self.abstains):
@@ -261,11 +262,10 @@ class FilterRow(PartRow):
             note = plain_label("It rejects only if all are outside.", faint=True, wrap=True)
             details.insert(0, _inset(row(note)))
         if self._filter.model:
-            files = row(button("Own model…", self._choose_file), self._shipped)
+            files = row(button("Own model…", self._choose_file), STRETCH)
             if self.name == "learned":
                 tip = "Fit it to your checked frames"
                 files.insertWidget(0, button("Refit…", self._refit, tip=tip))
-            files.addWidget(self._file, 1)
             details.append(_inset(files))
         return details
 
