@@ -20,11 +20,21 @@ from facesieve.core.depth_crops import (
     literal_region_features,
 )
 from facesieve.core.depth_windows import CELL, draw_comparisons
-from facesieve.core.detectors.depth_scan import vote
-from facesieve.core.geometry import Box
+from facesieve.core.detectors.depth_scan import EYE_SPAN, vote
+from facesieve.core.geometry import FACE_HEIGHT, Box
 from facesieve.core.models import load_model
-from facesieve.core.training.data import DepthHead, LabelledFrame
-from facesieve.core.training.depth_tiles import Spot, clear_of_heads, close_up_spot, head_spot
+from facesieve.core.training.data import DepthHead, LabelledFrame, TrainingData
+from facesieve.core.training.depth_scenes import Scenes
+from facesieve.core.training.depth_tiles import (
+    ANCHOR,
+    PITCH,
+    Spot,
+    anchor_distance,
+    clear_of_heads,
+    close_up_spot,
+    head_spot,
+)
+from facesieve.core.training.job import Job
 
 COUNTS = (1, 5, 15, 25, 2000)
 # Accuracy, recall, precision and seconds, as printed. Recall and precision put 90.3 at 89.3.
@@ -144,36 +154,58 @@ def repeat_the_paper(crops: list[Crop]) -> None:
     print_table(f"Accuracy / recall / precision on {len(crops)} crops, in 10 folds", header, rows)
 
 
-def scanned(crop: Crop, method: str, effort: float) -> bool:
-    """The verdict of the detector's trees, whose window takes in the shoulders too."""
+def scanned(crop: Crop, method: str, effort: float) -> float:
+    """The log odds of the detector's trees, whose window takes in the shoulders too."""
     spot, model = crop.spot, load_model(method, fold_model(method, fold_of(crop.group), effort))
     cell = CELL * spot.focal / spot.distance
     place = np.array([[spot.point.real, spot.point.imag, spot.distance, cell, cell]])
-    return vote(spot.depth, place, model)[0, 0] > 0
+    return vote(spot.depth, place, model)[0, 0]
 
 
-def by_two_folds(recorded: list[Crop], close_ups: list[Crop], effort: float) -> None:
+def best_cut(scores: np.ndarray, is_face: np.ndarray) -> float:
+    return max(np.unique(scores), key=lambda cut: np.mean((scores > cut) == is_face))
+
+
+def made_crops(data: TrainingData, tested: str, effort: float) -> list[Crop]:
+    """Crops of the scenes that the detectors are trained on, made without the fold `tested`."""
+    job, crops = Job(effort=effort), []
+    frames = [labelled for labelled in data.frames if fold_of(labelled.recording) != tested]
+    scenes = Scenes.of(replace(data, frames=frames), job.rng(), job)
+    for is_face in (True, False) * job.scaled(2500):
+        frame = scenes.head(turned_away=0)[0] if is_face else scenes.clutter()
+        spot = Spot(frame.depth, ANCHOR, anchor_distance(frame), frame.camera.fx)
+        aside = complex(*scenes.rng.normal(0, 0.015 / PITCH, 2))
+        side = FACE_HEIGHT * EYE_SPAN / PITCH
+        crops.append(Crop(square(spot.depth, ANCHOR + aside, side), spot, is_face, ""))
+    return crops
+
+
+def by_two_folds(recorded: list[Crop], data: TrainingData, effort: float) -> None:
     """Tested on recordings only, where a face and its partner share sensor, room and distance."""
-    crops = recorded + [crop for crop in close_ups if crop.is_face]
     is_face = np.array([crop.is_face for crop in recorded])
-    fold = np.array([fold_of(crop.group) for crop in recorded])
-    splits = [
-        (
-            np.r_[np.flatnonzero(fold != name), len(recorded) : len(crops)],
-            np.flatnonzero(fold == name),
-        )
-        for name in FOLDS
+    in_fold = [np.array([fold_of(crop.group) == fold for crop in recorded]) for fold in FOLDS]
+    made = [made_crops(data, fold, effort) for fold in FOLDS]
+    plain = [(np.flatnonzero(~tested), np.flatnonzero(tested)) for tested in in_fold]
+    more = len(recorded) + np.arange(2 * len(made[0])).reshape(2, -1)
+    augmented = [
+        (np.r_[taught, own], tested) for (taught, tested), own in zip(plain, more, strict=True)
     ]
-    rows = []
+    everything, rows = recorded + made[0] + made[1], []
     for method in PUBLISHED:
+        scores = np.array([scanned(crop, method, effort) for crop in recorded])
+        cuts = np.select(in_fold, [best_cut(scores[~own], is_face[~own]) for own in in_fold])
         verdicts = {
-            "literal, 2000 features": cross_validated(crops, splits, method, 2000, True)[0],
-            "improved, 2000 features": cross_validated(crops, splits, method, 2000, False)[0],
-            "the detector's trees": np.array([scanned(crop, method, effort) for crop in recorded]),
+            "literal": cross_validated(recorded, plain, method, 2000, True)[0],
+            "improved": cross_validated(recorded, plain, method, 2000, False)[0],
+            "improved, with made scenes": cross_validated(
+                everything, augmented, method, 2000, False
+            )[0],
+            "the detector's trees, cut at 0": scores > 0,
+            "the detector's trees, cut from the other fold": scores > cuts,
         }
         for title, said in verdicts.items():
             right = said[: len(recorded)] == is_face
-            shares = [*(right[fold == name].mean() for name in FOLDS), right.mean()]
+            shares = [*(right[own].mean() for own in in_fold), right.mean()]
             rows.append((method, title, *(f"{share:.1%}" for share in shares)))
     header = ("Method", "Classifier", "Fold A", "Fold B", "Pooled")
     print_table(f"Accuracy on {len(recorded)} crops from the recordings", header, rows)
@@ -187,7 +219,7 @@ def main() -> None:
     recorded = list(recorded_pairs(frames, rng))
     close_ups = list(close_up_pairs(data.heads, rooms, rng))
     repeat_the_paper(recorded + close_ups)
-    by_two_folds(recorded, close_ups, effort)
+    by_two_folds(recorded, replace(data, frames=frames), effort)
 
 
 if __name__ == "__main__":

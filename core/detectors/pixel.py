@@ -2,4 +2,4 @@
 
 from facesieve.core.detectors.depth_scan import depth_detector
 
-DETECTOR = depth_detector("pixel", priority=4, threshold=2)
+DETECTOR = depth_detector("pixel", priority=4, threshold=1.5)
