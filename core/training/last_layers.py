@@ -8,7 +8,7 @@ from facesieve.core.models import Model
 RIDGE = 2e-4
 # A refit weighs the user's candidates against rehearsed samples of the first training, so that
 # frames without prints do not teach it to accept them. Each of the user's counts this much more.
-OWN_WEIGHT = 5.0
+OWN_WEIGHT = 50.0
 HOLD = 2e-3  # the pull towards the weights that the refit starts from
 NUDGE = 1e-6  # for a slope by differences
 
