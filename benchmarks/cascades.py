@@ -39,9 +39,11 @@ def accuracy() -> None:
     rows = []
     for name in NAMES:
         preset = facesieve.Preset(eyes="detector").with_only_detectors([name])
-        scored = facesieve.run(bioid, preset).judgement.matching
+        scored = facesieve.run(bioid, preset, workers=0).judgement.matching
         rates = [100 * scored.dr_at(ed) for ed in (0.05, 0.15, 0.35)]
-        folds = facesieve.run(rgbd, preset).judgement.matching.totals_by(np.array(in_b, int), 2)
+        folds = facesieve.run(rgbd, preset, workers=0).judgement.matching.totals_by(
+            np.array(in_b, int), 2
+        )
         counts = (f"{one.hits} of {one.faces}, {one.false_positives} FP" for one in folds)
         rows.append((name, *rates, scored.totals.false_positives / len(bioid), *counts))
     print_table(
