@@ -20,6 +20,7 @@ class Exporter(QObject):
         super().__init__(models.window)
         self._models = models
         self._waiting: tuple[Path, bool] | None = None
+        self._writing: list[Path] = []
         add = partial(models.actions.add, "File/export")
         hint = "Labels, candidates, verdicts, metrics and settings"
         add("Export HDF5…", partial(self._ask, pixels=False), keys="Ctrl+E", hint=hint)
@@ -28,8 +29,8 @@ class Exporter(QObject):
         models.analysis.changed.connect(self._write_if_ready)
 
     @property
-    def is_waiting(self) -> bool:
-        return self._waiting is not None
+    def is_busy(self) -> bool:
+        return self._waiting is not None or bool(self._writing)
 
     def _ask(self, *, pixels: bool) -> None:
         name = f"{self._models.dataset.path.stem}.h5"
@@ -70,6 +71,7 @@ class Exporter(QObject):
             Result(dataset, labels, judgement).export(path, pixels=pixels)
 
         def done(_nothing: None) -> None:
+            self._writing.remove(path)
             models.messages.withdraw(_KEY)
             if left := len(dataset) - int(judgement.analysed.sum()):
                 lacking = f"{counted(left, 'frame')} could not be, or had not been, analysed"
@@ -78,7 +80,9 @@ class Exporter(QObject):
                 models.messages.say(f"Exported {path}")
 
         def failed(error: FacesieveError) -> None:
+            self._writing.remove(path)
             models.messages.error(f"Nothing was exported. {error}", key=_KEY)
 
         models.messages.notice(f"Writing {path.name} …", key=_KEY)
+        self._writing.append(path)
         models.tasks.run(write, done, failed=failed)

@@ -60,11 +60,8 @@ class Workspace(QWidget):
         self.transport = Transport(models, self.states, self.route, self.stage)
         self.status = Status(self.scene, status_bar)
         self.exporter = Exporter(models)
-        left, middle = (
-            _stacked(self.frame_list, self.face_panel),
-            _stacked(self.stage, self.transport),
-        )
-        self.panels = Panels(models, left, middle)
+        left = _stacked(self.frame_list, self.face_panel)
+        self.panels = Panels(models, left, _stacked(self.stage, self.transport))
         self.setLayout(column(self.panels))
         self.setFocusProxy(self.stage)
 
@@ -99,8 +96,8 @@ class Workspace(QWidget):
             labels.retry()
         if unsaved := labels.source.unsaved:
             loss = f"Your edits in {counted(len(unsaved), 'frame')} could not be saved."
-        elif self.exporter.is_waiting:
-            loss = "The export is still waiting for the analysis, and has not been written."
+        elif self.exporter.is_busy:
+            loss = "The export has not been written yet."
         else:
             return True
         button = QMessageBox.StandardButton
@@ -108,11 +105,12 @@ class Workspace(QWidget):
         return QMessageBox.warning(self, "Close", loss, choices, button.Cancel) == button.Discard
 
     def shut_down(self) -> None:
-        self._builder.stop()
         self._note_visit()
         self.panels.remember()
         self.status.close()
         self.models.close()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
 
     def _begin_the_rest(self) -> None:
         add_view_actions(self.scene, self.stage)

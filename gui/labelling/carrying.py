@@ -7,9 +7,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from facesieve.core.labels import Face
 from facesieve.core.tracking import track_faces
 from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.frames import SETTLE_MS
 from facesieve.gui.models.models import Models
-
-SETTLE_MS = 45  # longer than a held key takes to repeat
 
 
 class Carried(QObject):

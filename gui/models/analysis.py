@@ -5,13 +5,13 @@ from concurrent.futures import Future
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.judge import Judgement, Memo, judge
 from facesieve.core.measurements import Measurements
 from facesieve.core.workbench.tally import tally
 from facesieve.datasets.dataset import Dataset
-from facesieve.gui.models.frames import Frames
+from facesieve.gui.models.frames import SETTLE_MS, Frames
 from facesieve.gui.models.labels import Labels
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.settings import Settings
@@ -51,6 +51,8 @@ class Analysis(QObject):
         self._dataset, self._frames, self._labels = dataset, frames, labels
         self._settings, self._tasks, self._messages = settings, tasks, messages
         self.judgement: Judgement | None = None
+        self._hurrying = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._hurrying.timeout.connect(self._focus)
         labels.changed.connect(self._judge_again)
 
     @cached_property
@@ -62,7 +64,7 @@ class Analysis(QObject):
         )
 
     def start(self) -> None:
-        self._follow_frame()
+        self._focus()
         self._follow_preset()
         self._frames.moved.connect(self._follow_frame)
         self._settings.changed.connect(self._follow_preset)
@@ -93,6 +95,12 @@ class Analysis(QObject):
             self.analyser.close()
 
     def _follow_frame(self) -> None:
+        """While a key is held, analysing each frame in passing would only slow the decoding."""
+        if not self._hurrying.isActive():
+            self._focus()
+        self._hurrying.start()
+
+    def _focus(self) -> None:
         self.analyser.focus(self._frames.index)
 
     def _follow_preset(self) -> None:

@@ -1,5 +1,6 @@
 """Which frame is on screen. Its neighbours are decoded ahead."""
 
+import os
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from PySide6.QtCore import QObject, Signal
@@ -9,6 +10,7 @@ from facesieve.core.frame import Frame
 from facesieve.datasets.dataset import Dataset
 from facesieve.gui.models.tasks import Tasks
 
+SETTLE_MS = 50  # longer than a held key takes to repeat
 AHEAD = 4
 MOST_PIXELS_AHEAD = 12e6  # about 85 MB of colour and depth
 PATIENCE_S = 0.03  # a frame that comes sooner is shown in the same repaint as its number
@@ -26,7 +28,7 @@ class Frames(QObject):
     def __init__(self, dataset: Dataset, tasks: Tasks, index: int, parent: QObject) -> None:
         super().__init__(parent)
         self._dataset, self._tasks = dataset, tasks
-        self._decoders = ThreadPoolExecutor(2, "decode")
+        self._decoders = ThreadPoolExecutor(min(os.cpu_count() or 2, AHEAD), "decode")
         self._decoded: dict[int, Future[Frame]] = {}
         self._stride, self._ahead = 1, 1
         self.index = index

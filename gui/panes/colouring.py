@@ -25,13 +25,18 @@ _SEGMENT_COLOURS = np.array(
 
 
 def resample(
-    picture: np.ndarray, scale: float, corner: tuple[float, float], size: tuple[int, int]
+    picture: np.ndarray,
+    scale: float,
+    corner: tuple[float, float],
+    size: tuple[int, int],
+    *,
+    smooth: bool = False,
 ) -> np.ndarray:
     """`size` (width, height) samples, `scale` to a pixel, whose outer corner lies at `corner`.
 
-    Only a colour picture is ever smoothed, as a mean of depths or of segments is nowhere.
+    Depths and segments must not be `smooth`, as a mean of two of them is nowhere.
     """
-    smooth = picture.ndim == 3 and scale < SMOOTH_BELOW
+    smooth = smooth and scale < SMOOTH_BELOW
     rows, columns = (
         slice(max(int(start) - 2, 0), int(start + length / scale) + 3)
         for start, length in zip(corner[::-1], size[::-1], strict=True)

@@ -13,6 +13,8 @@ from facesieve.gui.panes.drawing import to_image, to_screen
 from facesieve.gui.panes.segments import Segments
 from facesieve.gui.panes.viewport import Viewport
 
+Place = tuple[float, tuple[float, float], tuple[int, int]]  # as `resample` takes it
+
 RANGE_DRIFT = 0.15  # of the depth range; less than this keeps the colours still in a sequence
 
 
@@ -83,7 +85,7 @@ class Pictures(QObject):
         image.setDevicePixelRatio(ratio)
         return image
 
-    def _pixels(self, frame: Frame, layer: Layer, place: tuple) -> np.ndarray:
+    def _pixels(self, frame: Frame, layer: Layer, place: Place) -> np.ndarray:
         if layer is Layer.SEGMENTATION and self.segments.of_frame is not None:
             return colouring.segment_colours(colouring.resample(self.segments.of_frame, *place))
         if frame.depth is not None and (layer is Layer.DEPTH or frame.colour is None):
@@ -92,7 +94,8 @@ class Pictures(QObject):
             pixels = colouring.depth_colours(depth, self.depth_range)
         else:
             assert frame.colour is not None
-            own, colour = Layer.COLOUR, colouring.resample(frame.colour, *place)
+            own = Layer.COLOUR
+            colour = colouring.resample(frame.colour, *place, smooth=layer is own)
             pixels = colouring.toned(colour, brightness=self.brightness, gamma=self.gamma)
         return pixels if layer is own else colouring.faded(pixels)
 

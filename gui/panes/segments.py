@@ -11,9 +11,8 @@ from facesieve.core.segmentation import (
     segment_box,
     segment_frame,
 )
+from facesieve.gui.models.frames import SETTLE_MS
 from facesieve.gui.models.models import Models
-
-SETTLE_MS = 60  # longer than a held key takes to repeat
 
 
 class Segments(QObject):

@@ -21,6 +21,8 @@ class Plot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.view = pyqtgraph.PlotWidget(enableMenu=False)
+        menu = self.view.getPlotItem().ctrlMenu  # without a parent it would outlive the plot
+        menu.setParent(self, menu.windowFlags())
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.view.showGrid(x=True, y=True, alpha=0.12)
         self._legend = self.view.addLegend(offset=(-10, -10), colCount=3, verSpacing=-6)

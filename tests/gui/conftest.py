@@ -20,17 +20,19 @@ PATIENCE_MS = 240_000  # kernels may have to compile
 
 @pytest.fixture(autouse=True)
 def no_leaked_widgets(qapp):
-    def windows():
+    def survivors():
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        return {widget for widget in QApplication.topLevelWidgets() if widget.isVisible()}
+        return {widget for widget in QApplication.topLevelWidgets() if widget.parent() is None}
 
-    before = windows()
+    before = survivors()
     yield
-    leaked = windows() - before
+    if survivors() - before:
+        gc.collect()
+    leaked = survivors() - before
+    names = [type(widget).__name__ for widget in leaked]
     for widget in leaked:
-        widget.close()
-    assert not leaked
-    assert not any(isinstance(widget, MainWindow) for widget in QApplication.topLevelWidgets())
+        widget.deleteLater()
+    assert not names
 
 
 @pytest.fixture
@@ -143,5 +145,3 @@ def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
     for window in windows:
         window.close()
         window.deleteLater()
-    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect(1)

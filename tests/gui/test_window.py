@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from collections import Counter
 from pathlib import Path
 
@@ -56,6 +57,14 @@ def test_no_key_has_two_meanings_even_after_reopening(hand, folder):
     assert len(entries) == count > 60
     assert hand.window.models.frames.index == 1
     assert max(keys.values()) == 1
+
+
+def test_a_closed_dataset_is_freed(hand):
+    dataset = weakref.ref(hand.window.models.dataset)
+    hand.click((100, 100), (140, 100))
+    hand.key("Ctrl+W")
+    wait_until(lambda: dataset() is None, 30)
+    assert hand.window.workspace is None
 
 
 def test_the_window_fits_a_small_screen(hand):
