@@ -181,10 +181,11 @@ class Analyser:
                 return
             logging.getLogger(__name__).debug("Analysing %s", name, exc_info=True)
             result = FrameResult.failed(f"{name}: {type(error).__name__}: {error}")
+        outdated = plan.outdated
         with self._changed:
             if not self._agenda.is_current(index, plan):
                 return
-            if result.faults:
+            if result.faults or outdated:
                 self.faults = {**result.faults, **self.faults}
                 self._agenda.release(index)
                 self._replan(self.preset)

@@ -48,7 +48,7 @@ def analyse(
         return FrameResult.failed(f"{frame_id}: {error}")
     except FacesieveError as error:
         return FrameResult.failed(str(error))
-    if results and not result.faults:
+    if results and not (result.faults or plan.outdated):
         results.put(key, result.to_bytes())
     return result
 
@@ -84,7 +84,7 @@ def _measure_with_parts(frame: Frame, plan: Plan, cache_file: Path | None) -> Fr
     parts = marshal.loads(stored) if stored else {}
     known = len(parts)
     result = measure_frame(frame, plan, parts)
-    if len(parts) > known:
+    if len(parts) > known and not plan.outdated:
         newest = dict(list(parts.items())[-MOST_PARTS:])
         _cache_at(cache_file).put(frame.content_hash, marshal.dumps(newest))
     return result

@@ -42,12 +42,19 @@ class Plan:
     gauges: tuple[Gauge, ...]
     segmentation: SegmentationSettings
     eyes: Eyes
+    models: tuple[tuple[Path, str], ...]  # each file, and the hash that went into the keys
 
     @classmethod
     def of(cls, preset: Preset) -> "Plan":
         scans = [scan for name in preset.enabled_detectors for scan in _scans(preset, name)]
         gauges = [_gauge(preset, n) for n in registry().filters if preset.filters[n].enabled]
-        return cls(tuple(scans), tuple(gauges), preset.segmentation, preset.eyes)
+        models = tuple((file, _hash_of(file)) for file in _model_files(preset).values())
+        return cls(tuple(scans), tuple(gauges), preset.segmentation, preset.eyes, models)
+
+    @property
+    def outdated(self) -> bool:
+        """A model has been replaced, so what is measured now does not belong under these keys."""
+        return any(_hash_of(file) != known for file, known in self.models)
 
     @cached_property
     def key(self) -> str:
@@ -74,12 +81,16 @@ def with_everything(preset: Preset, *, detectors: bool) -> Preset:
 
 def model_hashes(preset: Preset) -> dict[str, str]:
     """The hash of each model file that the preset uses, by the name of its user."""
+    return {name: _hash_of(file) for name, file in _model_files(preset).items()}
+
+
+def _model_files(preset: Preset) -> dict[str, Path]:
     files = {
         **{name: _detector_file(preset, name) for name in preset.enabled_detectors},
         **{name: _filter_file(preset, name) for name in preset.enabled_filters},
         "eyes": _refiner_file(preset),
     }
-    return {name: _hash_of(file) for name, file in files.items() if file}
+    return {name: file for name, file in files.items() if file}
 
 
 def digest(*parts: object) -> str:

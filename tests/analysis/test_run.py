@@ -149,6 +149,27 @@ def test_a_frame_that_kills_its_worker_is_named(synthetic):
     assert analyser.progress[0] == 3
 
 
+def test_a_model_replaced_during_a_run_is_used_for_every_frame(synthetic, tmp_path):
+    def write(score):
+        rows = "".join(f"color/synthetic_{n}.jpg,9,9,40,40,{score}\n" for n in range(3))
+        (tmp_path / "found.csv").write_text("file,x,y,width,height,score\n" + rows)
+
+    class Meddling(InProcess):
+        def call(self, function, source, *args):
+            if source.id.endswith("1.jpg"):
+                write(0.75)
+            return function(source, *args)
+
+    write(0.5)
+    preset = Preset(eyes="fixed").with_detector("csv", enabled=True, file=tmp_path / "found.csv")
+    with closing(Analyser(facesieve.open_dataset(synthetic), [Meddling()])) as analyser:
+        analyser.set_preset(preset)
+        assert analyser.wait(120)
+    assert list(analyser.measurements["score"]) == [0.75] * 3
+    write(0.5)
+    assert list(run(synthetic, preset).judgement["score"]) == [0.5] * 3
+
+
 def test_a_process_that_died_is_replaced():
     with closing(Process(background=True)) as worker:
         first = worker.call(os.getpid)
