@@ -61,10 +61,12 @@ class Analyser:
         self._has_news = self._closed = False
         self._urgent, self._idle = threading.Event(), threading.Event()
         self._resting: set[threading.Thread] = set()  # found nothing to do since the last change
+        duties: list[Callable[[], None]]
         duties = [partial(self._serve, worker, self._next_in_background) for worker in workers]
         if foreground:
             duties.append(partial(self._serve, foreground, self._next_in_foreground))
-        self._threads = [threading.Thread(target=d, daemon=True) for d in (*duties, self._gather)]
+        duties.append(self._gather)
+        self._threads = [threading.Thread(target=duty, daemon=True) for duty in duties]
         for thread in self._threads:
             thread.start()
 

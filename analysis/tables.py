@@ -24,7 +24,7 @@ def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Jud
     facts = dict(zip(FACTS, judgement.measurements.facts.T, strict=True))
     status = np.where(judgement.analysed, "ok", "pending")
     status[list(judgement.measurements.errors)] = "skipped"
-    recordings = [dataset.recordings[index] for index in dataset.recording_index]
+    recordings = [dataset.recordings[index] for index in dataset.recording_index.tolist()]
     return {
         "id": np.array(dataset.ids, object),
         **facts,

@@ -39,8 +39,9 @@ def open_window(path: Path | None, **given: Any) -> NoReturn:
     from facesieve.datasets.dataset import OpenOptions
     from facesieve.gui.app import run_window
 
-    defaults = {"options": OpenOptions(), "preset": None, "labels": None, "store": None}
-    sys.exit(run_window(path, **(defaults | given)))
+    defaults = dict.fromkeys(("preset", "labels", "store"))
+    given = defaults | {"options": OpenOptions()} | given
+    sys.exit(run_window(path, **given))
 
 
 def _require_display() -> None:

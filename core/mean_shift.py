@@ -74,7 +74,7 @@ def _shift(centres: np.ndarray, weights: np.ndarray, at: np.ndarray) -> tuple[fl
     for axis, moment in enumerate((sum_a, sum_b, sum_c, sum_d, sum_e, sum_f)):
         move = moment / max(total, np.float32(1))
         at[axis] += move
-        step += move * move
+        step += float(move * move)
     return step, float(total)
 
 

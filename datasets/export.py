@@ -20,7 +20,7 @@ def write_export(
     path: Path,
     tables: Mapping[str, Mapping[str, np.ndarray]],
     attributes: Mapping[str, str],
-    add_pixels: Callable[["h5py.File"], None] | None = None,
+    add_pixels: Callable[["h5py.File"], object] | None = None,
 ) -> None:
     """`path` keeps its old content until the new file is complete."""
     import h5py

@@ -32,7 +32,7 @@ def main() -> None:
     if checking:
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")
-        run("lint-imports")
+        run("lint-imports", "--no-logo")
         run("mypy")
         run("pytest", "-q", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile")
     else:
