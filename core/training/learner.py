@@ -72,7 +72,8 @@ class Learner:
         Without its `head`, it gives the last layer's channels, to which another head can be fitted.
         """
         onnx, helper = self._onnx, self._onnx.helper
-        nodes, constants = [], []
+        nodes: list[object] = []
+        constants = []
 
         def add(kind: str, *arrays: np.ndarray, **attributes: object) -> None:
             at = len(nodes)

@@ -126,7 +126,7 @@ def _mistakes(
         return eyes[np.abs(eyes[:, 1] - eyes[:, 0]) > 8]
 
     for _ in range(rounds):
-        room = _disguised(data.backgrounds[rng.integers(len(data.backgrounds))].picture(), rng)
+        room = _disguised(data.backgrounds[int(rng.integers(len(data.backgrounds)))].picture(), rng)
         yield from (chips.chip_at(room, eyes, rng) for eyes in proposals(room)[:16])
 
         # Rooms have no hair, hands or clothes. Portraits do, but may also show unlabelled faces,
