@@ -125,7 +125,8 @@ def allowance(truth: Mapping[int, Sequence[Face]]) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="default")
-    preset = load_preset(parser.parse_args().preset)
+    # LEARNED was fitted to these very frames.
+    preset = load_preset(parser.parse_args().preset).with_filter("learned", enabled=False)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["FACESIEVE_HOME"] = temporary

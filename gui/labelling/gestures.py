@@ -13,7 +13,7 @@ from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
 from facesieve.gui.models.models import Models
 
 DRAG_FROM, BOX_FROM = 3.0, 8.0  # screen pixels; a hand that slips in a click draws no box
-CLOSEST_EYES = 2.0
+CLOSEST_EYES = 4.0  # pixels; a nearer second click is a better aim at the first eye
 FARTHEST_EYES = 0.75  # in widths of a candidate that was clicked; farther clicks only select
 
 _Cursor = Qt.CursorShape

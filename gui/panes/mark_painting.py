@@ -89,7 +89,8 @@ def paint_captions(
         text = "\n".join(lines)
         place = plate_size(painter, text)
         left = max(min(box.left(), area.right() - place.width()), area.left())
-        for top in (box.top() - place.height() - 3, box.bottom() + 3, max(box.top(), 0) + 24):
+        height, inside = place.height() + 3, min(box.bottom(), area.bottom())
+        for top in (box.top() - height, box.bottom() + 3, box.bottom() + 25, inside - height):
             place.moveTo(left, top)
             if area.contains(place) and not any(place.intersects(other) for other in taken):
                 plate(painter, place, text, mark.colour)

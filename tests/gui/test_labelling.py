@@ -110,6 +110,12 @@ def test_esc_gives_up_a_face_and_shift_draws_inside_another(blank):
     assert len(faces(blank)) == 2
 
 
+def test_a_second_click_beside_the_first_corrects_it(blank):
+    blank.click((302, 198), (300, 200), (340, 200))
+    (face,) = faces(blank)
+    assert (*face.right_eye, *face.left_eye) == pytest.approx((300, 200, 340, 200), abs=1)
+
+
 def test_a_note_goes_to_the_frame_it_was_typed_for(blank):
     blank.key("M")
     QTest.keyClicks(QApplication.focusWidget(), "<b>dark & far")
