@@ -104,11 +104,11 @@ def with_wav_fitted(paper: Result, frames: np.ndarray) -> Preset:
     return preset
 
 
-def funnels(paper: Result) -> dict[str, dict[str, Totals]]:
+def funnels(paper: Result, *, refit: bool) -> dict[str, dict[str, Totals]]:
     """For each fold and for both, the totals as each filter is added."""
     fold_a, names, found = in_fold_a(paper.dataset), PAPER.enabled_filters, {}
     for fold, frames in {"fold A": fold_a, "fold B": ~fold_a}.items():
-        preset = with_wav_fitted(paper, ~frames)
+        preset = with_wav_fitted(paper, ~frames) if refit else paper.preset
         found[fold] = {
             name: scored(paper, preset.with_only_filters(names[:count])).totals_in(frames)
             for count, name in enumerate(["none", *names])
@@ -190,7 +190,7 @@ def _counts(totals: Totals) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true", help="every picture: about 8 CPU minutes")
+    parser.add_argument("--full", action="store_true", help="every picture: about 10 CPU minutes")
     parser.add_argument("--workers", type=int, help="processes; one for each core by default")
     options = parser.parse_args()
     selection = facesieve.OpenOptions(stride=1 if options.full else 12)
@@ -199,7 +199,7 @@ def main() -> None:
         for name in ("rgbd", "bioid")
     )
     print_detectors(rgbd, bioid)
-    steps = funnels(rgbd_paper)
+    steps = funnels(rgbd_paper, refit=options.full)  # a sample has too few faces to fit limits on
     print_filters(steps)
     ratio = print_times(rgbd.dataset)
     targets = [
