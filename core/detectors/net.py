@@ -32,7 +32,7 @@ PROPOSER_VIEW = FaceView(side=36, eye_distance=10)  # it knows eyes from 7 to 14
 VERIFIER_VIEW = FaceView(side=40, eye_distance=11)
 
 # The least score of a proposal, and how many of the best are always verified.
-THOROUGH, QUICK = (-1.5, 100), (-1.0, 4)
+THOROUGH, QUICK = (-1.5, 100), (0.0, 4)
 WORTH_A_SECOND_LOOK = -3.0
 
 

@@ -64,10 +64,10 @@ def test_a_blank_frame_of_any_shape_has_no_face(shape):
 
 
 def test_the_floor_only_drops_detections():
-    frame = Frame(np.hstack([portrait(20)[0][:400], data.coffee()]))
-    many, few = detect(frame, Search(-20)), detect(frame, USUAL)
-    assert len(many) > len(few) > 0
-    np.testing.assert_array_equal(many[many[:, SCORE] >= USUAL.floor], few)
+    frame = Frame(np.hstack([portrait(20)[0], portrait(9)[0] // 5]))
+    many = detect(frame, Search(-20))
+    assert len(many) > 1
+    np.testing.assert_array_equal(detect(frame, Search(many[:2, SCORE].mean())), many[:1])
 
 
 @pytest.mark.parametrize("apart", [9, 14, 20, 29, 60])
