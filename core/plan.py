@@ -94,7 +94,8 @@ def _model_files(preset: Preset) -> dict[str, Path]:
 
 
 def digest(*parts: object) -> str:
-    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
+    """A cache key. It changes with our own code too, so an upgrade retires every result."""
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode(), seed=_code_hash())
 
 
 def _scans(preset: Preset, name: str) -> list[Scan]:
@@ -141,6 +142,13 @@ def _hash_of(file: Path | None) -> str:
         return file_hash(file) if file else ""
     except FacesieveError:
         return "unreadable"  # the detector or filter that needs it says so when it runs
+
+
+@cache
+def _code_hash() -> int:
+    package = Path(__file__).parents[1]
+    files = [file for layer in ("core", "datasets") for file in (package / layer).rglob("*.py")]
+    return xxhash.xxh3_64_intdigest(b"".join(file.read_bytes() for file in sorted(files)))
 
 
 @cache

@@ -62,4 +62,4 @@ class Detector:
     file_prompt: str = ""  # if set, nothing is shipped, and this says which file to choose
     any_scale: bool = False  # the scores are the user's, so a preset may go beyond the slider
     reads_frame_id: bool = False  # equal pictures under other names may give other results
-    version: int = 1  # raise it when the code's results change, to retire cached ones
+    version: int = 1  # a plug-in raises it to retire results that were cached before

@@ -55,4 +55,4 @@ class Filter:
     order: int = 100  # its place in lists and in the funnel
     uses_segmentation: bool = True  # False keeps its cached values when lambda and the like change
     model: Path | None = None  # the shipped model; `Candidate.files` may name the user's own
-    version: int = 1  # raise it when the code's results change, to retire cached ones
+    version: int = 1  # a plug-in raises it to retire results that were cached before
