@@ -1,6 +1,6 @@
 """Turns colour, depth and segments into the pixels that a pane shows."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -36,26 +36,34 @@ def resample(
 
     Depths and segments must not be `smooth`, as a mean of two of them is nowhere.
     """
-    smooth = smooth and scale < SMOOTH_BELOW
+    if smooth and scale < SMOOTH_BELOW:
+        return _resized(picture, scale, corner, size)
+    (x, y), (width, height) = corner, size
     rows, columns = (
-        slice(max(int(start) - 2, 0), int(start + length / scale) + 3)
-        for start, length in zip(corner[::-1], size[::-1], strict=True)
+        (start + 0.5 + (np.arange(length) + 0.5) / scale).astype(np.intp).clip(0, side - 1)
+        for start, length, side in ((y, height, picture.shape[0]), (x, width, picture.shape[1]))
     )
-    picture = picture[rows, columns]
-    x, y = corner[0] + 0.5 - columns.start, corner[1] + 0.5 - rows.start
-    while smooth and scale < 0.5 and min(picture.shape[:2]) > 1:
-        height, width = (side // 2 for side in picture.shape[:2])
-        even = picture[: 2 * height, : 2 * width]
-        picture = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
-        scale, x, y = 2 * scale, x / 2, y / 2
-    step = 1 / scale
-    return cv2.warpAffine(
-        picture,
-        np.array([[step, 0, x + step / 2 - 0.5], [0, step, y + step / 2 - 0.5]]),
-        size,
-        flags=(cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    # Picking columns is the slow part, so it is done on as few rows as possible.
+    distinct, repeated = np.unique(rows, return_inverse=True)
+    return picture.take(distinct, axis=0).take(columns, axis=1).take(repeated, axis=0)
+
+
+def _resized(
+    picture: np.ndarray, scale: float, corner: tuple[float, float], size: tuple[int, int]
+) -> np.ndarray:
+    """Placed to the nearest screen pixel, which makes it several times quicker than a warp."""
+    (x, y), (width, height) = corner, size
+    left, top = max(int(x) - 2, 0), max(int(y) - 2, 0)
+    picture = picture[top : int(y + height / scale) + 3, left : int(x + width / scale) + 3]
+    x, y = max(round((x + 0.5 - left) * scale), 0), max(round((y + 0.5 - top) * scale), 0)
+    while scale < 0.5 and min(picture.shape[:2]) > 1:
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        scale *= 2
+    scale = max(scale, 1 / min(picture.shape[:2]))
+    picture = cv2.resize(picture, None, fx=scale, fy=scale)
+    below, right = max(y + height - picture.shape[0], 0), max(x + width - picture.shape[1], 0)
+    picture = cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    return np.ascontiguousarray(picture[y : y + height, x : x + width])
 
 
 def toned(colour: np.ndarray, *, brightness: float, gamma: float) -> np.ndarray:
@@ -81,7 +89,7 @@ def depth_range(depth: np.ndarray) -> Range:
 def depth_colours(depth: np.ndarray, span: Range) -> np.ndarray:
     """H x W x 3 RGB, from warm when near to cold when far. Holes are hatched in dark grey."""
     near, far = span
-    levels = np.clip(np.nan_to_num(depth, nan=near), near, far)
+    levels = np.fmax(depth, near)  # which also fills the holes
     gain = 255 / (far - near)
     levels = cv2.convertScaleAbs(levels, alpha=gain, beta=-near * gain)
     return _with_holes(cv2.applyColorMap(levels, depth_palette()[:, None]), np.isnan(depth))
@@ -114,8 +122,11 @@ def faded(colour: np.ndarray) -> np.ndarray:
 
 
 def _with_holes(colours: np.ndarray, holes: np.ndarray) -> np.ndarray:
-    height, width = holes.shape
+    return cv2.copyTo(_hatching(*holes.shape), holes.view(np.uint8), colours)
+
+
+@lru_cache(maxsize=4)
+def _hatching(height: int, width: int) -> np.ndarray:
     diagonals = np.add.outer(np.arange(_HATCH), np.arange(width)) % _HATCH < 2
     band = np.repeat(np.where(diagonals, *HOLE_GREYS[::-1]).astype(np.uint8)[..., None], 3, axis=2)
-    hatching = np.tile(band, (height // _HATCH + 1, 1, 1))[:height]
-    return cv2.copyTo(hatching, holes.view(np.uint8), colours)
+    return np.tile(band, (height // _HATCH + 1, 1, 1))[:height]
