@@ -14,6 +14,7 @@ from facesieve.datasets.label_formats.columns import GEOMETRY_COLUMNS, geometry_
 
 FRAMES = 8
 LABELLED_FRAMES = 5  # the rest are left for the user to try
+EYE_LIMIT = 5.0  # the default is lenient, for small dim faces, and lets the eyeless dummy pass
 PRESET_NAME = "all_filters.toml"
 
 
@@ -22,7 +23,7 @@ def demo_folder() -> Path:
     folder = user_folder("data") / "synthetic demo"
     if not (folder / "labels.csv").exists():
         write_synthetic_recording(folder)
-    preset = load_preset()
+    preset = load_preset().with_limits("eye", "structure", low=EYE_LIMIT)
     save_preset(preset.with_only_filters(preset.filters), folder / PRESET_NAME)
     return folder
 

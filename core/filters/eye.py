@@ -106,7 +106,7 @@ FILTER = Filter(
     name="eye",
     title="Eyes in the face",
     measurements=(
-        Measurement("structure", "Eyes and nose", "", (-6, 8), low=0),
+        Measurement("structure", "Eyes and nose", "", (-6, 16), low=0),
         Measurement("symmetry", "Eye map", "", (0, 3), low=1),
     ),
     measure=measure,
