@@ -1,6 +1,7 @@
 """The flags that the commands which analyse have in common, and what they do with them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -70,7 +71,11 @@ def chosen_preset(
         name, _, file = model.partition("=")
         if not file:
             raise FacesieveError(f"--model takes NAME=FILE, as in yunet=yunet.onnx, not '{model}'.")
-        preset = preset.with_part(name, file=Path(file).expanduser().resolve())
+        path = Path(file).expanduser().resolve()
+        is_refiner = name == "eyes"
+        preset = (
+            replace(preset, refiner_file=path) if is_refiner else preset.with_part(name, file=path)
+        )
     return preset.with_poses() if poses else preset
 
 

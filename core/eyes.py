@@ -5,6 +5,7 @@ pupil in a close-up, where the face is large enough for pupils to show.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -31,7 +32,7 @@ CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
 PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
 
 
-def refine_eyes(frame: Frame, eyes: np.ndarray) -> np.ndarray:
+def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) -> np.ndarray:
     """N x 4 eye centres (right x, y, left x, y) from N x 4 guesses, in a frame with colour.
 
     A guess may be off by half the distance between the eyes, and by 25 degrees of roll. One that
@@ -41,7 +42,7 @@ def refine_eyes(frame: Frame, eyes: np.ndarray) -> np.ndarray:
     points = as_points(refined)
     usable = np.isfinite(points).all(axis=1) & (points[:, 0] != points[:, 1])
     if usable.any():
-        networks = load_networks("eyes", MODEL)
+        networks = load_networks("eyes", model or MODEL)
         refined[usable] = as_coordinates(refine(networks, pyramid(frame.grey), points[usable]))
     return refined
 

@@ -17,7 +17,6 @@ from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.measurements import MEASURED, Fault, FrameResult, column_names, frame_facts
 from facesieve.core.plan import Plan, Scan, digest
-from facesieve.core.preset import Eyes
 from facesieve.core.registry import registry
 
 Parts = MutableMapping[str, bytes]
@@ -76,7 +75,7 @@ def _measure_scan(frame: Frame, plan: Plan, scan: Scan, work: _Work) -> np.ndarr
     known, names = registry(), column_names()
     frame_id = frame.id if known.detectors[scan.detector].reads_frame_id else ""
     key = digest(scan.key, scan.search.floor, frame_id)
-    detect = partial(_detect, frame, scan, plan.eyes, work)
+    detect = partial(_detect, frame, scan, plan, work)
     found = work.part(scan.detector, key, len(COLUMNS), detect)
     rows = np.full((len(found), len(names)), np.nan, np.float32)
     rows[:, : len(COLUMNS)] = found
@@ -93,7 +92,7 @@ def _measure_scan(frame: Frame, plan: Plan, scan: Scan, work: _Work) -> np.ndarr
     return rows
 
 
-def _detect(frame: Frame, scan: Scan, eyes: Eyes, work: _Work) -> Detections:
+def _detect(frame: Frame, scan: Scan, plan: Plan, work: _Work) -> Detections:
     detector, search = registry().detectors[scan.detector], scan.search
     if detector.file_prompt and search.file is None:
         raise FacesieveError(f"it needs a file: {detector.file_prompt}")
@@ -103,11 +102,11 @@ def _detect(frame: Frame, scan: Scan, eyes: Eyes, work: _Work) -> Detections:
         found = np.asarray(detector.detect(frame, search), np.float32).reshape(-1, len(COLUMNS))
     has_area = np.isfinite(found[:, BOX]).all(axis=1) & (found[:, 2:4] > 0).all(axis=1)
     found = found[has_area & (found[:, SCORE] >= search.floor)]
-    unplaced = ~np.isfinite(found[:, EYES]).all(axis=1) | (eyes == "fixed")
+    unplaced = ~np.isfinite(found[:, EYES]).all(axis=1) | (plan.eyes == "fixed")
     found[unplaced, EYES] = fixed_eyes(found[unplaced, BOX], detector.fixed_eyes, search.pose)
-    if eyes == "refined" and len(found) and detector.needs == "colour":
+    if plan.refiner and len(found) and detector.needs == "colour":
         with work.timing("eyes"):
-            found[:, EYES] = refine_eyes(frame, found[:, EYES])
+            found[:, EYES] = refine_eyes(frame, found[:, EYES], model=plan.refiner)
     return found
 
 

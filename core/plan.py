@@ -42,6 +42,7 @@ class Plan:
     gauges: tuple[Gauge, ...]
     segmentation: SegmentationSettings
     eyes: Eyes
+    refiner: Path | None
     models: tuple[tuple[Path, str], ...]  # each file, and the hash that went into the keys
 
     @classmethod
@@ -49,7 +50,8 @@ class Plan:
         scans = [scan for name in preset.enabled_detectors for scan in _scans(preset, name)]
         gauges = [_gauge(preset, n) for n in registry().filters if preset.filters[n].enabled]
         models = tuple((file, _hash_of(file)) for file in _model_files(preset).values())
-        return cls(tuple(scans), tuple(gauges), preset.segmentation, preset.eyes, models)
+        refiner = _refiner_file(preset)
+        return cls(tuple(scans), tuple(gauges), preset.segmentation, preset.eyes, refiner, models)
 
     @property
     def outdated(self) -> bool:
@@ -134,7 +136,7 @@ def _filter_file(preset: Preset, name: str) -> Path | None:
 
 
 def _refiner_file(preset: Preset) -> Path | None:
-    return shipped_model("eyes") if preset.eyes == "refined" else None
+    return (preset.refiner_file or shipped_model("eyes")) if preset.eyes == "refined" else None
 
 
 def _hash_of(file: Path | None) -> str:

@@ -86,6 +86,7 @@ class Preset:
     merging: Merging = field(default_factory=Merging)
     segmentation: SegmentationSettings = field(default_factory=SegmentationSettings)
     eyes: Eyes = "refined"
+    refiner_file: Path | None = None  # the user's own model for refined eyes
     guided: bool = False  # depth chooses the places and sizes to scan
 
     @property

@@ -77,6 +77,7 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
     content = {
         "format_version": FORMAT_VERSION,
         "eyes": preset.eyes,
+        **({"refiner_file": _relative(preset.refiner_file, folder)} if preset.refiner_file else {}),
         "guided": preset.guided,
         **({"funnel": list(preset.filters)} if reordered else {}),
         "merging": asdict(preset.merging),
@@ -118,6 +119,7 @@ def _preset(top: "_Table") -> Preset:
         merging=_merging(top.table("merging")),
         segmentation=_segmentation(top.table("segmentation")),
         eyes=top.choice("eyes", "refined", get_args(Eyes)),
+        refiner_file=top.file("refiner_file"),
         guided=top.flag("guided", False),
     )
     detectors, filters = dict(preset.detectors), dict(preset.filters)
@@ -213,10 +215,10 @@ class _Table:
             raise self._wrong(key, "a list of names")
         return value
 
-    def file(self) -> Path | None:
-        value = self.take("file", "")
+    def file(self, key: str = "file") -> Path | None:
+        value = self.take(key, "")
         if not isinstance(value, str):
-            raise self._wrong("file", "a path in quotes")
+            raise self._wrong(key, "a path in quotes")
         return (self._folder / Path(value).expanduser()).resolve() if value else None
 
     def table(self, key: str) -> "_Table":

@@ -16,7 +16,7 @@ def settings_in_use(preset: Preset) -> dict[str, str]:
         "Lambda": "auto" if segmentation.weight is None else f"{segmentation.weight:g}",
         "Bandwidth": f"{segmentation.bandwidth:g}",
         "Smallest region": f"{100 * segmentation.smallest_region:g}%",
-        "Eyes": preset.eyes,
+        "Eyes": preset.eyes + (f", {preset.refiner_file.name}" if preset.refiner_file else ""),
         "Depth-guided scanning": "on" if preset.guided else "off",
     }
 

@@ -14,6 +14,7 @@ import facesieve
 from facesieve import FacesieveError, Preset
 from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.workers import InProcess, Process, WorkerDied
+from facesieve.core.models import shipped_model
 from facesieve.core.segmentation import SegmentationSettings, segment_frame
 from support import ROOT
 
@@ -71,6 +72,16 @@ def test_a_damaged_model_stops_the_run_with_its_name(synthetic, tmp_path):
     (tmp_path / "mine.npz").write_bytes(b"not a model")
     with pytest.raises(FacesieveError, match=r"mine\.npz is damaged"):
         run(synthetic, CHEAP.with_detector("net", file=tmp_path / "mine.npz"))
+
+
+def test_a_users_own_refiner_is_used_and_kept_in_the_preset(synthetic, tmp_path):
+    preset = replace(CHEAP, eyes="refined", refiner_file=tmp_path / "mine.npz")
+    facesieve.save_preset(preset, tmp_path / "mine.toml")
+    with pytest.raises(FacesieveError, match=r"Cannot read .*mine\.npz"):
+        run(synthetic, tmp_path / "mine.toml")
+    shutil.copy(shipped_model("eyes"), tmp_path / "mine.npz")
+    shipped = run(synthetic, replace(CHEAP, eyes="refined"), cache=False)
+    assert candidates(run(synthetic, tmp_path / "mine.toml")).equals(candidates(shipped))
 
 
 def test_with_preset_refuses_what_was_not_measured(synthetic):
