@@ -199,6 +199,7 @@ class Analyser:
             self._wake()
 
     def _gather(self) -> None:
+        self._await(lambda: self._plans)  # importing numba would slow whoever is starting us
         warm_up()  # here, so that whoever judges the first results does not wait for numba
         while self._await(lambda: self._has_news):
             began = time.thread_time()

@@ -1,14 +1,17 @@
 """`facesieve run` and the export on small and large inputs. Wall times: use a quiet machine."""
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import numpy as np
 import psutil
 from simulated import simulated
 from timing import print_table
@@ -18,6 +21,7 @@ import facesieve
 from facesieve.analysis.demo import write_synthetic_recording
 from facesieve.core.judge import judge
 from facesieve.core.label_table import LabelTable
+from facesieve.gui.app import COLLECT_AFTER, SWITCH_S
 
 
 def distinct_frames(folder: Path, source: Path, count: int) -> Path:
@@ -118,9 +122,17 @@ def export(scratch: Path, source: Path, frames: int) -> tuple:
         facesieve.Result(dataset, facesieve.DatasetLabels(dataset), judgement),
         len(judgement),
     )
-    start = time.perf_counter()
-    result.export(scratch / "export.h5")
-    return f"Export of {count} simulated candidates", time.perf_counter() - start, "", "5 s"
+    sys.setswitchinterval(SWITCH_S)
+    gc.set_threshold(*COLLECT_AFTER)
+    beats = [time.perf_counter()]
+    with ThreadPoolExecutor(1) as thread:  # as in the window, whose thread must keep running
+        exporting = thread.submit(result.export, scratch / "export.h5")
+        while not exporting.done():
+            time.sleep(0.001)
+            beats.append(time.perf_counter())
+    exporting.result()
+    stall = f"longest stall of another thread {1000 * np.diff(beats).max():.0f} ms"
+    return f"Export of {count} simulated candidates", beats[-1] - beats[0], stall, "5 s"
 
 
 def main() -> None:

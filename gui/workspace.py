@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox, QStatusBar, QWidget
 
+from facesieve.core.plan import Plan, with_everything
 from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
 from facesieve.gui.actions import Menus
 from facesieve.gui.browsing.frame_list import FrameList
 from facesieve.gui.browsing.frame_states import FrameStates
@@ -144,10 +144,10 @@ class Workspace(QWidget):
 
 def _import_the_rest() -> None:
     """In a thread, as it takes longer than the window may stall."""
-    registry()
+    Plan.of(with_everything(Preset(), detectors=True))  # loads the plug-ins, and hashes the models
     for module in ("analysis.analyser", "gui.workbench.bench", "gui.review"):
         importlib.import_module(f"facesieve.{module}")
-    importlib.import_module("loky")
+    importlib.import_module("loky").cpu_count()
 
 
 def _stacked(growing: QWidget, fixed: QWidget) -> QWidget:

@@ -64,8 +64,8 @@ class Models:
         )  # fmt: skip
 
     def start(self) -> None:
-        self.labels.start()
         self.analysis.start()
+        self.labels.start()
 
     def close(self) -> None:
         self.actions.remove_all()
