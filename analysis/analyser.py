@@ -153,8 +153,10 @@ class Analyser:
         self.preset = sound(preset)
         plans = [Plan.of(self.preset)]
         if self._foreground:
-            small = len(self.dataset) <= ALL_DETECTORS_UP_TO
-            plans.append(Plan.of(sound(with_everything(preset, detectors=small))))
+            # The other filters are quick, so they do not wait for the other detectors.
+            plans.append(Plan.of(sound(with_everything(preset, detectors=False))))
+            if len(self.dataset) <= ALL_DETECTORS_UP_TO:
+                plans.append(Plan.of(sound(with_everything(preset, detectors=True))))
         if [plan.key for plan in plans] != [plan.key for plan in self._plans]:
             self._plans = plans
             self._agenda.set_plans(plans)
