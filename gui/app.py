@@ -45,6 +45,7 @@ def run_window(
     window.show()
     # Every edit is on disk already, and the workers leave with us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.warnoptions.append("ignore:resource_tracker")  # as it tidies up after Ctrl+C
     sys.setswitchinterval(SWITCH_S)
     gc.set_threshold(*COLLECT_AFTER)
     return application.exec()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import button, row
+from facesieve.gui.widgets import STRETCH, button, row
 
 
 class Progress(QWidget):
@@ -26,7 +26,7 @@ class Progress(QWidget):
             hint="The visible frame is still analysed, and what is finished is kept",
         )
         self.button = button("Pause", self.pause.trigger, tip=self.pause.statusTip(), flat=True)
-        self.setLayout(row(self.text, self._bar, self.button, spacing=6))
+        self.setLayout(row(STRETCH, self.text, self._bar, self.button, spacing=6))
         self._refreshing = QTimer(self, singleShot=True, interval=100)
         self._refreshing.timeout.connect(self._refresh)
         models.analysis.measured.connect(self._refresh)

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -74,10 +75,14 @@ def main() -> None:
     window.close()
 
 
-if __name__ == "__main__":
+def in_a_fresh_home(take_pictures: Callable[[], None]) -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # The detectors that are switched off are in no picture.
     only_the_preset = mock.patch("facesieve.analysis.analyser.with_everything", lambda p, **_: p)
     with tempfile.TemporaryDirectory() as home, only_the_preset:
         os.environ["FACESIEVE_HOME"] = home
-        main()
+        take_pictures()
+
+
+if __name__ == "__main__":
+    in_a_fresh_home(main)

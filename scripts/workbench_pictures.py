@@ -1,10 +1,6 @@
 """Makes the pictures of docs/debugging.md and docs/tuning.md, from the synthetic demo."""
 
-import os
-import tempfile
-from unittest import mock
-
-from screenshots import save, settle, wait_until
+from screenshots import in_a_fresh_home, save, settle, wait_until
 
 from facesieve.analysis.demo import demo_folder
 from facesieve.core.preset import Preset
@@ -54,8 +50,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    only_the_preset = mock.patch("facesieve.analysis.analyser.with_everything", lambda p, **_: p)
-    with tempfile.TemporaryDirectory() as home, only_the_preset:
-        os.environ["FACESIEVE_HOME"] = home
-        main()
+    in_a_fresh_home(main)
