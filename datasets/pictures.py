@@ -31,6 +31,9 @@ _PLUGINS = {
     **dict.fromkeys((b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"), "Ppm"),
 }
 
+# OpenCV would print its own line about a damaged picture, beside ours that names the file.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)
+
 
 def _header(file: BinaryIO) -> "Image":
     """Pillow reads the header alone, so the size is checked before OpenCV takes any memory."""

@@ -129,3 +129,10 @@ def test_ros_messages(compressed):
     data = bytes(12) + field(b"camera") + body
     np.testing.assert_array_equal(read(data), made.depth())
     check(read, data, "a.bag", 300)
+
+
+def test_a_truncated_pgm_gives_our_message_alone(tmp_path, capfd):
+    dataset = open_dataset(save(tmp_path / "a.pgm", b"P5 64 48 255\n" + bytes(100)))
+    with pytest.raises(FacesieveError, match=r"a\.pgm: the picture is truncated"):
+        dataset.load(0)
+    assert capfd.readouterr() == ("", "")
