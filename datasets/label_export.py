@@ -50,6 +50,8 @@ class Export:
         assert self.format.write
         content = self.format.write(self.entries)
         if isinstance(content, bytes):
+            if target.is_dir():
+                raise FacesieveError(f"{target} is a folder, and {self.format.title} is one file.")
             files = {target: content}
         else:
             files = {target / name: own for name, own in content.items()}

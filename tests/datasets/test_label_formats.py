@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -397,3 +398,9 @@ class TestBadInput:
             file.attrs["format_version"] = 2
         with pytest.raises(FacesieveError, match="Update Facesieve"):
             entries_of(path)
+
+
+def test_a_format_of_one_file_is_not_written_to_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FacesieveError, match="is a folder"):
+        prepare_export([], FORMATS["csv"]).write(Path(), is_protected=lambda _: False)
