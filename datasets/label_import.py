@@ -13,9 +13,9 @@ from facesieve.datasets.frame_names import FrameFinder
 from facesieve.datasets.label_formats.base import Entry, LabelFile, LabelFormat
 from facesieve.datasets.label_formats.columns import displayed, to_displayed
 from facesieve.datasets.label_formats.sides import swap_remark, swapped
+from facesieve.datasets.recordings.hdf5 import EXPORT_LAYOUT
 
 NO_LABELS = FrameLabels()
-EXPORT_LAYOUT = "facesieve hdf5"
 # A container's stream has one size, and telling it takes decoding a frame.
 _STREAM_SIZES: WeakKeyDictionary[Recording, Size] = WeakKeyDictionary()
 

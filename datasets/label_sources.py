@@ -15,13 +15,13 @@ from facesieve.datasets.frame_names import stem
 from facesieve.datasets.label_formats import bioid, csv_table, hdf5, pts
 from facesieve.datasets.label_formats.base import counted
 from facesieve.datasets.label_import import (
-    EXPORT_LAYOUT,
     NO_LABELS,
     PlacedLabels,
     Placer,
     as_displayed,
 )
 from facesieve.datasets.label_problems import LabelProblems, listed
+from facesieve.datasets.recordings.hdf5 import EXPORT_LAYOUT
 
 _TABLE_NAMES = ("labels.csv", "labels.CSV", "Labels.csv", "LABELS.CSV")
 _READERS: dict[str, Callable[[Path], FrameLabels]] = {

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from facesieve.datasets.dataset import Dataset
 
 FORMAT_VERSION = 1
-LAYOUT = "facesieve hdf5"
+EXPORT_LAYOUT = "facesieve hdf5"
 _CAMERA = ("fx", "fy", "cx", "cy")
 
 
@@ -117,7 +117,9 @@ def _listing(path: Path, name: str, table: dict[str, np.ndarray], rows: list[int
 
     deep = [row for row in rows if math.isfinite(table["fx"][row])]
     places = {row: index for index, row in enumerate(deep)}
-    listing = Listing(LAYOUT, path, part=name, registered=True, unit=1.0, unit_origin=path.name)
+    listing = Listing(
+        EXPORT_LAYOUT, path, part=name, registered=True, unit=1.0, unit_origin=path.name
+    )
     if table["has_colour"][rows[0]] or not deep:
         listing.colour, listing.partners = stream("colour", rows), [places.get(r, -1) for r in rows]
         listing.depth, known = stream("depth", deep), deep
