@@ -15,6 +15,7 @@ from facesieve.datasets import label_backups
 from facesieve.datasets.dataset import Dataset, Recording
 from facesieve.datasets.label_backups import Backup, BackupKeeper
 from facesieve.datasets.label_formats.base import counted
+from facesieve.datasets.label_formats.folders import files_in
 from facesieve.datasets.label_import import NO_LABELS, Placer
 from facesieve.datasets.label_places import Places, StorePlace
 from facesieve.datasets.label_problems import LabelProblems, listed
@@ -90,7 +91,7 @@ class DatasetLabels:
             files += [file for recording in self.dataset.recordings for file in recording.files()]
             files += [part.place.store.path for part in self._every_part()]
             if isinstance(self.replacement, Path):
-                files.append(self.replacement)
+                files += _label_files(self.replacement)
             return set(map(file_stamp, files))
 
         return lambda path: path.is_file() and file_stamp(path) in stamps()
@@ -119,10 +120,6 @@ class DatasetLabels:
     @property
     def undo_description(self) -> str | None:
         return self._undo[-1].description if self._undo else None
-
-    @property
-    def redo_description(self) -> str | None:
-        return self._redo[-1].description if self._redo else None
 
     @property
     def unsaved(self) -> list[int]:
@@ -250,3 +247,11 @@ class DatasetLabels:
             )
         self._problems.set(path, errors=errors, notices=notices)
         return placed.labels
+
+
+def _label_files(path: Path) -> list[Path]:
+    from facesieve.datasets.label_formats.catalogue import recognise
+
+    if path.is_dir() and (format_ := recognise(path)):
+        return [file for file, _ in files_in(path, format_.suffixes[0])]
+    return [path]

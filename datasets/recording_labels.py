@@ -1,5 +1,6 @@
 """One recording's labels: its store, over whatever labels lay there before."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -112,6 +113,8 @@ class RecordingLabels:
                 self.reload()
             if self.failure:
                 raise self.failure
+            if self._can_replace_deleted_store():
+                self._forget_store()
             indices = {self._key(index): index for index in self.unsaved}
             pictures = {index: picture_of(self._dataset, index) for index in self.unsaved}
             saved = {}
@@ -190,6 +193,25 @@ class RecordingLabels:
         elif list_backups(self._store):
             notice = f"The label store {self._store.path} is gone, but it has backups to restore."
             self._problems.set((self, "gone"), notices=[notice])
+
+    def _can_replace_deleted_store(self) -> bool:
+        """Only if every frame is in memory. With its pictures gone too, a drive is unplugged."""
+        return (
+            self._revision is not None
+            and self.place.reason == "beside"
+            and not os.path.exists(self.place.folder)  # noqa: PTH110 (it never raises)
+            and self._is_complete
+            and None not in self._indices.values()
+            and all(picture_of(self._dataset, index).stamp for index in self.unsaved)
+        )
+
+    def _forget_store(self) -> None:
+        """All that it held counts as unsaved again."""
+        for index, labels in self._shown.copy().items():
+            beneath = self._beneath(index)
+            if labels != beneath or index in self.unsaved:
+                self.unsaved[index] = beneath
+        self._revision = None
 
     def _prepare(self) -> None:
         if self._revision is None or self.place.reason != "beside":

@@ -54,15 +54,17 @@ class Sheet:
             start, self._delimiter, titles = _find_header(path, lines, required)
             _check_titles(path, titles, either, (*required, *numeric))
             self._titles = titles
-            self._header = _split(lines[start - 1], self._delimiter)
-            reader = csv.reader(lines[start:], delimiter=self._delimiter, skipinitialspace=True)
-            self._rows = [
-                (start + reader.line_num, cells)
-                for cells in reader
-                if "".join(cells).strip() and cells != self._header
-            ]
+            header = _split(lines[start - 1], self._delimiter)
+            # The added line is an empty row, unless an open quote swallows it.
+            body = [*lines[start:], "\n"]
+            reader = csv.reader(body, delimiter=self._delimiter, skipinitialspace=True)
+            *rows, (_, swallowed) = [(start + reader.line_num, cells) for cells in reader]
         except csv.Error as error:
             raise FacesieveError(f"Cannot read {path} as CSV: {error}.") from error
+        if swallowed:
+            line = (rows[-1][0] if rows else start) + 1
+            raise FacesieveError(f"{path}, line {line}: a quote is never closed.")
+        self._rows = [row for row in rows if "".join(row[1]).strip() and row[1] != header]
 
     def grouped_by(self, title: str) -> dict[str, list[tuple[int, list[str]]]]:
         """Each row's line number and cells, by its text in one column."""

@@ -21,7 +21,7 @@ from facesieve.core.orientation import Orientation
 from facesieve.core.preset import Preset
 from facesieve.datasets import label_backups, label_store
 from facesieve.datasets.choices import Choices
-from facesieve.datasets.dataset import OpenOptions
+from facesieve.datasets.dataset import OpenOptions, open_dataset
 from facesieve.datasets.labels import DatasetLabels
 from support import shared
 
@@ -261,6 +261,7 @@ class TestFailedWrites:
 
     def test_an_unplugged_drive_is_not_taken_for_no_labels(self, tmp_path, folder):
         labels = labelled(folder, {0: with_faces(10)})
+        labels.all()
         folder.rename(tmp_path / "away")
         assert (labels.refresh(), labels.get(0)) == ([], with_faces(10))
         with pytest.raises(FacesieveError, match="connected"):
@@ -369,6 +370,29 @@ def test_a_deleted_store_points_to_its_backups(folder):
     assert (labels.all(), labels.problems) == ({0: with_faces(10)}, [])
 
 
+def test_a_store_folder_deleted_while_open_is_written_again_whole(folder):
+    (folder / "labels.csv").write_text(HEADER + "c.png,1,1,9,9,,,,,0\n")
+    labels = labelled(folder, {0: with_faces(10), 1: with_faces(20), 2: FrameLabels()})
+    labels.all()
+    shutil.rmtree(store_of(folder).parent)
+    labels.edit({1: with_faces(20, 50)}, "Add")
+    assert labels.unsaved == []
+    assert open_labels(folder).all() == {0: with_faces(10), 1: with_faces(20, 50)}
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_missing_store_that_was_read_in_part_is_not_replaced(tmp_path, folder, stride):
+    labelled(folder, {0: with_faces(10), 1: with_faces(20)})
+    labels = DatasetLabels(open_dataset(folder, OpenOptions(stride=stride)))
+    assert (labels.all()[0] if stride > 1 else labels.get(0)) == with_faces(10)
+    away = store_of(folder).parent.rename(tmp_path / "away")
+    with pytest.raises(FacesieveError, match="moved or deleted"):
+        labels.edit({0: with_faces(30)}, "Move")
+    away.rename(store_of(folder).parent)
+    labels.retry()
+    assert open_labels(folder).all() == {0: with_faces(30), 1: with_faces(20)}
+
+
 def test_backups_roll_but_keep_earlier_days_and_no_damage(folder):
     labels = labelled(folder, {0: with_faces(10)})
     store, first = labels.place_of(0).store, labels.backups(0)[0].path
@@ -455,3 +479,23 @@ def test_a_few_kills_at_random_moments_lose_nothing():
         [sys.executable, script, "--kills", "6"], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_files_of_a_replacement_folder_are_inputs(tmp_path, folder):
+    theirs = tmp_path / "theirs"
+    theirs.mkdir()
+    (theirs / "a.eye").write_text("30 20 10 20")
+    (theirs / "out.h5").touch()
+    labels = open_labels(folder, replacement=theirs)
+    assert list(labels.all()) == [0]
+    assert labels.reads(theirs / "a.eye")
+    assert not labels.reads(theirs / "out.h5")
+
+
+def test_an_unclosed_quote_does_not_swallow_the_rows_after_it(folder):
+    rows = 'file,x,y,width,height,note\na.png,1,1,9,9,"blurred{}\nb.png,2,2,9,9,'
+    (folder / "labels.csv").write_text(rows.format(""))
+    with pytest.raises(FacesieveError, match=r"labels\.csv, line 2: a quote is never closed"):
+        open_labels(folder).require_readable()
+    (folder / "labels.csv").write_text(rows.format('"'))
+    assert list(open_labels(folder).all()) == [0, 1]
