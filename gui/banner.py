@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from facesieve.gui.models.messages import Message, Messages
 from facesieve.gui.text import plain_entry, plain_label
 from facesieve.gui.theme import colours
-from facesieve.gui.widgets import button, row
+from facesieve.gui.widgets import button, row, tint
 
 MOST_CHARACTERS = 320
 
@@ -38,11 +38,10 @@ class Banner(QWidget):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         is_error = self.message is not None and self.message.level == "error"
-        colour = QColor(colours().false_positive if is_error else colours().accent)
+        colour = colours().false_positive if is_error else colours().accent
         with QPainter(self) as painter:
-            painter.fillRect(0, 0, 4, self.height(), colour)
-            colour.setAlpha(36)
-            painter.fillRect(self.rect(), colour)
+            painter.fillRect(0, 0, 4, self.height(), QColor(colour))
+            painter.fillRect(self.rect(), tint(colour, 36))
 
     def _refresh(self) -> None:
         standing = sorted(self._messages.standing.values(), key=lambda m: m.level == "error")

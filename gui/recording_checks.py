@@ -27,7 +27,6 @@ class RecordingChecks(QObject):
         add("Reload", partial(opener.open, request), keys="F5", hint="Look for new frames")
         models.analysis.measured.connect(self._check_face_size)
         models.labels.changed.connect(self._mention_store)
-        models.labels.backup_wanted.connect(self._offer_backups)
         self._mentioned_store = False
         self._report()
 
@@ -63,11 +62,6 @@ class RecordingChecks(QObject):
         models, beside = self._models, self._request.store is None
         dialog = AlignmentDialog(models.dataset, models.frames.index, models.window, beside=beside)
         self._opener.open_after(dialog, self._request)
-
-    def _offer_backups(self) -> None:
-        from facesieve.gui.review.backups import RestoreDialog
-
-        RestoreDialog(self._models).open()
 
     def _mention_store(self) -> None:
         """At the first edit."""

@@ -1,7 +1,6 @@
 """The status bar: what to do next, what is under the pointer, progress, and the score."""
 
 import math
-from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QFont
@@ -12,9 +11,6 @@ from facesieve.gui.panes.scene import Scene
 from facesieve.gui.progress import Progress
 from facesieve.gui.text import counted, plain_label, plain_tip
 from facesieve.gui.widgets import button
-
-if TYPE_CHECKING:
-    from facesieve.gui.workbench.gallery import Gallery
 
 WIDEST_READOUT = "x 1888.75  y 888.75   8.888 m"
 
@@ -106,8 +102,9 @@ class Status(QObject):
 
         def show_examples() -> None:
             from facesieve.core.workbench.examples import OVERALL
+            from facesieve.gui.workbench.gallery import open_examples
 
-            cast("Gallery", self._models.tabs.open("Gallery")).show_query(OVERALL[examples])
+            open_examples(self._models, OVERALL[examples])
 
         figure = button("", show_examples, flat=True)
         figure.setFont(QFont(figure.font().family(), weight=QFont.Weight.DemiBold))

@@ -42,7 +42,6 @@ LABEL = "#5cffb0"
 IGNORED = "#b4b9c2"
 SUGGESTION = "#ffe94d"
 FALSE_POSITIVE = "#ff5c5c"
-MISSED = "#d9a8ff"
 SELECTED = "#ffffff"
 
 _DARK_BELOW = 128  # lightness of the window's background

@@ -9,6 +9,7 @@ from facesieve.gui.browsing.route import Route
 from facesieve.gui.models.models import Models
 from facesieve.gui.text import plain_tip
 from facesieve.gui.theme import Colours
+from facesieve.gui.widgets import tint
 
 MARK_WIDTH = 22
 CONTEXT_ROWS = 2
@@ -61,10 +62,8 @@ class FrameRows(QAbstractScrollArea):
     def _paint_row(self, painter: QPainter, area: QRect, index: int, colours: Colours) -> None:
         states = self._states
         if index == self._models.frames.index:
-            tint = QColor(colours.accent)
-            painter.fillRect(0, area.top(), 3, area.height(), tint)
-            tint.setAlpha(56)
-            painter.fillRect(area, tint)
+            painter.fillRect(0, area.top(), 3, area.height(), QColor(colours.accent))
+            painter.fillRect(area, tint(colours.accent, 56))
         self._paint_state(
             painter, QPointF(MARK_WIDTH / 2 + 1, area.center().y() + 1), index, colours
         )

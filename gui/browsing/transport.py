@@ -23,7 +23,7 @@ LEAP = 10
 class Transport(QWidget):
     def __init__(self, models: Models, states: FrameStates, route: Route, keys_in: QWidget) -> None:
         super().__init__()
-        self._models, self._states, self._route = models, states, route
+        self._models, self._route = models, route
         self._held = HeldKey(models.window)
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)

@@ -48,6 +48,7 @@ class ReviewMenus(QObject):
              "See agreement, step through the conflicts, and merge"),
         ):  # fmt: skip
             models.actions.add(place, text, slot, keys=keys, hint=hint)
+        models.labels.backup_wanted.connect(self._restore)
 
     @cached_property
     def bulk(self) -> "BulkReview":

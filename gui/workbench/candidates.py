@@ -17,9 +17,8 @@ from facesieve.core.measurements import MEASURED
 from facesieve.core.verdicts import outside
 from facesieve.core.workbench.inspection import detectors_text, outcome_text
 from facesieve.core.workbench.knobs import Quantity, number_text, quantities
-from facesieve.datasets.label_formats.base import counted
 from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label, plain_tip
+from facesieve.gui.text import counted, plain_label, plain_tip
 from facesieve.gui.widgets import STRETCH, colour_of, column, row, tint
 from facesieve.gui.workbench.gallery import TOP, Index
 from facesieve.gui.workbench.live import LiveView, go_to_detection

@@ -147,12 +147,10 @@ class CloudView(QWidget):
         if points := self.cloud:
             colours, reach = points.colours, 2 * float(np.ptp(points.outline[:, 1]))
             if colours is None:
-                colours = depth_colours(points.points[None, :, 2] + reach + 1, (1, 2 * reach + 1))[
-                    0
-                ]
-            self._colours = (colours * np.where(points.in_box, 1, SURROUNDINGS)[:, None]).astype(
-                np.uint8
-            )
+                depths = points.points[None, :, 2] + reach + 1
+                colours = depth_colours(depths, (1, 2 * reach + 1))[0]
+            brightness = np.where(points.in_box, 1, SURROUNDINGS)[:, None]
+            self._colours = (colours * brightness).astype(np.uint8)
         self.update()
 
     def _selected_box(self) -> Box | None:

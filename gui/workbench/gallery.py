@@ -32,11 +32,10 @@ from facesieve.core.workbench.examples import (
     filter_queries,
 )
 from facesieve.core.workbench.patches import square_around
-from facesieve.datasets.label_formats.base import counted
 from facesieve.gui import theme
 from facesieve.gui.models.models import Models
 from facesieve.gui.saving import offer_picture
-from facesieve.gui.text import plain_entry, plain_label, plain_tip
+from facesieve.gui.text import counted, plain_entry, plain_label, plain_tip
 from facesieve.gui.widgets import STRETCH, button, colour_of, column, frameless, row, tint
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.thumbnails import Thumbnails

@@ -71,13 +71,13 @@ class LiveView(QWidget):
             self._timer.start()
 
 
-def go_to_detection(models: Models, frame: int, box: Box, *, reveal: bool = True) -> None:
+def go_to_detection(models: Models, frame: int, box: Box) -> None:
     """Select the candidate with this box. If none has it any more, just show the place."""
     judgement = models.analysis.judgement
     assert judgement is not None
     for candidate in judgement.candidates_in(frame):
         if np.array_equal(judgement.measurements.values[BOX, judgement.rows[candidate]], box):
-            models.selection.select_candidate(candidate, reveal=reveal)
+            models.selection.select_candidate(candidate)
             return
     models.frames.go_to(frame)
     models.selection.clear()

@@ -24,8 +24,6 @@ class Plot(QWidget):
         menu = self.view.getPlotItem().ctrlMenu  # without a parent it would outlive the plot
         menu.setParent(self, menu.windowFlags())
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        menu = self.view.getPlotItem().ctrlMenu  # made without a parent, even when it is disabled
-        menu.setParent(self, menu.windowFlags())
         self.view.showGrid(x=True, y=True, alpha=0.12)
         self._legend = self.view.addLegend(offset=(-10, -10), colCount=3, verSpacing=-6)
         self._title = ""

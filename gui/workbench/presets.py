@@ -80,9 +80,8 @@ class Presets(QObject):
 
     def _ask_to_load(self) -> None:
         kinds, folder = "Presets and exports (*.toml *.h5 *.hdf5)", recall("save folder", "")
-        if file := QFileDialog.getOpenFileName(self._models.window, "Load a preset", folder, kinds)[
-            0
-        ]:
+        file, _ = QFileDialog.getOpenFileName(self._models.window, "Load a preset", folder, kinds)
+        if file:
             self.load(Path(file))
 
     def _ask_to_save(self) -> None:
