@@ -17,6 +17,7 @@ from facesieve.gui.browsing.transport import Transport
 from facesieve.gui.exporting import Exporter
 from facesieve.gui.labelling.face_panel import FacePanel
 from facesieve.gui.labelling.label_actions import accept_and_go_on, add_label_actions
+from facesieve.gui.models.labels import RESCUE
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.models import Models
 from facesieve.gui.opening import Opened, Opener, Visit, note_visit
@@ -95,7 +96,7 @@ class Workspace(QWidget):
         if labels.source.unsaved:
             labels.retry()
         if unsaved := labels.source.unsaved:
-            loss = f"Your edits in {counted(len(unsaved), 'frame')} could not be saved."
+            loss = f"Your edits in {counted(len(unsaved), 'frame')} could not be saved. {RESCUE}"
         elif self.exporter.is_busy:
             loss = "The export has not been written yet."
         else:

@@ -17,6 +17,7 @@ from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.tasks import Tasks
 
 LOOK_EVERY_MS = 1500  # for other windows' edits
+RESCUE = "To rescue them, use File > Export labels, as CSV."
 
 
 class Labels(QObject):
@@ -78,11 +79,12 @@ class Labels(QObject):
 
     def restore(self, index: int, backup: Backup) -> None:
         """Bring this frame's recording back to a backup."""
-        changed: list[int] = []
-        self._writing(lambda: changed.extend(self.source.restore(index, backup)))
-        if changed and self.source.undo_description:
+        before = self.source.all()
+        self._writing(partial(self.source.restore, index, backup))
+        after = self.source.all()  # a restore that could not be written is a step of undo too
+        if changed := sorted(i for i in {*before, *after} if before.get(i) != after.get(i)):
             self._record("restoring a backup", changed)
-        self._take([*changed, *self.source.unsaved])
+        self._take(changed)
 
     def retry(self) -> None:
         self._writing(self.source.retry)
@@ -113,7 +115,7 @@ class Labels(QObject):
         try:
             write()
         except FacesieveError as error:
-            kept = "Your edits are NOT saved yet, but this window keeps them. "
+            kept = f"Your edits are NOT saved yet, but this window keeps them. {RESCUE} "
             text, retry = f"{kept if self.source.unsaved else ''}{error}", {"Retry": self.retry}
             self._messages.error(text, key="unsaved", buttons=retry if self.source.unsaved else {})
         else:
@@ -140,6 +142,8 @@ class Labels(QObject):
             restore = {"Restore a backup…": self.backup_wanted.emit}
             buttons = restore if self.source.unreadable_stores else {}
             self._messages.error("\n".join(problems), key="labels", buttons=buttons)
+            if unsaved := self._messages.standing.get("unsaved"):  # which must stay in front
+                self._messages.error(unsaved.text, key=unsaved.key, buttons=unsaved.buttons)
         elif not problems:
             self._reported.clear()
             self._messages.withdraw("labels")

@@ -86,6 +86,8 @@ class ComparisonView(Worklist):
         }
         changes = {frame: new for frame, new in merged.items() if new != labels.get(frame)}
         labels.edit(changes, "merging labels")
+        if labels.source.replacement is not None:
+            return  # the refusal has been shown
         text = f"The merge changed {counted(len(changes), 'frame')}."
         if disputed:
             text += f" Your labels stand in {counted(len(disputed), 'frame')} with open conflicts,"

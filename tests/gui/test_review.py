@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -5,9 +6,14 @@ from label_support import open_labels
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
+from facesieve.core.errors import FacesieveError
 from facesieve.core.labels import FrameLabels, Origin
+from facesieve.core.preset import Preset
+from facesieve.datasets.dataset import open_dataset
 from facesieve.datasets.label_export import dataset_entries
 from facesieve.datasets.label_formats.catalogue import FORMATS
+from facesieve.datasets.label_store import LabelStore
+from facesieve.datasets.labels import DatasetLabels
 from facesieve.gui.review.backups import RestoreDialog
 from facesieve.gui.review.exporting import ExportDialog
 from facesieve.gui.review.menus import LABELLERS, QUEUE, ReviewMenus
@@ -108,17 +114,75 @@ def test_an_export_says_its_losses_and_spares_the_datasets_files(open_window, sm
     assert (folder / "labels.csv").read_text().startswith("color/000.jpg\n2\n")
 
 
-def test_a_damaged_store_is_restored_from_the_menu(open_window, small_copy):
+def test_a_damaged_store_is_restored_from_its_message(open_window, small_copy):
     labels = open_labels(folder := small_copy("sofa", 2))
     labels.edit({0: FrameLabels(note="kept")}, "noting")
     labels.close()
     labels.place_of(0).store.path.write_bytes(b"")
     window = open_window(folder)
     assert "damaged" in window.models.messages.standing["labels"].text
-    trigger(window.models, "Restore labels")
+    window.models.messages.standing["labels"].buttons["Restore a backup…"]()
     window.findChild(RestoreDialog).accept()
     assert window.models.labels.current.note == "kept"
     assert "labels" not in window.models.messages.standing
+
+
+def test_a_restore_that_cannot_be_written_is_still_one_step_of_undo(
+    open_window, small_copy, monkeypatch
+):
+    def full(*_):
+        raise FacesieveError("The disk is full.")
+
+    labels = open_labels(folder := small_copy("sofa", 2))
+    labels.edit({0: FrameLabels(note="old")}, "noting")
+    labels.close()
+    window = open_window(folder, preset=Preset())
+    models = window.models
+    trigger(models, "Restore labels")
+    models.labels.edit({0: FrameLabels(note="new")}, "the note")
+    with monkeypatch.context() as patch:
+        patch.setattr(LabelStore, "update", full)
+        window.findChild(RestoreDialog).accept()
+    assert models.labels.get(0).note == "old"
+    assert [step.title for step in models.history.done] == ["the note", "restoring a backup"]
+    models.history.undo()
+    assert open_labels(folder).get(0).note == "new"
+
+
+def test_edits_are_rescued_by_an_export_when_the_store_folder_is_deleted(
+    tmp_path, open_window, small_copy, settle, monkeypatch
+):
+    folder, store = small_copy("sofa", 2), tmp_path / "store"
+    labels = DatasetLabels(open_dataset(folder), store_folder=store)
+    labels.edit({0: replace(labels.get(0), note="saved")}, "noting")
+    labels.close()
+    window = open_window(folder, preset=Preset(), store=store)
+    models, rescued = window.models, tmp_path / "rescued.csv"
+    shutil.rmtree(store)
+    models.labels.edit({1: replace(shifted(models.labels.get(1), 5), flagged=True)}, "a face")
+    monkeypatch.setattr(DatasetLabels, "problems", ["No backup was made."])
+    models.labels.refresh()
+    assert "labels" in models.messages.standing
+    assert "File > Export labels" in window.banner.text.text()
+
+    trigger(models, "Export labels")
+    settle(models)
+    window.findChild(ExportDialog).save(rescued)
+    settle(models)
+    read = DatasetLabels(models.dataset, replacement=rescued).all()
+    assert read == models.labels.source.all() and read[0].note == "saved" and read[1].flagged
+    monkeypatch.setattr(QMessageBox, "warning", lambda *_: QMessageBox.StandardButton.Discard)
+    assert window.close()
+
+
+def test_a_merge_that_is_refused_claims_no_change(open_window, small_copy, settle):
+    models = open_window(folder := small_copy("sofa", 1), preset=Preset(), labels="none").models
+    view = models.tabs.open(LABELLERS)
+    view.compare_with("ann", open_labels(folder).all())
+    settle(models)
+    view.merge_rest()
+    assert any("cannot be edited" in text for text in models.messages.standing)
+    assert "label transfer" not in models.messages.standing
 
 
 def test_bulk_review_accepts_what_was_shown_and_deletes_what_is_crossed_out(
