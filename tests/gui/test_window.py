@@ -11,6 +11,7 @@ import h5py
 import pytest
 from hand import Hand, wait_until
 from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QStyleHints
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox, QToolButton
 
@@ -261,6 +262,20 @@ def test_the_theme_can_be_dark_or_light(open_window):
     for scheme, colours in (("dark", theme.DARK), ("light", theme.LIGHT)):
         window.theme.choose(scheme)
         assert window.theme.colours is colours
+    QApplication.setPalette(before)
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(open_window, monkeypatch):
+    def system_turns(scheme):
+        monkeypatch.setattr(QStyleHints, "colorScheme", lambda _: scheme)
+        QApplication.styleHints().colorSchemeChanged.emit(scheme)
+        return window.theme.colours
+
+    window, before = open_window(), QApplication.palette()
+    assert system_turns(Qt.ColorScheme.Dark) is theme.DARK
+    assert system_turns(Qt.ColorScheme.Light) is theme.LIGHT
+    window.theme.choose("light")
+    assert system_turns(Qt.ColorScheme.Dark) is theme.LIGHT
     QApplication.setPalette(before)
 
 
