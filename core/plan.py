@@ -75,8 +75,9 @@ def with_everything(preset: Preset, *, detectors: bool) -> Preset:
     """All that a toggle could ask for: each filter and, if `detectors`, each detector and pose."""
     preset = preset.with_only_filters(preset.filters)
     for name, detector in registry().detectors.items() if detectors else ():
-        if preset.detectors[name].file or not detector.file_prompt:
-            floor = min(detector.floor, preset.detectors[name].threshold)
+        setting = preset.detectors[name]
+        if setting.file or not detector.file_prompt:
+            floor = min(detector.floor, setting.floor, setting.threshold)
             preset = preset.with_detector(name, enabled=True, floor=floor, poses=detector.has_poses)
     return preset
 
@@ -149,7 +150,8 @@ def _hash_of(file: Path | None) -> str:
 @cache
 def _code_hash() -> int:
     package = Path(__file__).parents[1]
-    files = [file for layer in ("core", "datasets") for file in (package / layer).rglob("*.py")]
+    layers = "core", "datasets", "analysis"
+    files = [file for layer in layers for file in (package / layer).rglob("*.py")]
     return xxhash.xxh3_64_intdigest(b"".join(file.read_bytes() for file in sorted(files)))
 
 

@@ -107,7 +107,9 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
 def parse_preset(text: str, *, source: Path) -> Preset:
     """A detector or filter is on when it has a table. An absent value takes its default."""
     try:
-        return _preset(_Table(tomllib.loads(text), "", source.parent))
+        if not (values := tomllib.loads(text)):
+            raise FacesieveError("It has no settings. A preset needs a table like [detectors.net].")
+        return _preset(_Table(values, "", source.parent))
     except (tomllib.TOMLDecodeError, FacesieveError) as error:
         raise FacesieveError(f"{source}: {error}") from error
 

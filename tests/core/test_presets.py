@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from facesieve import FacesieveError, Preset, load_preset, save_preset
-from facesieve.core.plan import Plan
+from facesieve.core.plan import Plan, with_everything
 from facesieve.core.preset import Merging
 from facesieve.core.preset_file import shipped_presets
 from facesieve.core.segmentation import SegmentationSettings
@@ -37,6 +37,8 @@ def test_every_kind_of_setting_survives_saving(tmp_path):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
+        ("", "no settings"),
+        ("# [detectors.vj]\n", "no settings"),
         ("colour = 1", "Unknown key 'colour'"),
         ("[filters.size]\nwidht_min = 0.1", "filters.size.widht_min"),
         ("[filters.sizes]", "Unknown filter 'sizes'"),
@@ -81,3 +83,8 @@ def test_a_users_own_scores_may_be_on_any_scale(tmp_path):
     (tmp_path / "mine.toml").write_text("[detectors.csv]\nthreshold = -40")
     (scan,) = Plan.of(load_preset(tmp_path / "mine.toml")).scans
     assert scan.search.floor == -40
+
+
+def test_measuring_everything_keeps_what_a_low_floor_found(tmp_path):
+    preset = Preset().with_detector("csv", enabled=True, floor=-40, file=tmp_path / "found.csv")
+    assert Plan.of(with_everything(preset, detectors=True)).covers(Plan.of(preset))
