@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> object:
-    # `from facesieve import core` asks here first, and must not pull in everything.
-    if name not in ("analysis", "cli", "core", "datasets", "gui", "resources"):
+    # `from facesieve import core` asks here first, and tools probe for names like `__wrapped__`.
+    # Neither may pull in everything.
+    is_package = name in ("analysis", "cli", "core", "datasets", "gui", "resources")
+    if name == "__all__" or not (is_package or name.startswith("_")):
         api = importlib.import_module("facesieve.analysis.api")
         if name == "__all__" or name in api.__all__:
             return getattr(api, name)

@@ -59,6 +59,7 @@ class Analyser:
         self._arrived: dict[int, tuple[Plan, FrameResult]] = {}
         self._changed = threading.Condition()
         self._has_news = self._closed = False
+        self._crash: Exception | None = None
         self._urgent, self._idle = threading.Event(), threading.Event()
         self._resting: set[threading.Thread] = set()  # found nothing to do since the last change
         duties: list[Callable[[], None]]
@@ -66,7 +67,9 @@ class Analyser:
         if foreground:
             duties.append(partial(self._serve, foreground, self._next_in_foreground))
         duties.append(self._gather)
-        self._threads = [threading.Thread(target=duty, daemon=True) for duty in duties]
+        self._threads = [
+            threading.Thread(target=self._watched, args=(duty,), daemon=True) for duty in duties
+        ]
         for thread in self._threads:
             thread.start()
 
@@ -128,8 +131,14 @@ class Analyser:
         return first + len(measurements.errors), last + len(measurements.errors)
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Block until there is nothing left to do. False if the time ran out first."""
-        return self._idle.wait(timeout)
+        """Block until there is nothing left to do. False if the time ran out first.
+
+        Raises what ended one of the threads, as the work would never finish.
+        """
+        is_idle = self._crash is None and self._idle.wait(timeout)
+        if self._crash is not None:
+            raise self._crash
+        return is_idle
 
     def close(self) -> None:
         """Stop the workers at once. What they had finished is in the cache."""
@@ -144,6 +153,14 @@ class Analyser:
         if self._cache:
             self._cache.close()
 
+    def _watched(self, duty: Callable[[], None]) -> None:
+        try:
+            duty()
+        except Exception as error:
+            self._crash = error
+            self._idle.set()
+            raise
+
     def _replan(self, preset: Preset) -> None:
         def sound(wanted: Preset) -> Preset:
             for name in self.faults:
@@ -157,7 +174,7 @@ class Analyser:
             plans.append(Plan.of(sound(with_everything(preset, detectors=False))))
             if len(self.dataset) <= ALL_DETECTORS_UP_TO:
                 plans.append(Plan.of(sound(with_everything(preset, detectors=True))))
-        if [plan.key for plan in plans] != [plan.key for plan in self._plans]:
+        if plans != self._plans:  # equal keys are not enough: a copied model has the same key
             self._plans = plans
             self._agenda.set_plans(plans)
             self._wake()
@@ -190,7 +207,9 @@ class Analyser:
             if not self._agenda.is_current(index, plan):
                 return
             if result.faults or outdated:
-                self.faults = {**result.faults, **self.faults}
+                # An earlier plan's fault may be mended by now. If it is not, it comes again.
+                if plan in self._plans:
+                    self.faults = {**result.faults, **self.faults}
                 self._agenda.release(index)
                 self._replan(self.preset)
             else:

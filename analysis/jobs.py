@@ -90,13 +90,13 @@ def _measure_with_parts(frame: Frame, plan: Plan, cache_file: Path | None) -> Fr
     return result
 
 
-_last_loaded: tuple[str, Frame] | None = None
+_last_loaded: tuple[tuple[str, str], Frame] | None = None
 
 
 def _load(source: FrameSource) -> Frame:
     """The window asks several things about the visible frame in a row."""
     global _last_loaded
-    stamp = source.stamp()
+    stamp = source.id, source.stamp()
     if _last_loaded is None or _last_loaded[0] != stamp:
         _last_loaded = stamp, source.load()
     return _last_loaded[1]

@@ -33,6 +33,8 @@ class Worker(Protocol):
 
 def local_workers(count: int | None, *, background: bool = False) -> list[Worker]:
     """`count` processes, by default one a core. With 0 the work is done in this process."""
+    if count is not None and count < 0:
+        raise FacesieveError(f"The number of workers must be 0 or more, not {count}.")
     if count == 0:
         return [InProcess()]
     return [Process(background=background) for _ in range(count or usable_cores())]

@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -12,6 +14,7 @@ from PIL import Image
 
 import facesieve
 from facesieve import FacesieveError, Preset
+from facesieve.analysis import jobs
 from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.workers import InProcess, Process, WorkerDied
 from facesieve.core.models import shipped_model
@@ -207,3 +210,61 @@ def test_while_paused_only_the_visible_frame_is_measured(synthetic, monkeypatch)
         measured = len(seen)
         analyser.set_preset(CHEAP.with_filter("wav", enabled=True))
         assert analyser.wait(120) and len(seen) == measured
+
+
+def test_a_fault_that_was_mended_meanwhile_switches_nothing_off(synthetic, tmp_path):
+    (tmp_path / "mine.npz").write_bytes(b"not a model")
+
+    class Mending(InProcess):
+        def call(self, function, *args):
+            analyser.set_preset(CHEAP)
+            return function(*args)
+
+    with closing(Analyser(facesieve.open_dataset(synthetic), [Mending()])) as analyser:
+        analyser.set_preset(CHEAP.with_detector("net", file=tmp_path / "mine.npz"))
+        assert analyser.wait(120)
+    assert (analyser.faults, analyser.preset, analyser.progress[0]) == ({}, CHEAP, 3)
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_thread_that_fails_ends_the_wait(synthetic, monkeypatch):
+    def without_numba():
+        raise ImportError("numba")
+
+    monkeypatch.setattr("facesieve.analysis.analyser.warm_up", without_numba)
+    with closing(Analyser(facesieve.open_dataset(synthetic), [InProcess()])) as analyser:
+        analyser.set_preset(CHEAP)
+        with pytest.raises(ImportError, match="numba"):
+            analyser.wait(120)
+    analyser._threads[-1].join()  # so that pytest hears of its error within this test
+
+
+def test_a_negative_number_of_workers_is_refused(synthetic):
+    with pytest.raises(FacesieveError, match="0 or more, not -1"):
+        run(synthetic, workers=-1)
+
+
+def test_probing_the_package_imports_nothing():
+    script = (
+        "import sys, facesieve\n"
+        "assert not hasattr(facesieve, '__wrapped__') and 'numpy' not in sys.modules\n"
+        "assert 'run' in facesieve.__all__"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_model_that_was_moved_does_not_stall_the_analysis(synthetic, tmp_path):
+    old = shutil.copy(shipped_model("net"), tmp_path / "old.npz")
+    with closing(Analyser(facesieve.open_dataset(synthetic), [InProcess()])) as analyser:
+        analyser.set_paused(True)
+        analyser.set_preset(CHEAP.with_detector("net", file=old))
+        analyser.set_preset(CHEAP.with_detector("net", file=old.rename(tmp_path / "new.npz")))
+        analyser.set_paused(False)
+        assert analyser.wait(120)
+    assert (analyser.faults, analyser.progress[0]) == ({}, 3)
+
+
+def test_the_same_files_under_another_id_are_loaded_with_that_id(synthetic):
+    source = facesieve.open_dataset(synthetic).source(0)
+    for name in ("one.jpg", "other.jpg"):
+        assert jobs.on_frame(replace(source, id=name), lambda frame: frame.id) == name
