@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
 from facesieve.core.preset_file import load_preset, save_preset
@@ -22,7 +23,10 @@ def demo_folder() -> Path:
     """Generated at the first call. Labels made in it stay, like any others."""
     folder = user_folder("data") / "synthetic demo"
     if not (folder / "labels.csv").exists():
-        write_synthetic_recording(folder)
+        try:
+            write_synthetic_recording(folder)
+        except OSError as error:
+            raise FacesieveError(f"Cannot write {folder}: {error.strerror or error}") from error
     preset = load_preset().with_limits("eye", "structure", low=EYE_LIMIT)
     save_preset(preset.with_only_filters(preset.filters), folder / PRESET_NAME)
     return folder

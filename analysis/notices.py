@@ -8,6 +8,8 @@ from facesieve.core.registry import registry
 def notices(result: Result) -> list[str]:
     found = [f"{fault.message}. It was switched off." for fault in result.faults.values()]
     needs = {registry().detectors[name].needs for name in result.preset.enabled_detectors}
+    if not needs:
+        found.append("No detector is on, so no face can be found. Choose one with --detectors.")
     for recording in result.dataset.recordings:
         if needs == {"colour"} and not recording.has_colour:
             found.append(f"{recording.name} has no colour, so only region or pixel can search it.")

@@ -8,6 +8,7 @@ import typer
 
 from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import DatasetPath, with_open_options
+from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.analysis.result import Result
@@ -47,6 +48,10 @@ def run(
     """Detect, filter and score a dataset, and export all of it to HDF5."""
     from facesieve.analysis.result import check_target
 
+    if report and report.resolve() == output.resolve():
+        raise FacesieveError(
+            f"The report would replace the export, {output}. Give it another name."
+        )
     settings = shared.chosen_preset(
         preset, detectors=detectors, filters=filters, poses=poses, models=models
     )

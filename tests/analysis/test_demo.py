@@ -1,3 +1,5 @@
+import pytest
+
 import facesieve
 from facesieve.analysis.demo import PRESET_NAME, demo_folder
 
@@ -8,3 +10,10 @@ def test_the_demo_keeps_its_people_and_gives_each_filter_something_to_reject():
     assert (result.totals.checked, result.totals.dr, result.totals.false_positives) == (5, 1, 0)
     idle = [name for name in result.preset.filters if not result.judgement.rejected_by(name).any()]
     assert idle == []
+
+
+def test_a_home_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("FACESIEVE_HOME", str(tmp_path / "a file"))
+    with pytest.raises(facesieve.FacesieveError, match=r"Cannot write .*synthetic demo"):
+        demo_folder()

@@ -50,6 +50,7 @@ def test_two_workers_give_the_tables_of_python_and_name_a_skipped_frame(syntheti
         (["--detectors", "haar"], "Unknown detector 'haar'. Choose from:"),
         (["--preset", "fast"], "not a file, nor one of: default"),
         (["-o", "absent/out.h5"], "its folder does not exist"),
+        (["--report", "out.h5"], "would replace the export"),
         ([], "needs --camera"),
     ],
 )
@@ -136,3 +137,9 @@ def test_the_plug_in_of_the_docs_installs_and_a_broken_one_is_switched_off(synth
     table = pd.read_hdf(out, "candidates")
     assert (table["reach_verdict"] == (table["reach_distance"] > 2.5)).all()
     assert set(table["kept"]) == {0, 1} and set(table["broken_verdict"]) == {3}
+
+
+def test_a_run_without_a_detector_says_so(synthetic, tmp_path):
+    done = command("run", synthetic, "-o", tmp_path / "out.h5", "--detectors", "none", "--json")
+    assert done.returncode == 0 and "No detector is on" in done.stderr
+    assert json.loads(done.stdout)["kept"] == 0
