@@ -16,6 +16,7 @@ from facesieve.core.judge import Judgement
 from facesieve.core.learned_model import LearnedModel, combined, load_learned, opinions, probability
 from facesieve.core.learned_patches import patches
 from facesieve.core.measure import as_candidate
+from facesieve.core.metrics import without_filter
 from facesieve.core.models import Model, save_model
 from facesieve.core.plan import Plan
 from facesieve.core.scoring import Outcome, Totals
@@ -100,7 +101,7 @@ def refit(
     step(len(frames) + len(folds))
     weights = refit_layers(start, features[teaches], is_face[teaches])
 
-    others = judgement.under(judgement.preset.with_filter("learned", enabled=False)).kept
+    others = without_filter(judgement, "learned").kept
     low, high = judgement.preset.filters["learned"].limits["probability"]
 
     def totals(log_odds: np.ndarray) -> Totals:

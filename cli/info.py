@@ -1,11 +1,12 @@
 """facesieve info"""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from facesieve.cli.dataset_options import DatasetPath, with_open_options
+from facesieve.cli.options import AsJson
 
 if TYPE_CHECKING:
     from facesieve.datasets.dataset import OpenOptions
@@ -16,7 +17,7 @@ _MOST_LISTED = 30
 @with_open_options
 def info(
     dataset: DatasetPath,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     *,
     options: "OpenOptions",
 ) -> None:

@@ -16,9 +16,9 @@ def funnel(judgement: Judgement) -> dict[str, Totals]:
     return steps
 
 
-def without_filter(judgement: Judgement, name: str) -> Totals:
-    """The totals with one filter off. The difference is what it alone removes."""
-    return judgement.under(judgement.preset.with_filter(name, enabled=False)).totals
+def without_filter(judgement: Judgement, name: str) -> Judgement:
+    """The judgement with one filter off. The difference is what it alone removes."""
+    return judgement.under(judgement.preset.with_filter(name, enabled=False))
 
 
 def detector_alone(judgement: Judgement, name: str) -> Judgement:

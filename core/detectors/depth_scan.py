@@ -5,8 +5,9 @@ import numpy as np
 from facesieve.core.camera import Camera
 from facesieve.core.depth_windows import CELL, REACH, TABLE, Method, compare, fill_table
 from facesieve.core.detectors.base import Detections, Detector, Search, detections
+from facesieve.core.detectors.scanning import FIXED_EYES
 from facesieve.core.frame import Frame
-from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, FACE_HEIGHT, FACE_WIDTH, Box
+from facesieve.core.geometry import Box
 from facesieve.core.kernel import kernel
 from facesieve.core.models import Model, load_model, shipped_model
 
@@ -122,7 +123,7 @@ def depth_detector(method: Method, *, priority: int, threshold: float) -> Detect
         floor=FLOOR,
         ceiling=15,
         priority=priority,
-        fixed_eyes=(0.5 - 0.5 / FACE_WIDTH, 0.5 - FACE_CENTRE_BELOW_EYES / FACE_HEIGHT),
+        fixed_eyes=FIXED_EYES,
         needs="depth",
         has_poses=False,
         model=shipped_model(method),

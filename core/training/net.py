@@ -16,6 +16,7 @@ from facesieve.core.detectors.net import (
 from facesieve.core.detectors.net_scans import all_scans
 from facesieve.core.models import Model
 from facesieve.core.networks import BRIGHTNESS, FaceView, Network, as_points, pyramid, standardised
+from facesieve.core.scoring import HIT_ED
 from facesieve.core.training import chips
 from facesieve.core.training.data import TrainingData, TrainingFace
 from facesieve.core.training.job import Job
@@ -176,7 +177,7 @@ def _report(model: Model, held_out: TrainingData, job: Job) -> None:
     def is_found(face: TrainingFace) -> bool:
         eyes = as_points(face.eyes).ravel()
         errors = np.abs(faces_in(_grey(face)) - eyes).max(axis=1)
-        return bool((errors < 0.35 * abs(eyes[1] - eyes[0])).any())
+        return bool((errors < HIT_ED * abs(eyes[1] - eyes[0])).any())
 
     found = [is_found(face) for face in held_out.faces[: job.scaled(2000, 5)]]
     false = [len(faces_in(room.picture())) for room in held_out.backgrounds[: job.scaled(500, 5)]]

@@ -11,6 +11,7 @@ from facesieve.core.detectors.window import Window
 from facesieve.core.hog import hog
 from facesieve.core.models import Model
 from facesieve.core.networks import as_points
+from facesieve.core.scoring import HIT_ED
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingData, TrainingFace
 from facesieve.core.training.drmf_learning import learn_fitter
@@ -77,6 +78,6 @@ def _report(model: Model, held_out: TrainingData, rng: np.random.Generator, job:
             found = find_faces(crop.pixels, model, floor=-1)
             shapes = fit_landmarks(crop.pixels, found, model)
             eyes = as_points(crop.place(face.eyes)).ravel()
-            on_face = np.abs(shapes[:, :2] - eyes).max(axis=1) < 0.35 * abs(eyes[1] - eyes[0])
+            on_face = np.abs(shapes[:, :2] - eyes).max(axis=1) < HIT_ED * abs(eyes[1] - eyes[0])
             hits += found.scores[on_face].max(initial=-np.inf) >= thresholds
         job.note(f"  % found of {count} faces {title}: {(100 * hits / count).round(1)}")

@@ -11,7 +11,7 @@ from facesieve.core.detectors.base import BOX
 from facesieve.core.geometry import Box
 from facesieve.core.judge import Judgement
 from facesieve.core.measurements import MEASURED
-from facesieve.core.metrics import without_detector
+from facesieve.core.metrics import without_detector, without_filter
 from facesieve.core.registry import registry
 from facesieve.core.scoring import MISSED, Outcome
 from facesieve.core.workbench.knobs import Quantity, quantities
@@ -146,9 +146,7 @@ OVERALL = {
 def filter_queries(name: str) -> dict[str, Query]:
     """The "own" ones are what no other enabled filter removes."""
     title = name.upper()
-
-    def others(judgement: Judgement) -> Judgement:
-        return judgement.under(judgement.preset.with_filter(name, enabled=False))
+    others = partial(without_filter, name=name)
 
     def with_it(judgement: Judgement) -> Judgement:
         return judgement.under(judgement.preset.with_filter(name, enabled=True))

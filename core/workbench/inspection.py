@@ -66,12 +66,8 @@ def detector_of(judgement: Judgement, row: int) -> str:
 
 def opinions(judgement: Judgement, row: int) -> list[Opinion]:
     """Of the enabled filters in the funnel's order, and then of the others."""
-    measurements, preset, rows, found = (
-        judgement.measurements,
-        judgement.preset,
-        np.array([row]),
-        [],
-    )
+    measurements, preset = judgement.measurements, judgement.preset
+    rows, found = np.array([row]), []
     for name, setting in preset.filters.items():
         status = measurements[f"{name}_status"][rows]
         verdict = Verdict(verdicts(status, rejections(measurements, name, setting.limits, rows))[0])

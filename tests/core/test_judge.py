@@ -139,7 +139,7 @@ def test_verdicts_and_contributions():
     assert list(judgement.verdict("size")) == [0, 1, 3, 2]
     assert [step.false_positives for step in funnel(judgement).values()] == [4, 3, 2]
     assert judgement.alone("seg").false_positives == 2
-    assert without_filter(judgement, "size").false_positives == 2
+    assert without_filter(judgement, "size").totals.false_positives == 2
     assert len(detector_alone(judgement, "sfd")) == 0
 
 
