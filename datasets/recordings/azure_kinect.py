@@ -57,7 +57,7 @@ def _survey(path: Path) -> dict[str, Any]:
     av = import_extra("av", extra="bags")
     survey: dict[str, Any] = {"problems": []}
     tracks: dict[str, Any] = {}
-    with av.open(f"file:{path}", format="matroska", metadata_errors="replace") as container:
+    with av.open(f"file:{path}", format="matroska") as container:
         for stream in container.streams:
             if stream.metadata.get("filename") == "calibration.json":
                 survey["calibration.json"] = bytes(stream.data).rstrip(b"\0").decode()

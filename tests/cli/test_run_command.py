@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -73,7 +74,11 @@ def test_the_window_without_a_display_says_so():
 def test_ctrl_c_stops_cleanly_and_keeps_what_was_done(synthetic, tmp_path):
     lengthen(synthetic, 1500)
     line = [sys.executable, "-m", "facesieve", "run", synthetic, "-o", tmp_path / "out.h5", *CHEAP]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    # As in a terminal. A shell's background job, which these tests may be, ignores the signal.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        line, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=heed
+    ) as run:
         log = default_cache_file().with_suffix(".sqlite-wal")
         while run.poll() is None and not (log.exists() and log.stat().st_size > 300_000):
             time.sleep(0.02)
@@ -92,7 +97,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(synthetic):
     from distributed import LocalCluster
 
     lengthen(synthetic, 40)
-    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         killed = []
 

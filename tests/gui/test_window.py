@@ -194,7 +194,9 @@ def test_an_unexpected_error_is_shown_and_logged_and_labelling_goes_on(hand, mon
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
     Unexpected(hand.window.messages)
-    QTimer.singleShot(0, lambda: 1 / 0)
+    timer = QTimer(singleShot=True)
+    timer.timeout.connect(lambda: 1 / 0)
+    timer.start(0)
     wait_until(hand.window.banner.isVisible)
     assert "ZeroDivisionError" in hand.window.banner.text.text()
     assert "1 / 0" in log_file().read_text()
