@@ -52,6 +52,8 @@ def run(
         raise FacesieveError(
             f"The report would replace the export, {output}. Give it another name."
         )
+    if report_pictures and not report:
+        raise FacesieveError("--report-pictures needs --report FILE.html.")
     settings = shared.chosen_preset(
         preset, detectors=detectors, filters=filters, poses=poses, models=models
     )

@@ -121,20 +121,6 @@ class Dataset:
             more = [f"... and {len(unsettled) - 9} more."] if len(unsettled) > 9 else []
             raise FacesieveError("\n".join([*unsettled[:9], *more]))
 
-    def reads(self, path: str | Path) -> bool:
-        """Whether that file holds frames, a calibration or choices, under whatever name."""
-        target = _identity(path)
-        files = (file for recording in self.recordings for file in recording.files())
-        return target is not None and target in map(_identity, (self.path, *files))
-
-
-def _identity(path: str | Path) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
-
 
 def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Dataset:
     """Open a recording, a folder of recordings, one picture, a container or an import file."""

@@ -65,7 +65,7 @@ class Exporter(QObject):
         def write() -> None:
             from facesieve.analysis.result import Result
 
-            if path.exists() and (labels.reads(path) or dataset.reads(path)):
+            if labels.reads(path):
                 raise FacesieveError(f"{path} is read by this dataset. Choose another name.")
             labels.require_readable()
             Result(dataset, labels, judgement).export(path, pixels=pixels)

@@ -20,6 +20,7 @@ from facesieve.core.camera import Camera
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.choices import Choices, save_choices, saved_choices
 from facesieve.datasets.dataset import OpenOptions, Unrecognised, open_dataset
+from facesieve.datasets.labels import DatasetLabels
 from facesieve.datasets.recordings.hdf5 import write_frames
 
 
@@ -154,7 +155,7 @@ def test_import_file_with_patterns(tmp_path):
     lines = 'folder="data"\ncolour="left/shot*.jpg"\ndepth="z/*x.raw"\ncamera="k.txt"\n'
     dataset = opened(save(tmp_path / "my.toml", lines + "depth_unit=0.001\nregistered=true"))
     assert (dataset.ids[2], walls(dataset)) == ("left/shot10.JPG", [0.1, 0.2, 1.0])
-    assert dataset.reads(tmp_path / "k.txt")
+    assert DatasetLabels(dataset).reads(tmp_path / "k.txt")
 
 
 @pytest.mark.parametrize(
@@ -191,9 +192,9 @@ def test_stamp_follows_files_and_choices_and_sources_travel(tmp_path):
 def test_reads_knows_files_outside_the_range_and_under_other_names(tmp_path):
     dataset = opened(open3d(tmp_path / "take"), stop=1)
     (tmp_path / "twin").hardlink_to(tmp_path / "take/depth/2.png")
-    assert dataset.reads(tmp_path / "twin")
-    assert dataset.reads(tmp_path / "take/intrinsic.json")
-    assert not dataset.reads(save(tmp_path / "take/out.h5", b""))
+    assert DatasetLabels(dataset).reads(tmp_path / "twin")
+    assert DatasetLabels(dataset).reads(tmp_path / "take/intrinsic.json")
+    assert not DatasetLabels(dataset).reads(save(tmp_path / "take/out.h5", b""))
 
 
 def test_bad_input_names_file_and_cause_and_the_rest_works(tmp_path):

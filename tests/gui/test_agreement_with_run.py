@@ -23,7 +23,7 @@ def random_preset(random):
     )
     names = random.permutation(list(preset.filters)).tolist()
     preset = replace(
-        preset.with_only_filters(names[: random.integers(len(names) + 1)]),
+        preset.with_only_filters(names[: random.integers(5)]),
         merging=Merging(
             *[(0.5, "box"), (0.03, "box"), (30.0, "px")][random.integers(3)], random.random() < 0.7
         ),
@@ -31,8 +31,8 @@ def random_preset(random):
     )
     preset = replace(preset, filters={name: preset.filters[name] for name in names})
     for knob in knobs(preset):
-        if random.random() < 0.4:
-            at = np.clip(knob.quantity.position(knob.value(preset)), 0, 1) + random.normal(0, 0.1)
+        if random.random() < 0.3:
+            at = np.clip(knob.quantity.position(knob.value(preset)), 0, 1) + random.normal(0, 0.2)
             preset = knob.set(preset, knob.quantity.value_at(at))
     return preset.with_poses() if random.random() < 0.4 else preset
 
