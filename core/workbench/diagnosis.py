@@ -34,12 +34,13 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Remedy:
-    """`faces` and `false_positives` are the changes over all scored frames."""
+    """The counts are the changes over all scored frames."""
 
     preset: Preset
     changes: tuple[str, ...]
     faces: int
     false_positives: int
+    extras: int
     complete: bool  # False if it needs a detector that has not yet seen all of those frames
 
 
@@ -72,7 +73,13 @@ def diagnose(judgement: Judgement, label: int) -> Diagnosis:
                 remedies[remedy.changes] = remedy
     ranked = sorted(
         remedies.values(),
-        key=lambda r: (r.faces < 0, len(r.changes), not r.complete, not r.faces, r.false_positives),
+        key=lambda r: (
+            r.faces < 0,
+            len(r.changes),
+            not r.complete,
+            not r.faces,
+            r.false_positives + r.extras,
+        ),
     )
     offered = [remedy for remedy in ranked if len(remedy.changes) <= len(ranked[0].changes)]
     return replace(_cause(here, label, could_hit), remedies=tuple(offered[:MOST_REMEDIES]))
@@ -175,6 +182,7 @@ def _priced(judgement: Judgement, preset: Preset) -> Remedy:
         tuple(f"{title}: {old} → {new}" for title, old, new in changed),
         after.hits - before.hits,
         after.false_positives - before.false_positives,
+        after.extras - before.extras,
         bool(judgement.measurements.covering(Plan.of(preset))[judgement.pairing.scored].all()),
     )
 

@@ -251,6 +251,8 @@ def _item(opinion: Opinion) -> QTreeWidgetItem:
 
 def _cost(remedy: Remedy) -> str:
     cost = f"{remedy.false_positives:+,} FP, {remedy.faces:+,} face{'s' * (abs(remedy.faces) != 1)}"
+    if remedy.extras:
+        cost += f", {remedy.extras:+,} extra on faces"
     cost = cost.replace("-", "−")
     return cost if remedy.complete else f"{cost} in the frames measured so far"
 
