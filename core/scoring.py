@@ -110,6 +110,11 @@ class Matching:
     def totals(self) -> Totals:
         return Totals(**{name: int(np.count_nonzero(m)) for name, (m, _) in self._masks().items()})
 
+    @cached_property
+    def missed(self) -> np.ndarray:
+        """For each label, whether it is a scored face that nothing hits."""
+        return (self.candidate == MISSED) & (self.pairing.faces | self.pairing.eyeless)
+
     def totals_by(self, group: np.ndarray, groups: int) -> list[Totals]:
         """The totals of each group of frames. `group` numbers each frame's from 0."""
         group_of = {

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from facesieve.core.scoring import MISSED, Outcome
+from facesieve.core.scoring import Outcome
 from facesieve.gui.models.models import Models
 
 GATHER_MS = 60
@@ -37,9 +37,8 @@ class FrameStates(QObject):
         self.analysed = nowhere > 0
         self.errors = dict(models.frames.unreadable)
         if judgement is not None:
-            pairing, outcome = judgement.pairing, judgement.outcome
-            lost = (judgement.matching.candidate == MISSED) & (pairing.faces | pairing.eyeless)
-            self.missed = self._tally(judgement.labels.frame[lost])
+            outcome = judgement.outcome
+            self.missed = self._tally(judgement.labels.frame[judgement.matching.missed])
             self.false_positives = self._tally(judgement.frame[outcome == Outcome.FALSE_POSITIVE])
             self.unscored = self._tally(judgement.frame[outcome == Outcome.UNSCORED])
             self.analysed = judgement.analysed

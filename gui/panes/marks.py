@@ -10,7 +10,7 @@ from facesieve.core.geometry import Box
 from facesieve.core.judge import Judgement
 from facesieve.core.labels import Face
 from facesieve.core.registry import registry
-from facesieve.core.scoring import MISSED, Outcome
+from facesieve.core.scoring import Outcome
 from facesieve.core.verdicts import outside
 from facesieve.gui import theme
 from facesieve.gui.labelling.gestures import Gestures
@@ -129,12 +129,8 @@ class Marks(QObject):
         judgement = self._models.analysis.judgement
         if judgement is None:
             return set()
-        pairing, hit_by = judgement.pairing, judgement.matching.candidate
-        return {
-            place
-            for place, row in enumerate(judgement.labels.rows_in(self._models.frames.index))
-            if hit_by[row] == MISSED and (pairing.faces[row] or pairing.eyeless[row])
-        }
+        rows = judgement.labels.rows_in(self._models.frames.index)
+        return {place for place, row in enumerate(rows) if judgement.matching.missed[row]}
 
 
 def rejection(judgement: Judgement, name: str, candidate: int) -> str:
