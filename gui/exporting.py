@@ -65,13 +65,15 @@ class Exporter(QObject):
         def write() -> None:
             from facesieve.analysis.result import Result
 
-            if labels.reads(path):
-                raise FacesieveError(f"{path} is read by this dataset. Choose another name.")
-            labels.require_readable()
-            Result(dataset, labels, judgement).export(path, pixels=pixels)
+            try:
+                if labels.reads(path):
+                    raise FacesieveError(f"{path} is read by this dataset. Choose another name.")
+                labels.require_readable()
+                Result(dataset, labels, judgement).export(path, pixels=pixels)
+            finally:
+                self._writing.remove(path)
 
         def done(_nothing: None) -> None:
-            self._writing.remove(path)
             models.messages.withdraw(_KEY)
             if left := len(dataset) - int(judgement.analysed.sum()):
                 lacking = f"{counted(left, 'frame')} could not be, or had not been, analysed"
@@ -80,7 +82,6 @@ class Exporter(QObject):
                 models.messages.say(f"Exported {path}")
 
         def failed(error: FacesieveError) -> None:
-            self._writing.remove(path)
             models.messages.error(f"Nothing was exported. {error}", key=_KEY)
 
         models.messages.notice(f"Writing {path.name} …", key=_KEY)
