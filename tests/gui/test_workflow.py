@@ -101,8 +101,9 @@ def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
 @pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="no Xvfb or xdotool")
 def test_the_command_opens_a_window_on_real_x11(small_copy, tmp_path):
     folder = small_copy("sofa", 2)
-    (tmp_path / "nothing.toml").touch()
-    with subprocess.Popen(["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True) as server:
+    (tmp_path / "nothing.toml").write_text("format_version = 1")
+    xvfb = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp"]
+    with subprocess.Popen(xvfb, stdout=subprocess.PIPE, text=True) as server:
         display = f":{server.stdout.readline().strip()}"
         environment = {**os.environ, "DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
         start = "from facesieve.cli.main import main; main()"
