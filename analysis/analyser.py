@@ -194,12 +194,12 @@ class Analyser:
             job(worker)
 
     def _measure(self, index: int, plan: Plan, worker: Worker) -> None:
-        name = self.dataset.ids[index]
         try:
-            result = jobs.analyse(self.dataset.source(index), name, plan, worker, self._cache)
+            result = jobs.analyse(self.dataset.source(index), plan, worker, self._cache)
         except Exception as error:
             if self._closed:
                 return
+            name = self.dataset.ids[index]
             logging.getLogger(__name__).debug("Analysing %s", name, exc_info=True)
             result = FrameResult.failed(f"{name}: {type(error).__name__}: {error}")
         outdated = plan.outdated

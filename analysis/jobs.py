@@ -28,15 +28,13 @@ MOST_PARTS = 600  # cached for one frame, over all the settings that were tried 
 _one_at_a_time = threading.Lock()
 
 
-def analyse(
-    source: FrameSource, frame_id: str, plan: Plan, worker: Worker, results: Cache | None
-) -> FrameResult:
+def analyse(source: FrameSource, plan: Plan, worker: Worker, results: Cache | None) -> FrameResult:
     """A frame's result: from the cache if its files are unchanged, else from the worker.
 
     The worker in turn reuses the parts that are cached under the frame's content.
     """
     try:
-        key = digest(source.stamp(), frame_id, plan.key, _layout())
+        key = digest(source.stamp(), source.id, plan.key, _layout())
         if results and (stored := results.get(key)):
             return FrameResult.from_bytes(stored)
         job = _measure, source, plan, results.file if results and worker.shares_cache else None
@@ -45,7 +43,7 @@ def analyse(
         except WorkerDied:  # perhaps killed from outside, through no fault of this frame
             result = worker.call(*job)
     except WorkerDied as error:
-        return FrameResult.failed(f"{frame_id}: {error}")
+        return FrameResult.failed(f"{source.id}: {error}")
     except FacesieveError as error:
         return FrameResult.failed(str(error))
     if results and not (result.faults or plan.outdated):

@@ -36,11 +36,8 @@ X11_LIBRARIES = {
 def open_window(path: Path | None, **given: Any) -> NoReturn:
     """Takes the keywords of `run_window`."""
     _require_display()
-    from facesieve.datasets.dataset import OpenOptions
     from facesieve.gui.app import run_window
 
-    defaults = dict.fromkeys(("preset", "labels", "store"))
-    given = defaults | {"options": OpenOptions()} | given
     sys.exit(run_window(path, **given))
 
 

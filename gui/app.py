@@ -26,10 +26,10 @@ COLLECT_AFTER = 5000, 5, 10_000
 def run_window(
     path: Path | None,
     *,
-    options: OpenOptions,
-    preset: str | Path | None,
-    labels: Path | Literal["none"] | None,
-    store: Path | None,
+    options: OpenOptions | None = None,
+    preset: str | Path | None = None,
+    labels: Path | Literal["none"] | None = None,
+    store: Path | None = None,
 ) -> int:
     """Show the window until it is closed. Without a path it opens what was left open."""
     chosen = None if preset is None else load_preset(preset)
@@ -39,7 +39,7 @@ def run_window(
     Unexpected(window.messages)
     window.opener.store = store
     if path is not None:
-        window.opener.open(Request(path, options, labels, store, own))
+        window.opener.open(Request(path, options or OpenOptions(), labels, store, own))
     elif store is None and (request := take_left_open()):
         window.opener.open(request)
     window.show()
