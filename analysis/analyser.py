@@ -10,14 +10,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from facesieve.analysis import jobs
-from facesieve.analysis.agenda import Agenda
+from facesieve.analysis.schedule import Schedule
 from facesieve.analysis.workers import Worker, local_workers, usable_cores
-from facesieve.core.judge import warm_up
-from facesieve.core.measurements import Fault, FrameResult, Measurements
-from facesieve.core.plan import Plan, with_everything
-from facesieve.core.preset import Preset
+from facesieve.core.evaluation.judge import warm_up
+from facesieve.core.pipeline.measurements import Fault, FrameResult, Measurements
+from facesieve.core.pipeline.plan import Plan, with_everything
+from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.cache import Cache, default_cache_file
-from facesieve.datasets.dataset import Dataset
+from facesieve.datasets.recordings.dataset import Dataset
 
 Value = TypeVar("Value")
 Job = Callable[[Worker], None]
@@ -53,7 +53,7 @@ class Analyser:
         self._workers, self._foreground = workers, foreground
         self._cache = Cache(default_cache_file()) if cache else None
         self._on_change = on_change
-        self._agenda = Agenda(len(dataset))
+        self._schedule = Schedule(len(dataset))
         self._plans: list[Plan] = []
         self._questions: deque[Job] = deque()
         self._arrived: dict[int, tuple[Plan, FrameResult]] = {}
@@ -94,7 +94,7 @@ class Analyser:
     def focus(self, index: int) -> None:
         """This frame is on screen, so it comes first."""
         with self._changed:
-            self._agenda.focus = index
+            self._schedule.focus = index
             self._wake()
 
     def set_paused(self, paused: bool) -> None:
@@ -176,17 +176,17 @@ class Analyser:
                 plans.append(Plan.of(sound(with_everything(preset, detectors=True))))
         if plans != self._plans:  # equal keys are not enough: a copied model has the same key
             self._plans = plans
-            self._agenda.set_plans(plans)
+            self._schedule.set_plans(plans)
             self._wake()
 
     def _next_in_foreground(self) -> Job | None:
         if self._questions:
             return self._questions.popleft()
-        claim = self._agenda.claim_visible()
+        claim = self._schedule.claim_visible()
         return partial(self._measure, *claim) if claim else None
 
     def _next_in_background(self) -> Job | None:
-        claim = None if self.paused else self._agenda.claim_next()
+        claim = None if self.paused else self._schedule.claim_next()
         return partial(self._measure, *claim) if claim else None
 
     def _serve(self, worker: Worker, next_job: Callable[[], Job | None]) -> None:
@@ -204,17 +204,17 @@ class Analyser:
             result = FrameResult.failed(f"{name}: {type(error).__name__}: {error}")
         outdated = plan.outdated
         with self._changed:
-            if not self._agenda.is_current(index, plan):
+            if not self._schedule.is_current(index, plan):
                 return
             if result.faults or outdated:
                 # An earlier plan's fault may be mended by now. If it is not, it comes again.
                 if plan in self._plans:
                     self.faults = {**result.faults, **self.faults}
-                self._agenda.release(index)
+                self._schedule.release(index)
                 self._replan(self.preset)
             else:
                 self._arrived[index] = plan, result
-            if index == self._agenda.focus:
+            if index == self._schedule.focus:
                 self._urgent.set()
             self._has_news = True
             self._wake()

@@ -2,20 +2,20 @@
 
 from facesieve.analysis.result import Result
 from facesieve.analysis.run import load_preset, run
-from facesieve.core.camera import Camera
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.detectors.base import Detector, Search, detections
 from facesieve.core.detectors.poses import at_pose
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.scoring import Totals
 from facesieve.core.filters.base import Evidence, Filter, Measurement
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.preset import Preset
-from facesieve.core.preset_file import save_preset
-from facesieve.core.scoring import Totals
-from facesieve.datasets.dataset import Dataset, OpenOptions, open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import save_preset
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 
 __all__ = [
     "Abstain", "Box", "Camera", "Candidate", "Dataset", "DatasetLabels", "Detector", "Evidence",

@@ -9,9 +9,9 @@ from PIL import Image
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
-from facesieve.core.preset_file import load_preset, save_preset
+from facesieve.core.pipeline.preset_file import load_preset, save_preset
 from facesieve.core.synthetic import CAMERA, HEIGHT, WIDTH, synthetic_frame
-from facesieve.datasets.label_formats.columns import GEOMETRY_COLUMNS, geometry_cells
+from facesieve.datasets.labels.formats.columns import GEOMETRY_COLUMNS, geometry_cells
 
 FRAMES = 8
 LABELLED_FRAMES = 5  # the rest are left for the user to try

@@ -9,10 +9,10 @@ import numpy as np
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box, Point
-from facesieve.core.labels import FrameLabels
-from facesieve.core.plan import digest
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.pipeline.plan import digest
 from facesieve.datasets.cache import Cache, default_cache_file
-from facesieve.datasets.dataset import Dataset
+from facesieve.datasets.recordings.dataset import Dataset
 
 PATCH = 3  # pixels; an eye itself is often a hole in the depth
 

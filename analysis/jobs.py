@@ -14,12 +14,12 @@ from facesieve.core.candidate import Abstain
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Evidence
 from facesieve.core.frame import Frame
-from facesieve.core.measure import as_candidate, measure_frame
-from facesieve.core.measurements import FrameResult, column_names
-from facesieve.core.plan import Plan, digest
-from facesieve.core.registry import registry
+from facesieve.core.pipeline.measure import as_candidate, measure_frame
+from facesieve.core.pipeline.measurements import FrameResult, column_names
+from facesieve.core.pipeline.plan import Plan, digest
+from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.cache import Cache
-from facesieve.datasets.dataset import FrameSource
+from facesieve.datasets.recordings.dataset import FrameSource
 
 Value = TypeVar("Value")
 
@@ -61,13 +61,13 @@ def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evi
     """What each of the plan's filters saw in a detection, or the reason why it saw nothing."""
     candidate = as_candidate(frame, row, plan)
     seen: dict[str, Sequence[Evidence] | str] = {}
-    for gauge in plan.gauges:
+    for filter_pass in plan.filter_passes:
         try:
-            seen[gauge.filter] = registry().filters[gauge.filter].explain(candidate)
+            seen[filter_pass.filter] = registry().filters[filter_pass.filter].explain(candidate)
         except Abstain as abstention:
-            seen[gauge.filter] = f"Abstains: {abstention.reason}"
+            seen[filter_pass.filter] = f"Abstains: {abstention.reason}"
         except Exception as error:
-            seen[gauge.filter] = f"Failed: {error}"
+            seen[filter_pass.filter] = f"Failed: {error}"
     return seen
 
 

@@ -2,7 +2,7 @@
 
 from facesieve.analysis.result import Result
 from facesieve.analysis.scale import scale_advice
-from facesieve.core.registry import registry
+from facesieve.core.pipeline.registry import registry
 
 
 def notices(result: Result) -> list[str]:

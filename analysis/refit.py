@@ -11,17 +11,23 @@ import xxhash
 
 from facesieve.core.candidate import Abstain
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import without_filter
+from facesieve.core.evaluation.scoring import Outcome, Totals
+from facesieve.core.filters.learned.last_layers import refit_layers
+from facesieve.core.filters.learned.model import (
+    LearnedModel,
+    combined,
+    load_learned,
+    opinions,
+    probability,
+)
+from facesieve.core.filters.learned.patches import patches
 from facesieve.core.folders import user_folder
-from facesieve.core.judge import Judgement
-from facesieve.core.learned_model import LearnedModel, combined, load_learned, opinions, probability
-from facesieve.core.learned_patches import patches
-from facesieve.core.measure import as_candidate
-from facesieve.core.metrics import without_filter
-from facesieve.core.models import Model, save_model
-from facesieve.core.plan import Plan
-from facesieve.core.scoring import Outcome, Totals
-from facesieve.core.training.last_layers import refit_layers
-from facesieve.datasets.dataset import Dataset
+from facesieve.core.model_files import Model, save_model
+from facesieve.core.pipeline.measure import as_candidate
+from facesieve.core.pipeline.plan import Plan
+from facesieve.datasets.recordings.dataset import Dataset
 
 FOLDS = 5
 FEWEST_FACES = 5

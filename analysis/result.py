@@ -12,17 +12,17 @@ import numpy as np
 from facesieve.analysis import tables
 from facesieve.analysis.eye_positions import eye_positions
 from facesieve.core.errors import FacesieveError
-from facesieve.core.judge import Judgement, judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.labels import FrameLabels
-from facesieve.core.measurements import Fault
-from facesieve.core.plan import model_hashes
-from facesieve.core.preset import Preset, look_up
-from facesieve.core.preset_file import preset_text
-from facesieve.core.scoring import Totals
-from facesieve.datasets.dataset import Dataset
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.pipeline.measurements import Fault
+from facesieve.core.pipeline.plan import model_hashes
+from facesieve.core.pipeline.preset import Preset, look_up
+from facesieve.core.pipeline.preset_file import preset_text
 from facesieve.datasets.export import write_export
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Result:
         }
         add_pixels = None
         if pixels:
-            from facesieve.datasets.recordings.hdf5 import write_frames
+            from facesieve.datasets.recordings.formats.hdf5 import write_frames
 
             add_pixels = partial(write_frames, dataset=self.dataset)
         write_export(path, self._tables, attributes, add_pixels)

@@ -6,25 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.core.agreement import same_head
-from facesieve.core.candidate_faces import face_of
-from facesieve.core.doubts import (
-    Doubt,
-    Look,
-    combined,
-    drawing_doubts,
-    look_at,
-    picture_doubts,
-    sequence_doubts,
-)
 from facesieve.core.errors import FacesieveError
-from facesieve.core.judge import Judgement, judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.measurements import Measurements
-from facesieve.core.preset import Preset
-from facesieve.core.scoring import Outcome
-from facesieve.datasets.dataset import Dataset
+from facesieve.core.evaluation.candidate_faces import face_of
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.labels.agreement import same_head
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.labels.suspicions import (
+    Look,
+    Suspicion,
+    combined,
+    drawing_suspicions,
+    picture_suspicions,
+    sequence_suspicions,
+)
+from facesieve.core.pipeline.label_evidence import look_at
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.preset import Preset
+from facesieve.datasets.recordings.dataset import Dataset
 
 WORTH_TELLING = 0.1
 
@@ -37,19 +37,21 @@ class ReviewItem:
     frame: int
     face: Face | None
     is_label: bool
-    doubts: tuple[Doubt, ...]
+    suspicions: tuple[Suspicion, ...]
     refined: Face | None = None
 
     @property
     def suspicion(self) -> float:
-        return combined(self.doubts)
+        return combined(self.suspicions)
 
     @property
     def reason(self) -> str:
         told = (
-            doubt for doubt in sorted(self.doubts, reverse=True) if doubt.weight >= WORTH_TELLING
+            suspicion
+            for suspicion in sorted(self.suspicions, reverse=True)
+            if suspicion.weight >= WORTH_TELLING
         )
-        text = "; ".join(doubt.text for doubt in told)
+        text = "; ".join(suspicion.text for suspicion in told)
         return text[:1].upper() + text[1:]
 
 
@@ -80,7 +82,7 @@ class Reviewer:
             progress(done, len(labels))
             extra = unlabelled.get(frame, [])
             extra += [
-                (face, Doubt(0.4, "no detector finds these eyes"))
+                (face, Suspicion(0.4, "no detector finds these eyes"))
                 for face, row in zip(own.faces, table.rows_in(frame), strict=True)
                 if unseen[row]
             ]
@@ -89,26 +91,26 @@ class Reviewer:
         return sorted(items, key=lambda item: -item.suspicion)
 
     def _in_frame(
-        self, frame: int, labels: FrameLabels, extra: list[tuple[Face, Doubt]]
+        self, frame: int, labels: FrameLabels, extra: list[tuple[Face, Suspicion]]
     ) -> Iterator[ReviewItem]:
         if labels.flagged:
             note = " ".join(labels.note.split())
-            yield ReviewItem(frame, None, False, (Doubt(1, f"flagged: {note}".rstrip(": ")),))
+            yield ReviewItem(frame, None, False, (Suspicion(1, f"flagged: {note}".rstrip(": ")),))
         faces = [face for face in labels.faces if not face.ignore]
         self._look(frame, faces)
         for place, face in enumerate(faces):
             look = self._looks.get((frame, face), Look(None, None))
-            doubts = (
-                *picture_doubts(face, look),
-                *drawing_doubts(face, faces[:place] + faces[place + 1 :]),
-                *(doubt for subject, doubt in extra if subject is face),
+            suspicions = (
+                *picture_suspicions(face, look),
+                *drawing_suspicions(face, faces[:place] + faces[place + 1 :]),
+                *(suspicion for subject, suspicion in extra if subject is face),
             )
-            yield ReviewItem(frame, face, True, doubts, look.refined)
-        missing: dict[Face, list[Doubt]] = defaultdict(list)
-        for subject, doubt in extra:
+            yield ReviewItem(frame, face, True, suspicions, look.refined)
+        missing: dict[Face, list[Suspicion]] = defaultdict(list)
+        for subject, suspicion in extra:
             if subject not in labels.faces:
                 known = (face for face in missing if same_head(face.box, subject.box))
-                missing[next(known, subject)].append(doubt)
+                missing[next(known, subject)].append(suspicion)
         for face, own in missing.items():
             yield ReviewItem(frame, face, False, tuple(own))
 
@@ -125,13 +127,13 @@ class Reviewer:
 
     def _from_neighbours(
         self, frame: int, labels: Mapping[int, FrameLabels]
-    ) -> Iterator[tuple[Face, Doubt]]:
+    ) -> Iterator[tuple[Face, Suspicion]]:
         recording, three = self._dataset.recording_of(frame).frames, range(frame - 1, frame + 2)
         if all(i in recording and i in labels and labels[i].checked for i in three):
-            yield from sequence_doubts(*(labels[i].faces for i in three))
+            yield from sequence_suspicions(*(labels[i].faces for i in three))
 
 
-def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Doubt]]]:
+def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Suspicion]]]:
     """The kept candidates on no head. Confidence is by rank among their own detector's hits."""
     detectors, scores, outcomes = judgement["detector"], judgement["score"], judgement.outcome
     found = defaultdict(list)
@@ -141,6 +143,8 @@ def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Doubt]]]:
         for candidate in np.flatnonzero(own & (outcomes == Outcome.FALSE_POSITIVE)).tolist():
             share = (np.searchsorted(hits, scores[candidate], "right") + 0.5) / (len(hits) + 1)
             text = f"an unlabelled candidate outscores {share:.0%} of faces"
-            doubt = Doubt(0.4 + 0.55 * float(share) ** 0.5, text)
-            found[int(judgement.frame[candidate])].append((face_of(judgement, candidate), doubt))
+            suspicion = Suspicion(0.4 + 0.55 * float(share) ** 0.5, text)
+            found[int(judgement.frame[candidate])].append(
+                (face_of(judgement, candidate), suspicion)
+            )
     return found

@@ -8,13 +8,13 @@ from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.result import Result
 from facesieve.analysis.workers import cluster_workers, local_workers
 from facesieve.core.errors import FacesieveError
-from facesieve.core.judge import judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.preset import Preset
-from facesieve.core.preset_file import load_preset as load_preset_file
-from facesieve.datasets.dataset import Dataset, open_dataset
+from facesieve.core.evaluation.judge import judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import load_preset as load_preset_file
 from facesieve.datasets.export import exported_preset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 
 
 def load_preset(source: str | Path = "default") -> Preset:

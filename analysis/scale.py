@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from facesieve.core.judge import Judgement
-from facesieve.core.measurements import FACTS
-from facesieve.core.scale_check import ScaleAdvice, check_scale
-from facesieve.datasets.dataset import Recording
+from facesieve.core.camera.scale_check import ScaleAdvice, check_scale
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.pipeline.measurements import FACTS
+from facesieve.datasets.recordings.dataset import Recording
 
 
 def scale_advice(judgement: Judgement, recording: Recording) -> ScaleAdvice | None:

@@ -6,16 +6,16 @@ from dataclasses import asdict
 import numpy as np
 
 from facesieve.core.detectors.base import COLUMNS
-from facesieve.core.judge import Judgement
-from facesieve.core.labels import FrameLabels
-from facesieve.core.measurements import FACTS
-from facesieve.core.merging import UNUSED
-from facesieve.core.metrics import detector_alone, funnel
-from facesieve.core.registry import registry
-from facesieve.core.scoring import REPORTED_EDS, Outcome, Totals
-from facesieve.core.verdicts import Verdict
-from facesieve.datasets.dataset import Dataset
-from facesieve.datasets.label_formats.hdf5 import frame_columns, label_columns
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import detector_alone, funnel
+from facesieve.core.evaluation.scoring import REPORTED_EDS, Outcome, Totals
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.pipeline.measurements import FACTS
+from facesieve.core.pipeline.merging import UNUSED
+from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.verdicts import Verdict
+from facesieve.datasets.labels.formats.hdf5 import frame_columns, label_columns
+from facesieve.datasets.recordings.dataset import Dataset
 
 Table = dict[str, np.ndarray]
 

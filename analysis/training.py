@@ -12,13 +12,13 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
-from facesieve.core.labels import FrameLabels
-from facesieve.core.models import load_model
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.model_files import load_model
 from facesieve.core.training.data import Background, LabelledFrame, TrainingData, TrainingFace
 from facesieve.core.training.folder import read_data_folder
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
-from facesieve.datasets.source import FrameSource
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
+from facesieve.datasets.recordings.source import FrameSource
 
 LEAST_EYE_DISTANCE = 6  # pixels
 CONTEXT = 3.0  # what is kept around a face, in box sizes

@@ -9,7 +9,7 @@ from timing import FOLD_A, cpu_ms, print_table, shared
 
 import facesieve
 from facesieve.core.detectors.poses import POSES
-from facesieve.core.registry import registry
+from facesieve.core.pipeline.registry import registry
 
 NAMES = ("fl", "npd", "sn")
 

@@ -20,8 +20,8 @@ import numpy as np
 import psutil
 from timing import cpu_ms, print_table, shared
 
-from facesieve.datasets.dataset import Dataset, OpenOptions, open_dataset
-from facesieve.datasets.recordings.hdf5 import write_frames
+from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
+from facesieve.datasets.recordings.formats.hdf5 import write_frames
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import made_recordings as made

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from fold_models import FOLDS, effort_option, fold_model, fold_of
-from sklearn.model_selection import GroupKFold
-from timing import print_table, shared
-
-from facesieve.analysis.training import training_data
-from facesieve.core.depth_crops import (
+from depth_crop_classifier import (
     fit_forest,
     improved_features,
     literal_pixel_features,
     literal_region_features,
 )
-from facesieve.core.depth_windows import CELL, draw_comparisons
-from facesieve.core.detectors.depth_scan import EYE_SPAN, vote
+from fold_models import FOLDS, effort_option, fold_model, fold_of
+from sklearn.model_selection import GroupKFold
+from timing import print_table, shared
+
+from facesieve.analysis.training import training_data
+from facesieve.core.detectors.depth.scanning import EYE_SPAN, vote
 from facesieve.core.geometry import FACE_HEIGHT, Box
-from facesieve.core.models import load_model
+from facesieve.core.imaging.depth_windows import CELL, draw_comparisons
+from facesieve.core.model_files import load_model
 from facesieve.core.training.data import DepthHead, LabelledFrame, TrainingData
 from facesieve.core.training.depth_scenes import Scenes
 from facesieve.core.training.depth_tiles import (

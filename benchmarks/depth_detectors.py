@@ -16,11 +16,11 @@ from fold_models import (
 from timing import cpu_ms, print_table
 
 from facesieve.core.detectors.base import EYES, Search
-from facesieve.core.judge import Judgement, judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
-from facesieve.core.scoring import Totals
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
 
 METHODS = ("region", "pixel")
 ALLOWED_A_FRAME = 0.5  # false positives

@@ -4,9 +4,9 @@ import numpy as np
 from timing import FOLD_A, print_table, shared
 
 import facesieve
-from facesieve.core.judge import Judgement
-from facesieve.core.metrics import funnel
-from facesieve.core.scoring import Outcome
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import funnel
+from facesieve.core.evaluation.scoring import Outcome
 
 FILTERS = "size", "std", "seg", "ell", "sec", "wav"
 WAV_MARGINS = {

@@ -10,17 +10,18 @@ import numpy as np
 from timing import FOLD_A, shared
 
 from facesieve.analysis.training import training_data
+from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.folders import user_folder
 from facesieve.core.frame import Frame
-from facesieve.core.judge import Judgement
-from facesieve.core.measure import measure_frame
-from facesieve.core.measurements import Measurements
-from facesieve.core.models import file_hash, save_model, shipped_model
-from facesieve.core.plan import Plan
-from facesieve.core.preset import Preset
-from facesieve.core.training.job import Job, trainer
-from facesieve.datasets.dataset import Dataset, open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.model_files import file_hash, save_model, shipped_model
+from facesieve.core.pipeline.measure import measure_frame
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.trainers import trainer
+from facesieve.core.training.job import Job
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 
 FOLDS = ("A", "B")
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from facesieve.core.geometry import Point
-from facesieve.gui.main_window import MainWindow
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
+from facesieve.gui.shell.main_window import MainWindow
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -48,13 +48,13 @@ class Hand:
 
     def look(self) -> None:
         """Wait until the frame is on screen with its suggestions."""
-        models, workspace = self.window.models, self.window.workspace
+        document, workspace = self.window.document, self.window.workspace
         assert workspace
 
         def is_shown() -> bool:
-            index = models.frames.index
-            is_done = models.analysis.is_analysed(index) or models.analysis.error_in(index)
-            is_due = models.frames.loading or workspace.scene.suggestions.are_pending
+            index = document.frames.index
+            is_done = document.analysis.is_analysed(index) or document.analysis.error_in(index)
+            is_due = document.frames.loading or workspace.scene.suggestions.are_pending
             return bool(is_done) and not is_due
 
         wait_until(is_shown)

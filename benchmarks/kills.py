@@ -17,10 +17,10 @@ import numpy as np
 from timing import print_table
 
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.label_store import LabelStore
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.labels.store import LabelStore
+from facesieve.datasets.recordings.dataset import open_dataset
 
 FRAMES = 12
 KILLS_FOR_EACH_STORE = 5  # so that making a store is interrupted too

@@ -13,9 +13,9 @@ import numpy as np
 from timing import print_table
 
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
 
 LINKS_TO_EACH_FILE = 1000
 

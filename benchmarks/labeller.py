@@ -17,15 +17,15 @@ from pathlib import Path
 from hand import RIGHT, SHIFT, Hand, wait_until
 from timing import print_table, shared
 
-from facesieve.core.agreement import eye_error, same_head
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.preset_file import load_preset
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
-from facesieve.gui.app import make_application
+from facesieve.core.labels.agreement import eye_error, same_head
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
-from facesieve.gui.main_window import MainWindow
-from facesieve.gui.opening import Request
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 
 GOOD_ED = 0.25
 
@@ -48,7 +48,7 @@ def label_everything(window: MainWindow, truth: Mapping[int, Sequence[Face]]) ->
     hand, actions = Hand(window), Counter[str]()
     for index, faces in truth.items():
         hand.look()
-        assert window.models.frames.index == index
+        assert window.document.frames.index == index
         for true in faces:
             before = hand.actions
             kind = _secure(hand, true)
@@ -74,17 +74,17 @@ def _secure(hand: Hand, true: Face) -> str:
         wrong = [s for s, eye in eyes_of(face).items() if math.dist(eye, eyes[s]) >= slack]
         if len(wrong) == 1 and same_head(true.box, face.box):
             hand.drag(getattr(face, wrong[0]), eyes[wrong[0]])
-            if any(is_good(true, label) for label in hand.window.models.labels.current.faces):
+            if any(is_good(true, label) for label in hand.window.document.labels.current.faces):
                 return "dragging an eye"
     first, second = eyes.values()
     is_on_a_label = any(
         label.box.contains(eye)
-        for label in hand.window.models.labels.current.faces
+        for label in hand.window.document.labels.current.faces
         for eye in (first, second)
     )
     held = {"held": SHIFT} if is_on_a_label else {}
     hand.click(first, **held)
-    wait_until(lambda: not hand.window.models.tasks.busy)
+    wait_until(lambda: not hand.window.document.tasks.busy)
     if any(is_good(true, face) for face in _offered(hand)):
         return "one click, proposed"
     assert hand.window.workspace
@@ -138,7 +138,7 @@ def main() -> None:
         window.show()
         window.opener.open(Request(folder))
         wait_until(lambda: window.workspace and window.workspace.complete)
-        window.models.analysis.set_paused(True)  # only the visible frame is needed
+        window.document.analysis.set_paused(True)  # only the visible frame is needed
         actions = label_everything(window, truth)
         window.close()
         wrong = mistakes(DatasetLabels(open_dataset(folder)).all(), truth)

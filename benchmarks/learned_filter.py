@@ -13,11 +13,11 @@ from prints import rejects
 from timing import cpu_ms, print_table
 
 from facesieve.core.candidate import Abstain, Candidate
+from facesieve.core.evaluation.judge import judge
+from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.frame import Frame
-from facesieve.core.judge import judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
 
 PAPER_FILTERS = ["size", "std", "seg", "ell", "sec", "wav"]
 

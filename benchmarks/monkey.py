@@ -24,12 +24,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 from timing import print_table, shared
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.labels import DatasetLabels
-from facesieve.gui.app import make_application
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.gui.labelling.edits import eyes_of
-from facesieve.gui.main_window import MainWindow
-from facesieve.gui.opening import Request
 from facesieve.gui.panes.pictures import Layer
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 
 RECORDINGS = "classroom", "sofa", "empty_tum"
 CHECK_EVERY = 250  # events
@@ -105,7 +105,7 @@ class Monkey:
             return
         self._left -= 1
         self._since_check += 1
-        if window.workspace and not window.models.analysis.analyser.wait(0):
+        if window.workspace and not window.document.analysis.analyser.wait(0):
             self.counts["events while the analysis had work"] += 1
         if QGuiApplication.focusWindow() is None or QApplication.activeWindow() is None:
             front.activateWindow()
@@ -168,30 +168,30 @@ class Monkey:
         return QPoint(*(self._random.randint(0, side) for side in widget.size().toTuple()))
 
     def _note_opening(self) -> None:
-        self._opened_with = DatasetLabels(self._window.models.dataset).all()
+        self._opened_with = DatasetLabels(self._window.document.dataset).all()
         self.counts["openings"] += 1
 
     def _check_labels(self) -> None:
         self._since_check = 0
         if self._window.workspace is None:
             return
-        models = self._window.models
+        document = self._window.document
         self._window.workspace.face_panel.save_note()
-        history, shown, steps = models.history, models.labels.source.all(), 0
-        if DatasetLabels(models.dataset).all() != shown:
+        history, shown, steps = document.history, document.labels.source.all(), 0
+        if DatasetLabels(document.dataset).all() != shown:
             self.failures.append("The labels on disk differ from those that are shown.")
         self.counts["checks of the labels"] += 1
         if self._left:
             return
-        with mock.patch.object(models.frames, "go_to"):
+        with mock.patch.object(document.frames, "go_to"):
             while history.done:
                 history.undo()
                 steps += 1
-            if models.labels.source.all() != self._opened_with:
+            if document.labels.source.all() != self._opened_with:
                 self.failures.append("Undoing everything did not bring the first labels back.")
             for _ in range(steps):
                 history.redo()
-        if DatasetLabels(models.dataset).all() != shown:
+        if DatasetLabels(document.dataset).all() != shown:
             self.failures.append("Redoing everything did not bring the last labels back.")
         self.counts["steps undone and redone"] += steps
 

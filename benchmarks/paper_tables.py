@@ -16,9 +16,9 @@ from timing import FOLD_A, cpu_ms, print_table, shared
 
 import facesieve
 from facesieve import Dataset, Preset, Result, Totals
-from facesieve.core.measure import measure_frame
-from facesieve.core.plan import Plan
-from facesieve.core.scoring import Matching, Outcome
+from facesieve.core.evaluation.scoring import Matching, Outcome
+from facesieve.core.pipeline.measure import measure_frame
+from facesieve.core.pipeline.plan import Plan
 
 PAPER = facesieve.load_preset("paper")
 LEAST_DR_ALONE = {"fl": 98, "npd": 98, "sn": 98, "rf": 99, "sfd": 99}

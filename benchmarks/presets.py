@@ -23,11 +23,11 @@ from timing import cpu_ms, print_table, shared
 
 import facesieve
 from facesieve import Frame, Preset, Totals
-from facesieve.core.eyes import refine_eyes
-from facesieve.core.judge import Judgement, judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.measure import measure_frame
-from facesieve.core.plan import Plan
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.pipeline.eyes.refiner import refine_eyes
+from facesieve.core.pipeline.measure import measure_frame
+from facesieve.core.pipeline.plan import Plan
 
 ALLOWED_A_FRAME = {"default": 0.025, "live": 0.1}  # false positives
 

@@ -16,11 +16,11 @@ from timing import print_table, shared
 from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.labels import FrameLabels
-from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
 
 EYE_SPAN = 0.063
 Photograph = tuple[np.ndarray, np.ndarray]  # RGB, and 2 x 2 eyes

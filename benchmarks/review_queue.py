@@ -12,9 +12,9 @@ from timing import FOLD_A, print_table, shared
 from facesieve.analysis.review import Reviewer, ReviewItem
 from facesieve.analysis.run import load_preset, run
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.datasets.dataset import Dataset, open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 
 KINDS = ("shifted eye", "missing face", "stray label")
 SEEDED_SHARE, QUEUE_SHARE = 0.05, 0.15

@@ -19,9 +19,9 @@ from window import DISTINCT, link_frames, write_frames
 
 import facesieve
 from facesieve.analysis.demo import write_synthetic_recording
-from facesieve.core.judge import judge
-from facesieve.core.label_table import LabelTable
-from facesieve.gui.app import COLLECT_AFTER, SWITCH_S
+from facesieve.core.evaluation.judge import judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.gui.shell.app import COLLECT_AFTER, SWITCH_S
 
 
 def distinct_frames(folder: Path, source: Path, count: int) -> Path:

@@ -13,21 +13,21 @@ from sklearn.metrics import adjusted_rand_score
 from timing import cpu_ms, print_table, shared
 
 import facesieve
-from facesieve.core.mean_shift import mean_shift
-from facesieve.core.measure import as_candidate
-from facesieve.core.plan import Plan
-from facesieve.core.registry import registry
-from facesieve.core.segmentation import (
-    BOX_GRAIN,
+from facesieve.core.imaging.mean_shift import mean_shift
+from facesieve.core.imaging.segmentation import (
+    BOX_RESOLUTION,
     Samples,
     SegmentationSettings,
     segment_box,
     segment_frame,
 )
+from facesieve.core.pipeline.measure import as_candidate
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.registry import registry
 
 SIDE = 78  # the paper's candidate
 SETTINGS = SegmentationSettings()
-EVERY_PIXEL = BOX_GRAIN._replace(samples=10**9)
+EVERY_PIXEL = BOX_RESOLUTION._replace(samples=10**9)
 
 
 def real_candidates() -> list[facesieve.Candidate]:
@@ -45,13 +45,13 @@ def real_candidates() -> list[facesieve.Candidate]:
     ]
 
 
-def features(candidate: facesieve.Candidate, grain=BOX_GRAIN) -> np.ndarray:
-    return Samples.take(candidate.frame, candidate.box, grain).features(SETTINGS.weight)
+def features(candidate: facesieve.Candidate, resolution=BOX_RESOLUTION) -> np.ndarray:
+    return Samples.take(candidate.frame, candidate.box, resolution).features(SETTINGS.weight)
 
 
 def agreement(candidate: facesieve.Candidate) -> float:
     points = features(candidate)
-    ours = mean_shift(points, bandwidth=SETTINGS.bandwidth, cell=BOX_GRAIN.cell)
+    ours = mean_shift(points, bandwidth=SETTINGS.bandwidth, cell=BOX_RESOLUTION.cell)
     return adjusted_rand_score(exact_mean_shift(points, SETTINGS.bandwidth), ours)
 
 

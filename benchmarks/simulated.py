@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from facesieve.core.evaluation.bounds import Quantity, quantities
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.measurements import MEASURED, Measurements, column_names
-from facesieve.core.plan import Plan
-from facesieve.core.preset import Preset
-from facesieve.core.registry import registry
-from facesieve.core.workbench.knobs import Quantity, quantities
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.measurements import MEASURED, Measurements, column_names
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
 
 PLACES = 10  # candidates in a frame, of which the first is on a face
 FACE = Face(Box.from_eyes((32, 224), (48, 224)), (32, 224), (48, 224))

@@ -8,7 +8,7 @@ from timing import print_table
 
 import facesieve
 from facesieve import Totals
-from facesieve.core.tuning import DEFAULT_LOSS, fit
+from facesieve.core.tuning.tune import DEFAULT_LOSS, fit
 
 
 def row(name: str, pairs: list[tuple[Totals, Totals]]) -> tuple[object, ...]:

@@ -28,7 +28,7 @@ waiting: list[QEventLoop] = []
 
 def watched(pane: Pane, event: object) -> None:
     paint(pane, event)
-    frames = pane.window().models.frames
+    frames = pane.window().document.frames
     if frames.frame is not None:
         painted[pane.layer] = frames.index
     if painted.get(Layer.COLOUR) == painted.get(Layer.DEPTH) == frames.index:
@@ -52,9 +52,9 @@ def step(window, period: float) -> tuple[float, float]:
     """Milliseconds from the key until colour and depth are painted, and this thread's share."""
     from PySide6.QtTest import QTest
 
-    start, cpu, wanted = time.perf_counter(), time.thread_time(), window.models.frames.index + 1
+    start, cpu, wanted = time.perf_counter(), time.thread_time(), window.document.frames.index + 1
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_D)
-    assert window.models.frames.index == wanted
+    assert window.document.frames.index == wanted
     while not painted[Layer.COLOUR] == painted[Layer.DEPTH] == wanted:
         waiting.append(QEventLoop())
         waiting[0].exec()
@@ -76,7 +76,7 @@ def longest_stall(window) -> None:
     heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     heart.timeout.connect(beat)
     heart.start()
-    while not window.models.analysis.is_analysed(0):
+    while not window.document.analysis.is_analysed(0):
         idle(0.02)
     result["first_results_s"] = time.time() - began
     idle(WATCH_S)

@@ -23,14 +23,14 @@ from timing import print_table
 from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.demo import write_synthetic_recording
 from facesieve.analysis.workers import local_workers
-from facesieve.core.judge import judge
-from facesieve.core.label_table import LabelTable
-from facesieve.core.preset import Preset
-from facesieve.core.tuning import tune
-from facesieve.datasets.label_formats.columns import geometry_cells
-from facesieve.gui.app import make_application
-from facesieve.gui.main_window import MainWindow
-from facesieve.gui.opening import Request
+from facesieve.core.evaluation.judge import judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.tuning.tune import tune
+from facesieve.datasets.labels.formats.columns import geometry_cells
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 from facesieve.gui.workbench.controls import Controls
 
 TARGET_MS = {100_000: 16, 1_000_000: 100}
@@ -74,9 +74,11 @@ def opened(folder: Path, frames: int) -> MainWindow:
         window.show()
         window.opener.open(Request(linked_recording(folder, frames)))
         wait_until(lambda: window.workspace and window.workspace.complete)
-    analysis = window.models.analysis
+    analysis = window.document.analysis
     wait_until(lambda: analysis.analyser.wait(0) and analysis.judgement is not None)
-    wait_until(lambda: analysis.judgement.totals.checked == frames and not window.models.tasks.busy)
+    wait_until(
+        lambda: analysis.judgement.totals.checked == frames and not window.document.tasks.busy
+    )
     return window
 
 
@@ -90,7 +92,7 @@ class PaintCounter(QObject):
 
 def drag(window: MainWindow, widget: QWidget, start: int) -> np.ndarray:
     """Wall and CPU milliseconds of each move, until nothing is left to paint."""
-    handle, models, times, seen = window.windowHandle(), window.models, [], set()
+    handle, document, times, seen = window.windowHandle(), window.document, [], set()
     painted = PaintCounter()
     window.workspace.stage.panes[next(iter(window.workspace.stage.panes))].installEventFilter(
         painted
@@ -105,7 +107,7 @@ def drag(window: MainWindow, widget: QWidget, start: int) -> np.ndarray:
         QTest.mouseMove(handle, at(start + 2 + abs(move % 40 - 20)))
         turn_event_loop()
         times.append(np.subtract((time.perf_counter(), time.thread_time()), before))
-        seen.add(models.analysis.judgement.totals)
+        seen.add(document.analysis.judgement.totals)
     QTest.mouseRelease(handle, LEFT, PLAIN, at(start))
     assert len(seen) > 5, "the drag did not change the metrics"
     assert painted.count >= MOVES, "the panes were not repainted at every move"
@@ -129,7 +131,7 @@ def drags(window: MainWindow) -> Iterator[tuple[str, np.ndarray]]:
         controls.unfold(name)
         come_to_rest()
         histogram = controls.filters[name].editors[0].histogram
-        low = histogram.quantity.limits(window.models.settings.preset).low
+        low = histogram.quantity.limits(window.document.settings.preset).low
         yield f"{name.upper()} limit", drag(window, histogram, round(histogram.x_of(low)))
 
 
@@ -153,7 +155,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["FACESIEVE_HOME"] = str(Path(folder, "home"))
             window = opened(Path(folder, "recording"), candidates // PLACES)
-            count = len(window.models.analysis.judgement)
+            count = len(window.document.analysis.judgement)
             for name, times in drags(window):
                 figures = *np.median(times, axis=0), *np.percentile(times, 95, axis=0)
                 rows.append((f"{count:,}", name, *figures, TARGET_MS.get(candidates, "")))

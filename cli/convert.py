@@ -10,8 +10,8 @@ from facesieve.cli.dataset_options import with_open_options
 from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
-    from facesieve.datasets.dataset import OpenOptions
-    from facesieve.datasets.label_formats.base import LabelFormat
+    from facesieve.datasets.labels.formats.base import LabelFormat
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 _BY_SUFFIX = {".csv": "csv", ".h5": "hdf5", ".hdf5": "hdf5", ".json": "coco", ".txt": "wider"}
 
@@ -45,10 +45,10 @@ def convert(
     options: "OpenOptions",
 ) -> None:
     """Write labels in another format."""
-    from facesieve.datasets import label_convert
-    from facesieve.datasets.dataset import open_dataset
-    from facesieve.datasets.label_export import WouldOverwrite, prepare_export
-    from facesieve.datasets.label_formats.catalogue import format_named
+    from facesieve.datasets.labels import convert as label_convert
+    from facesieve.datasets.labels.exporting import WouldOverwrite, prepare_export
+    from facesieve.datasets.labels.formats.catalogue import format_named
+    from facesieve.datasets.recordings.dataset import open_dataset
 
     format_, given = _target_format(out, to), format_named(source) if source else None
     is_own = dataset is None or dataset.resolve() == labels.resolve()
@@ -73,7 +73,7 @@ def convert(
 
 
 def _target_format(out: Path, name: str | None) -> "LabelFormat":
-    from facesieve.datasets.label_formats.catalogue import FORMATS, format_named
+    from facesieve.datasets.labels.formats.catalogue import FORMATS, format_named
 
     if name := name or _BY_SUFFIX.get(out.suffix.lower()):
         return format_named(name)

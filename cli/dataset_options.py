@@ -66,7 +66,7 @@ def with_open_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:
-        from facesieve.datasets.dataset import OpenOptions
+        from facesieve.datasets.recordings.dataset import OpenOptions
 
         flags = {name: arguments.pop(name) for name in _FLAGS}
         command(**arguments, options=OpenOptions(**flags))

@@ -36,7 +36,7 @@ X11_LIBRARIES = {
 def open_window(path: Path | None, **given: Any) -> NoReturn:
     """Takes the keywords of `run_window`."""
     _require_display()
-    from facesieve.gui.app import run_window
+    from facesieve.gui.shell.app import run_window
 
     sys.exit(run_window(path, **given))
 

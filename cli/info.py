@@ -9,7 +9,7 @@ from facesieve.cli.dataset_options import DatasetPath, with_open_options
 from facesieve.cli.options import AsJson
 
 if TYPE_CHECKING:
-    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 _MOST_LISTED = 30
 
@@ -22,8 +22,8 @@ def info(
     options: "OpenOptions",
 ) -> None:
     """Say how a dataset is read: its layout, frames, cameras and depth units."""
-    from facesieve.datasets.dataset import open_dataset
-    from facesieve.datasets.summary import summarise
+    from facesieve.datasets.recordings.dataset import open_dataset
+    from facesieve.datasets.recordings.summary import summarise
 
     summary = summarise(open_dataset(dataset, options))
     typer.echo(json.dumps(summary) if as_json else "\n".join(_lines(summary)))

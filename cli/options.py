@@ -11,9 +11,9 @@ from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.analysis.result import Result
-    from facesieve.core.preset import Preset
-    from facesieve.datasets.dataset import OpenOptions
-    from facesieve.datasets.labels import DatasetLabels
+    from facesieve.core.pipeline.preset import Preset
+    from facesieve.datasets.labels.dataset_labels import DatasetLabels
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 MOST_NAMED = 50
 
@@ -59,7 +59,7 @@ def chosen_preset(
     models: Sequence[str] | None = None,
 ) -> "Preset":
     from facesieve.analysis.run import load_preset
-    from facesieve.core.registry import registry
+    from facesieve.core.pipeline.registry import registry
 
     warn(registry().problems)
     preset = load_preset(source)
@@ -89,8 +89,8 @@ def open_labelled(
     path: Path, options: "OpenOptions", labels: str | None, store: Path | None
 ) -> "DatasetLabels":
     """The labels of the dataset at `path`, which is their `dataset`."""
-    from facesieve.datasets.dataset import open_dataset
-    from facesieve.datasets.labels import DatasetLabels
+    from facesieve.datasets.labels.dataset_labels import DatasetLabels
+    from facesieve.datasets.recordings.dataset import open_dataset
 
     dataset = open_dataset(path, options)
     return DatasetLabels(dataset, replacement=label_replacement(labels), store_folder=store)

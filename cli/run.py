@@ -12,7 +12,7 @@ from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.analysis.result import Result
-    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 
 @with_open_options
@@ -65,7 +65,7 @@ def run(
     )
     result.export(output, pixels=pixels, overwrite=overwrite)
     if report:
-        from facesieve.analysis.report import write_report
+        from facesieve.analysis.report.page import write_report
 
         write_report(result, report, pictures=report_pictures, overwrite=overwrite)
     typer.echo(json.dumps(_figures(result)) if as_json else "\n".join(_lines(result)))
@@ -89,7 +89,7 @@ def _figures(result: "Result") -> dict[str, object]:
 
 
 def _lines(result: "Result") -> list[str]:
-    from facesieve.core.metrics import funnel
+    from facesieve.core.evaluation.metrics import funnel
 
     judgement, totals = result.judgement, result.totals
     lines = [

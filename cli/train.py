@@ -10,7 +10,7 @@ from facesieve.cli.dataset_options import with_open_options
 
 if TYPE_CHECKING:
     from facesieve.core.training.data import TrainingData
-    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 
 @with_open_options
@@ -32,8 +32,9 @@ def train(
     """Train a model, from public data or from your own labels."""
     from facesieve.analysis.training import check_model_target, combined
     from facesieve.cli.progress import progress_bar
-    from facesieve.core.models import save_model
-    from facesieve.core.training.job import Job, trainer
+    from facesieve.core.model_files import save_model
+    from facesieve.core.pipeline.trainers import trainer
+    from facesieve.core.training.job import Job
 
     fit = trainer(model)
     check_model_target(output, model)

@@ -11,8 +11,8 @@ from facesieve.cli.dataset_options import DatasetPath, with_open_options
 from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
-    from facesieve.core.tuning import Tuning
-    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.core.tuning.tune import Tuning
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 
 @with_open_options
@@ -42,8 +42,8 @@ def tune(
 ) -> None:
     """Find the thresholds with the fewest false positives for a stated loss of detection rate."""
     from facesieve.analysis.result import check_target
-    from facesieve.core import tuning
-    from facesieve.core.preset_file import save_preset
+    from facesieve.core.pipeline.preset_file import save_preset
+    from facesieve.core.tuning import tune as tuning
 
     settings = shared.chosen_preset(
         preset, detectors=detectors, filters=filters, poses=poses, models=models
@@ -82,7 +82,7 @@ def _figures(tuned: "Tuning") -> dict[str, object]:
                 for name in ("dr", "faces_lost", "false_positives_per_frame")
             },
         },
-        "changed": {knob.name: knob.value(tuned.preset) for knob in tuned.changed},
+        "changed": {bound.name: bound.value(tuned.preset) for bound in tuned.changed},
         "warnings": tuned.warnings,
     }
 
@@ -90,13 +90,13 @@ def _figures(tuned: "Tuning") -> dict[str, object]:
 def _lines(tuned: "Tuning") -> list[str]:
     from textwrap import wrap
 
-    from facesieve.core.workbench.tuning_text import tuning_table, verdict_line
+    from facesieve.core.tuning.summary import tuning_table, verdict_line
 
     table = tuning_table(tuned)
     rows = [table.header, *([cell.text for cell in row] for row in table.rows)]
     changes = [
-        f"  {knob.name:<28}{knob.text(tuned.start):>12} -> {knob.text(tuned.preset)}"
-        for knob in tuned.changed
+        f"  {bound.name:<28}{bound.text(tuned.start):>12} -> {bound.text(tuned.preset)}"
+        for bound in tuned.changed
     ]
     figures = [f"{name:<16}{old:>9}{new:>9}   {''.join(held)}" for name, old, new, *held in rows]
     return [verdict_line(tuned), *changes, "", *figures, "", *wrap(table.note, 80)]

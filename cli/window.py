@@ -10,7 +10,7 @@ from facesieve.cli.dataset_options import with_open_options
 from facesieve.cli.display import open_window
 
 if TYPE_CHECKING:
-    from facesieve.datasets.dataset import OpenOptions
+    from facesieve.datasets.recordings.dataset import OpenOptions
 
 
 @with_open_options

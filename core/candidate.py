@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.camera import Camera
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box, Point
-from facesieve.core.segmentation import Segmentation, SegmentationSettings, segment_box
+from facesieve.core.imaging.segmentation import Segmentation, SegmentationSettings, segment_box
 
 LEAST_VALID_SHARE = 0.1
 

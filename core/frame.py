@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import xxhash
 
-from facesieve.core.camera import Camera
+from facesieve.core.camera.pinhole import Camera
 
 
 @dataclass(frozen=True, eq=False)

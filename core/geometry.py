@@ -10,6 +10,9 @@ FACE_WIDTH = 2.3
 FACE_HEIGHT = 3.0
 FACE_CENTRE_BELOW_EYES = 0.3
 
+HIT_ED = 0.35  # a face is found when both eyes are this near, in distances between its eyes
+WIDTH_FACTOR = 2.5  # boxes whose widths differ by more are not on the same head
+
 
 class Box(NamedTuple):
     """`x, y` is the outer corner: the box over pixel 0 alone is (-0.5, -0.5, 1, 1)."""

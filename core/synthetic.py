@@ -10,10 +10,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facesieve.core.camera import Camera
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box, Point
-from facesieve.core.labels import Face
+from facesieve.core.labels.faces import Face
 
 WIDTH, HEIGHT = 640, 480
 CAMERA = Camera(525, 525, 319.5, 239.5)

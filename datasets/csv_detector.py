@@ -13,11 +13,14 @@ from facesieve.core.frame import Frame
 
 
 def detect(frame: Frame, search: Search) -> Detections:
-    from facesieve.datasets.reading import file_stamp
+    from facesieve.datasets.files.reading import file_stamp
 
     assert search.file is not None
     rows = _table(search.file, file_stamp(search.file)).of(frame.id)
     return rows[rows[:, SCORE] >= search.floor]
+
+
+_NUMBERS = COLUMNS[: SCORE + 1]
 
 
 class _Table:
@@ -25,7 +28,7 @@ class _Table:
     and `score`."""
 
     def __init__(self, path: Path) -> None:
-        from facesieve.datasets.frame_names import FrameFinder, plain
+        from facesieve.datasets.files.frame_names import FrameFinder, plain
 
         self._path, by_name = path, _read(path)
         self._rows = [np.array(rows, np.float32).reshape(-1, 9) for rows in by_name.values()]
@@ -61,25 +64,25 @@ def _table(path: Path, _stamp: object) -> _Table:
 
 
 def _read(path: Path) -> dict[str, list[tuple[float | None, ...]]]:
-    from facesieve.datasets.label_formats import columns
-    from facesieve.datasets.spreadsheet import Sheet
+    from facesieve.datasets.files.spreadsheet import Sheet
+    from facesieve.datasets.labels.formats import columns
 
     groups = columns.BOX_COLUMNS, columns.EYE_COLUMNS
-    sheet = Sheet(path, required=("file", "score"), either=groups, numeric=COLUMNS)
+    sheet = Sheet(path, required=("file", "score"), either=groups, numeric=_NUMBERS)
 
     def detection(line: int, cells: list[str]) -> tuple[float | None, ...] | None:
         try:
-            *geometry, score = sheet.numbers(sheet.by_title(cells), COLUMNS)
+            *geometry, score = sheet.numbers(sheet.by_title(cells), _NUMBERS)
             if score is None and not any(geometry):
                 return None
-            sheet.check_width(cells, at_least=COLUMNS)
+            sheet.check_width(cells, at_least=_NUMBERS)
             if score is None:
                 raise ValueError("score is empty")
             face = columns.face_from_cells(geometry)
         except ValueError as error:
             raise FacesieveError(f"{path}, line {line}: {error}.") from error
         eyes = (*face.right_eye, *face.left_eye) if face.right_eye and face.left_eye else ()
-        return *face.box, *(eyes or (None,) * 4), score
+        return *face.box, *(eyes or (None,) * 4), score, None, 1, 1
 
     by_name = sheet.grouped_by("file")
     return {name: [*filter(None, starmap(detection, rows))] for name, rows in by_name.items()}

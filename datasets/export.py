@@ -8,9 +8,9 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
-from facesieve.core.preset import Preset
-from facesieve.core.preset_file import parse_preset
-from facesieve.datasets.hdf5_tables import FORMAT_VERSION, open_export, write_table
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import parse_preset
+from facesieve.datasets.files.hdf5_tables import FORMAT_VERSION, open_export, write_table
 
 if TYPE_CHECKING:
     import h5py

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError, import_extra
 from facesieve.core.folders import user_folder
-from facesieve.core.preset import look_up
+from facesieve.core.pipeline.preset import look_up
 
 
 class HubModel(NamedTuple):

@@ -11,10 +11,10 @@ from PIL import Image
 from PySide6.QtCore import QThread
 
 from facesieve.analysis.demo import LABELLED_FRAMES, PRESET_NAME, demo_folder
-from facesieve.gui.app import make_application
-from facesieve.gui.main_window import MainWindow
-from facesieve.gui.memory import remember
-from facesieve.gui.opening import Request
+from facesieve.gui.models.memory import remember
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 from facesieve.gui.workbench.controls import Controls
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,11 +27,13 @@ IMAGES = ROOT / "docs" / "images"
 
 def settle(window: MainWindow) -> None:
     assert window.workspace
-    models, segments = window.models, window.workspace.scene.pictures.segments
+    document, segments = window.document, window.workspace.scene.pictures.segments
 
     def is_quiet() -> bool:
-        is_analysed = models.analysis.analyser.wait(0) and segments.of_frame is not None
-        return is_analysed and not models.tasks.busy and window.workspace.status.progress.isHidden()
+        is_analysed = document.analysis.analyser.wait(0) and segments.of_frame is not None
+        return (
+            is_analysed and not document.tasks.busy and window.workspace.status.progress.isHidden()
+        )
 
     for _ in range(30):  # some views follow after a moment
         wait_until(is_quiet, 900)
@@ -56,7 +58,7 @@ def main() -> None:
     wait_until(lambda: window.workspace and window.workspace.complete)
     assert window.workspace
     hand, workspace = Hand(window), window.workspace
-    window.models.frames.go_to(LABELLED_FRAMES)
+    window.document.frames.go_to(LABELLED_FRAMES)
     settle(window)
 
     window.findChild(Controls).filters["size"].fold.click()

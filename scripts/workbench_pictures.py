@@ -3,11 +3,11 @@
 from screenshots import in_a_fresh_home, save, settle, wait_until
 
 from facesieve.analysis.demo import demo_folder
-from facesieve.core.preset import Preset
-from facesieve.gui.app import make_application
-from facesieve.gui.main_window import MainWindow
-from facesieve.gui.memory import remember
-from facesieve.gui.opening import Request
+from facesieve.core.pipeline.preset import Preset
+from facesieve.gui.models.memory import remember
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 from facesieve.gui.workbench.controls import Controls
 from facesieve.gui.workbench.tuning_dialog import TuningDialog
 
@@ -22,27 +22,27 @@ def main() -> None:
     window.show()
     window.opener.open(Request(demo_folder()))
     wait_until(lambda: window.workspace and window.workspace.complete)
-    models, controls = window.models, window.findChild(Controls)
+    document, controls = window.document, window.findChild(Controls)
     settle(window)
 
     controls.unfold("std")
     controls.filters["std"].faces.click()
     settle(window)
-    gallery = models.tabs.open("Gallery")
+    gallery = document.tabs.open("Gallery")
     gallery.list.clicked.emit(gallery.model.index(0))
     settle(window)
-    save(models.tabs, "gallery.png")
-    models.tabs.open("Inspector")
+    save(document.tabs, "gallery.png")
+    document.tabs.open("Inspector")
     settle(window)
     save(window, "inspector.png")
 
-    models.settings.set(preset)
+    document.settings.set(preset)
     controls.unfold("size")
-    models.tabs.open("Results")
+    document.tabs.open("Results")
     settle(window)
     save(controls.filters["size"], "histograms.png")
-    save(models.tabs, "funnel.png")
-    next(a for _, a in models.actions.menus.entries() if a.text() == "Auto-tune…").trigger()
+    save(document.tabs, "funnel.png")
+    next(a for _, a in document.actions.menus.entries() if a.text() == "Auto-tune…").trigger()
     settle(window)
     save(dialog := window.findChild(TuningDialog), "tuning.png")
     dialog.reject()

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.datasets.dataset import OpenOptions, open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
 
 SIZE = (160, 120)
 

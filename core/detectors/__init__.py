@@ -1,1 +1,1 @@
-"""Face detectors, one to a file. A module that defines `DETECTOR` is found by itself."""
+"""Face detectors. A module, or a folder's `detector.py`, is found by its `DETECTOR`."""

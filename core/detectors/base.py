@@ -10,25 +10,57 @@ from numpy.typing import ArrayLike
 
 from facesieve.core.frame import Frame
 
-# Detections are the rows of an N x 9 float32 array with these columns.
+# Detections are the rows of a float32 array with these columns. Both eyes always have an estimate,
+# and a flag that is 1 if the eye shows. Yaw is in degrees, positive where the face turns to the
+# picture's right, and NaN if unknown.
 COLUMNS = (
     "x", "y", "width", "height",
     "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y",
-    "score",
+    "score", "yaw", "right_eye_visible", "left_eye_visible",
 )  # fmt: skip
-BOX, EYES, SCORE = slice(0, 4), slice(4, 8), 8
+BOX, EYES, SCORE, YAW, VISIBLE = slice(0, 4), slice(4, 8), 8, 9, slice(10, 12)
 Detections = np.ndarray
 
 
-def detections(boxes: ArrayLike, scores: ArrayLike, eyes: ArrayLike | None = None) -> Detections:
-    """N boxes (x, y, width, height), their scores and, if the detector finds them, N x 4 eyes."""
+def detections(
+    boxes: ArrayLike,
+    scores: ArrayLike,
+    eyes: ArrayLike | None = None,
+    *,
+    yaw: ArrayLike = np.nan,
+    visible: ArrayLike = True,
+) -> Detections:
+    """What a detector returns for the N faces that it finds in a frame.
+
+    Parameters
+    ----------
+    boxes : (N, 4) array
+        x, y, width and height, in pixels.
+    scores : (N,) array
+        Higher is surer, on any scale.
+    eyes : (N, 4) array, optional
+        x and y of the subject's right eye, then of the left, in pixels.
+    yaw : (N,) array, optional
+        Degrees, positive where the face turns to the picture's right.
+    visible : (N, 2) array of bool, optional
+        Whether the right and the left eye show. Results leave a hidden eye out.
+
+    Returns
+    -------
+    (N, 12) float32 array
+    """
     scores = np.ravel(scores)
     rows = np.full((len(scores), len(COLUMNS)), np.nan, np.float32)
     rows[:, BOX] = np.reshape(boxes, (-1, 4))
-    rows[:, SCORE] = scores
+    rows[:, SCORE], rows[:, YAW], rows[:, VISIBLE] = scores, yaw, visible
     if eyes is not None:
         rows[:, EYES] = np.reshape(eyes, (-1, 4))
     return rows
+
+
+def visible_eyes(rows: Detections) -> np.ndarray:
+    """... x 4 eyes of rows that begin with `COLUMNS`, with NaN for a hidden eye."""
+    return np.where(np.repeat(rows[..., VISIBLE] == 0, 2, axis=-1), np.nan, rows[..., EYES])
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from facesieve.core.detectors.base import Detections, Detector, Search, detectio
 from facesieve.core.detectors.poses import at_pose
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.core.models import file_hash
+from facesieve.core.model_files import file_hash
 
 _busy = threading.Lock()
 

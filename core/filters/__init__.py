@@ -1,1 +1,1 @@
-"""Candidate filters, one to a file. A module that defines `FILTER` is found by itself."""
+"""Candidate filters. A module, or a folder's `filter.py`, is found by its `FILTER`."""

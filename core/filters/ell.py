@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from facesieve.core.candidate import Candidate
-from facesieve.core.ellipse import fit_ellipse
 from facesieve.core.filters.base import Evidence, Filter, Measurement
+from facesieve.core.imaging.ellipse import fit_ellipse
 
 # The published limit is for a residual summed over the contour of a 78 px box.
 CONTOUR_POINTS = 300

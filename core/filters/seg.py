@@ -4,7 +4,7 @@ import numpy as np
 
 from facesieve.core.candidate import Candidate
 from facesieve.core.filters.base import Evidence, Filter, Measurement
-from facesieve.core.segmentation import NO_DEPTH
+from facesieve.core.imaging.segmentation import NO_DEPTH
 
 
 def measure(candidate: Candidate) -> dict[str, float]:

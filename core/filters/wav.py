@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from facesieve.core.candidate import Candidate
-from facesieve.core.ellipse import fit_ellipse
 from facesieve.core.filters.base import Evidence, Filter, Measurement
-from facesieve.core.phase import phase_congruency, phase_symmetry
+from facesieve.core.imaging.ellipse import fit_ellipse
+from facesieve.core.imaging.phase import phase_congruency, phase_symmetry
 
 SIDE = 32  # finer would only interpolate: faces in RGB-D frames are seldom wider
 MARGIN = 8  # mirrored around the patch, so that the FFT does not join opposite borders

@@ -1,1 +1,1 @@
-"""Builds the models in `resources/models`, from public data or from labelled frames."""
+"""What the trainers share. Each trainer lies beside its method, in `train.py`."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facesieve.core.detectors.window import Window, halved
+from facesieve.core.imaging.window import Window, halved
 from facesieve.core.training.data import TrainingFace
 from facesieve.core.training.degrade import degrade
 from facesieve.core.training.job import Job

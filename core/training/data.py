@@ -11,7 +11,7 @@ import xxhash
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.labels import FrameLabels
+from facesieve.core.labels.faces import FrameLabels
 
 HELD_OUT_SHARE = 0.15
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.core.labels import FrameLabels
+from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.training import depth_shapes as shapes
 from facesieve.core.training.data import TrainingData
 from facesieve.core.training.depth_sensor import sensed

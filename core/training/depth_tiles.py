@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facesieve.core.camera import Camera
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate
-from facesieve.core.detectors.depth_scan import window_places
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
+from facesieve.core.imaging.depth_bulges import window_places
+from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.training.data import DepthHead
 
 SIDE = 80

@@ -1,19 +1,11 @@
-"""One run of a trainer, and how trainers are found.
+"""One run of a trainer."""
 
-The trainer of the model `name` is `train(data, job)` in this package's module `name`. It returns
-the arrays for `save_model`. No other module here may have a `train`.
-"""
-
-import importlib
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facesieve.core import training
-from facesieve.core.errors import FacesieveError
-from facesieve.core.models import Model
+from facesieve.core.model_files import Model
 from facesieve.core.training.data import TrainingData
 
 Progress = Callable[[float, str], None]  # the share done, from 0 to 1, and the present step
@@ -44,15 +36,3 @@ class Job:
 
 
 Trainer = Callable[[TrainingData, Job], Model]
-
-
-def trainer(name: str) -> Trainer:
-    modules = [module.name for module in pkgutil.iter_modules(training.__path__)]
-    if name in modules and (found := _declared_in(name)):
-        return found
-    known = ", ".join(module for module in modules if _declared_in(module))
-    raise FacesieveError(f"There is no model '{name}' to train. The models are: {known}.")
-
-
-def _declared_in(module: str) -> Trainer | None:
-    return getattr(importlib.import_module(f"{training.__name__}.{module}"), "train", None)

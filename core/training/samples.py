@@ -7,7 +7,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from facesieve.core.detectors.pyramid import Grid, pyramid
+from facesieve.core.imaging.pyramid import Grid, pyramid
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import Background, TrainingFace
 from facesieve.core.training.degrade import degrade

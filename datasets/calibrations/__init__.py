@@ -4,13 +4,13 @@ import math
 import re
 from pathlib import Path
 
-from facesieve.core.calibration import Calibration, Lens
-from facesieve.core.camera import Camera
+from facesieve.core.camera.calibration import Calibration, Lens
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import herrera, matlab, opencv, ros, text_files
 from facesieve.datasets.calibrations.json_files import read_json_camera
 from facesieve.datasets.calibrations.sensors import SENSORS
-from facesieve.datasets.reading import reading
+from facesieve.datasets.files.reading import reading
 
 SUFFIXES = (".json", ".yml", ".yaml", ".yml.gz", ".xml", ".mat", ".txt", ".cal")
 _IAI_KINECT2 = re.compile(r"calib_(color|ir|pose|depth)\.yaml")

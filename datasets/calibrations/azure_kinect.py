@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from facesieve.core.calibration import Calibration, Lens, numbers
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
 
 # The width of the binned sensor, and where the picture starts on it.
 _DEPTH_MODES = {

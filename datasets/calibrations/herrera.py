@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.calibration import Calibration, Lens, disparity_to_metres, numbers
+from facesieve.core.camera.calibration import Calibration, Lens, disparity_to_metres, numbers
 from facesieve.datasets.calibrations.matlab import mat_values
 from facesieve.datasets.calibrations.opencv import Values, storage_text, storage_values
-from facesieve.datasets.reading import file_stamp, reading
+from facesieve.datasets.files.reading import file_stamp, reading
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facesieve.core.calibration import Calibration, Lens, numbers
-from facesieve.datasets.reading import read_text, reading
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.datasets.files.reading import read_text, reading
 
 
 class JsonCamera(NamedTuple):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.calibration import Calibration, Lens, numbers
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.datasets.calibrations.opencv import Values
-from facesieve.datasets.reading import MOST_TEXT_BYTES, check_bytes
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, check_bytes
 
 
 def mat_values(file: Path) -> Values:

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facesieve.core.calibration import Calibration, Lens, numbers
-from facesieve.datasets.reading import MOST_TEXT_BYTES, check_bytes, read_text, reading
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, check_bytes, read_text, reading
 
 Values = dict[str, np.ndarray]
 

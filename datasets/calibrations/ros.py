@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facesieve.core.calibration import Lens
+from facesieve.core.camera.calibration import Lens
 
 # RealSense's inverse model has terms too small to move a pixel.
 _IGNORED_MODELS = ("none", "inverse brown conrady")

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from facesieve.core.calibration import Calibration, Lens
-from facesieve.core.camera import Camera
+from facesieve.core.camera.calibration import Calibration, Lens
+from facesieve.core.camera.pinhole import Camera
 
 _KINECT_1 = Calibration(
     Lens(Camera(525, 525, 319.5, 239.5), (640, 480), crop_keeps="width"),

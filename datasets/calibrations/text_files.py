@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.calibration import Calibration, Lens, numbers
-from facesieve.datasets.reading import read_text, reading
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.datasets.files.reading import read_text, reading
 
 
 def read_numbers(file: Path, *counts: int) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""One module for each format of recording. `find` says which is tried when."""
+"""Opening recordings, and pairing their colour with their depth."""

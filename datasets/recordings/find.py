@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.choices import Choices
-from facesieve.datasets.reading import reading
-from facesieve.datasets.recordings import (
+from facesieve.datasets.files.reading import reading
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.formats import (
     azure_kinect,
     biwi,
     bop,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.core.calibration import Calibration
+from facesieve.core.camera.calibration import Calibration
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.choices import NONE
-from facesieve.datasets.source import Item
-from facesieve.datasets.units import Unit
+from facesieve.datasets.recordings.choices import NONE
+from facesieve.datasets.recordings.source import Item
+from facesieve.datasets.recordings.units import Unit
 
 
 class Stream(NamedTuple):

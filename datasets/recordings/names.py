@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from facesieve.datasets.reading import reading
+from facesieve.datasets.files.reading import reading
 
 Role = Literal["colour", "depth", "infrared"]
 
@@ -150,7 +150,7 @@ def pair_by_name(colour: Sequence[str], depth: Sequence[str]) -> Sequence[int]:
     """For each colour key, the index of the depth key that names the same frame, or -1.
 
     Equal keys pair first. The rest pair if they differ only in case, in leading zeros or in words
-    such as "rgb" and "depth", and if that leaves no doubt.
+    such as "rgb" and "depth", and if that leaves no suspicion.
     """
     if colour == depth:
         return range(len(colour))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesieve.datasets.pictures import ARRAY_SUFFIXES
+from facesieve.datasets.files.pictures import ARRAY_SUFFIXES
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.names import pair_by_name, stems
 

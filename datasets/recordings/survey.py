@@ -12,7 +12,7 @@ import xxhash
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
-from facesieve.datasets.reading import file_stamp
+from facesieve.datasets.files.reading import file_stamp
 
 _VERSION = 1
 _WORTH_KEEPING_BYTES = 2**24

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 from facesieve.gui.browsing.frame_rows import FrameRows
 from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import FILTERS, ORDERS, Route
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import column, row
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import column, row
+from facesieve.gui.widgets.text import plain_label
 
 LEGEND = (
     "Beside each frame: its labelled faces, −missed faces and +false positives. "
@@ -19,14 +19,16 @@ LEGEND = (
 
 
 class FrameList(QWidget):
-    def __init__(self, models: Models, states: FrameStates, route: Route, keys_to: QWidget) -> None:
+    def __init__(
+        self, document: Document, states: FrameStates, route: Route, keys_to: QWidget
+    ) -> None:
         """The focus goes back to `keys_to` after each use, as the keys that step work there."""
         super().__init__()
-        self._models, self._states, self._route, self._keys_to = models, states, route, keys_to
+        self._document, self._states, self._route, self._keys_to = document, states, route, keys_to
         self.search = QLineEdit(placeholderText="Find a frame", clearButtonEnabled=True)
         self.filter = self._chooser(FILTERS, "Which frames to list and step to")
         self.order = self._chooser(ORDERS, "The order to list and step in")
-        self.rows = FrameRows(models, states, route)
+        self.rows = FrameRows(document, states, route)
         self.rows.setFocusProxy(keys_to)
         self.summary = plain_label(faint=True)
         self.summary.setToolTip(LEGEND)
@@ -37,7 +39,7 @@ class FrameList(QWidget):
         self.search.returnPressed.connect(self._go_to_match)
         states.changed.connect(self._summarise)
         route.changed.connect(self._summarise)
-        models.actions.add("Go/search", "Find a frame by name", self._begin_search, keys="Ctrl+F")
+        document.actions.add("Go/search", "Find a frame by name", self._begin_search, keys="Ctrl+F")
         self._summarise()
 
     def _chooser(self, names: Iterable[str], hint: str) -> QComboBox:
@@ -60,11 +62,11 @@ class FrameList(QWidget):
 
     def _go_to_match(self) -> None:
         if 0 < self._route.matches < len(self._route.frames):
-            self._models.frames.go_to(self._route.frames[int(self._route.position == 0)])
+            self._document.frames.go_to(self._route.frames[int(self._route.position == 0)])
         self._keys_to.setFocus()
 
     def _summarise(self) -> None:
-        total, checked = len(self._models.dataset), int(self._states.checked.sum())
+        total, checked = len(self._document.dataset), int(self._states.checked.sum())
         if self._route.matches < total:
             self.summary.setText(f"{self._route.matches:,} of {total:,} match")
         else:

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import Route
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_tip
-from facesieve.gui.theme import Colours
-from facesieve.gui.widgets import tint
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import tint
+from facesieve.gui.widgets.text import plain_tip
+from facesieve.gui.widgets.theme import Colours
 
 MARK_WIDTH = 22
 CONTEXT_ROWS = 2
@@ -18,14 +18,14 @@ _FLAG = QPointF(-3, 5), QPointF(-3, -5), QPointF(4.5, -2), QPointF(-3, 1)
 
 
 class FrameRows(QAbstractScrollArea):
-    def __init__(self, models: Models, states: FrameStates, route: Route) -> None:
+    def __init__(self, document: Document, states: FrameStates, route: Route) -> None:
         super().__init__()
-        self._models, self._states, self._route = models, states, route
+        self._document, self._states, self._route = document, states, route
         self.row_height = self.fontMetrics().height() + 6
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAccessibleName("Frames")
-        models.frames.moved.connect(self._follow_frame)
+        document.frames.moved.connect(self._follow_frame)
         route.changed.connect(self._follow_route)
         states.changed.connect(self._repaint_soon)
         self._position = -1
@@ -35,7 +35,7 @@ class FrameRows(QAbstractScrollArea):
         return int(self._route.frames[row]) if 0 <= row < len(self._route.frames) else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        first, colours = self.verticalScrollBar().value(), self._models.theme.colours
+        first, colours = self.verticalScrollBar().value(), self._document.theme.colours
         shown = self._route.frames[first : first + self._rows_in_view() + 1].tolist()
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -48,7 +48,7 @@ class FrameRows(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self.frame_at(event.position().y())) is not None:
-            self._models.frames.go_to(index)
+            self._document.frames.go_to(index)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._follow_frame()
@@ -61,7 +61,7 @@ class FrameRows(QAbstractScrollArea):
 
     def _paint_row(self, painter: QPainter, area: QRect, index: int, colours: Colours) -> None:
         states = self._states
-        if index == self._models.frames.index:
+        if index == self._document.frames.index:
             painter.fillRect(0, area.top(), 3, area.height(), QColor(colours.accent))
             painter.fillRect(area, tint(colours.accent, 56))
         self._paint_state(
@@ -106,7 +106,7 @@ class FrameRows(QAbstractScrollArea):
 
     def _name_of(self, index: int) -> str:
         """Without the folder of colour pictures and the ending, which all frames share."""
-        dataset = self._models.dataset
+        dataset = self._document.dataset
         recording, name = dataset.recording_of(index), dataset.ids[index].rpartition("/")[2]
         name = name.rsplit(".", 1)[0] if name.rpartition(".")[2].isalpha() else name
         return f"{recording.name}/{name}" if len(dataset.recordings) > 1 else name

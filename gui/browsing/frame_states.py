@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from facesieve.core.scoring import Outcome
-from facesieve.gui.models.models import Models
+from facesieve.core.evaluation.scoring import Outcome
+from facesieve.gui.document import Document
 
 GATHER_MS = 60
 
@@ -16,26 +16,26 @@ class FrameStates(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
-        self._models = models
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
+        self._document = document
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self.count)
-        models.labels.changed.connect(self._count_soon)
-        models.analysis.changed.connect(self._count_soon)
-        models.frames.loaded.connect(self._follow_failure)
+        document.labels.changed.connect(self._count_soon)
+        document.analysis.changed.connect(self._count_soon)
+        document.frames.loaded.connect(self._follow_failure)
         self.count()
 
     def count(self) -> None:
         self._gathering.stop()
-        models, labels = self._models, self._models.labels.table
-        judgement, nowhere = models.analysis.judgement, self._tally([])
+        document, labels = self._document, self._document.labels.table
+        judgement, nowhere = document.analysis.judgement, self._tally([])
         self.checked = labels.checked
         self.faces = self._tally(labels.frame[~labels.ignore])
-        self.flagged = self._tally(list(models.labels.flagged)) > 0
+        self.flagged = self._tally(list(document.labels.flagged)) > 0
         self.missed = self.false_positives = self.unscored = nowhere
         self.analysed = nowhere > 0
-        self.errors = dict(models.frames.unreadable)
+        self.errors = dict(document.frames.unreadable)
         if judgement is not None:
             outcome = judgement.outcome
             self.missed = self._tally(judgement.labels.frame[judgement.matching.missed])
@@ -57,23 +57,23 @@ class FrameStates(QObject):
         state = "checked" if self.checked[index] else "not checked"
         pending = "" if self.analysed[index] or self.unreadable[index] else "not analysed yet"
         lines = (
-            self._models.dataset.ids[index],
+            self._document.dataset.ids[index],
             ", ".join(
                 filter(None, (state, "flagged" * bool(self.flagged[index]), *words, pending))
             ),
-            self._models.labels.get(index).note,
+            self._document.labels.get(index).note,
             self.errors.get(index),
         )
         return "\n".join(filter(None, lines))
 
     def _tally(self, frames: np.ndarray | list[int]) -> np.ndarray:
-        return np.bincount(np.asarray(frames, np.intp), minlength=len(self._models.dataset))
+        return np.bincount(np.asarray(frames, np.intp), minlength=len(self._document.dataset))
 
     def _count_soon(self) -> None:
-        if self._models.settings.before_drag is not None or not self._gathering.isActive():
+        if self._document.settings.before_drag is not None or not self._gathering.isActive():
             self._gathering.start()
 
     def _follow_failure(self) -> None:
-        frames = self._models.frames
+        frames = self._document.frames
         if bool(frames.error) != (frames.index in self.errors):
             self._count_soon()

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from facesieve.gui.browsing.frame_states import FrameStates
-from facesieve.gui.models.models import Models
+from facesieve.gui.document import Document
 
 Rule = Callable[[FrameStates], np.ndarray] | None
 
@@ -35,17 +35,17 @@ class Route(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models, states: FrameStates) -> None:
-        super().__init__(models.window)
-        self._models, self._states = models, states
+    def __init__(self, document: Document, states: FrameStates) -> None:
+        super().__init__(document.window)
+        self._document, self._states = document, states
         self._filter: Rule = None
         self._order: Rule = None
         self._text = ""
-        self._named = self._wanted = np.ones(len(models.dataset), bool)
-        self._ranks: np.ndarray = np.zeros(len(models.dataset), np.int16)
-        self.frames = np.arange(len(models.dataset))
+        self._named = self._wanted = np.ones(len(document.dataset), bool)
+        self._ranks: np.ndarray = np.zeros(len(document.dataset), np.int16)
+        self.frames = np.arange(len(document.dataset))
         states.changed.connect(self._follow_states)
-        models.frames.moved.connect(self._follow_states)
+        document.frames.moved.connect(self._follow_states)
 
     @property
     def is_plain(self) -> bool:
@@ -58,13 +58,13 @@ class Route(QObject):
 
     @property
     def position(self) -> int:
-        index = self._models.frames.index
+        index = self._document.frames.index
         return index if self.is_plain else int(np.argmax(self.frames == index))
 
     def choose(self, filter_: str, order: str, text: str) -> None:
         self._filter, self._order, text = FILTERS[filter_], ORDERS[order], text.strip().casefold()
         if text != self._text:
-            self._text, ids = text, self._models.dataset.ids
+            self._text, ids = text, self._document.dataset.ids
             self._named = np.fromiter((text in each.casefold() for each in ids), bool, len(ids))
         self._lay_out(hold=False)
 
@@ -77,7 +77,7 @@ class Route(QObject):
             self._lay_out(hold=True)
 
     def _lay_out(self, *, hold: bool) -> None:
-        index = self._models.frames.index
+        index = self._document.frames.index
         self._wanted = self._named & (self._filter(self._states) if self._filter else True)
         listed = self._wanted.copy()
         listed[index] = True

@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from facesieve.gui.actions import HeldKey
 from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.timeline import Timeline
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import button, row
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.actions import HeldKey
+from facesieve.gui.widgets.basic import button, row
+from facesieve.gui.widgets.text import plain_label
 
 UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
 SLOWEST_MS = 500
@@ -21,36 +21,38 @@ LEAP = 10
 
 
 class Transport(QWidget):
-    def __init__(self, models: Models, states: FrameStates, route: Route, keys_in: QWidget) -> None:
+    def __init__(
+        self, document: Document, states: FrameStates, route: Route, keys_in: QWidget
+    ) -> None:
         super().__init__()
-        self._models, self._route = models, route
-        self._held = HeldKey(models.window)
+        self._document, self._route = document, route
+        self._held = HeldKey(document.window)
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
         self._add_actions(keys_in)
         self._button = button("", self.play_action.trigger, tip="Play or stop (P)", flat=True)
-        self.timeline = Timeline(models, states)
+        self.timeline = Timeline(document, states)
         self.position = plain_label()
         self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        widest = f"{len(models.dataset):,} / {len(models.dataset):,}  "
+        widest = f"{len(document.dataset):,} / {len(document.dataset):,}  "
         self.position.setFixedSize(self.fontMetrics().size(0, widest))
         self.setLayout(line := row(self._button, self.timeline, self.position, spacing=6))
         line.setContentsMargins(2, 2, 8, 2)
         line.setStretch(1, 1)
-        models.frames.moved.connect(self._show_position)
-        models.theme.changed.connect(self._draw_button)
-        models.history.changed.connect(self._stop)
+        document.frames.moved.connect(self._show_position)
+        document.theme.changed.connect(self._draw_button)
+        document.history.changed.connect(self._stop)
         self._show_position()
         self._draw_button()
 
     def step(self, steps: int) -> None:
         """A held key waits for each frame, or on a slow disk none would ever show."""
-        if not (self._held.repeats and self._models.frames.loading):
+        if not (self._held.repeats and self._document.frames.loading):
             self._stop()
-            self._models.frames.go_to(self._route.after(steps))
+            self._document.frames.go_to(self._route.after(steps))
 
     def _add_actions(self, keys_in: QWidget) -> None:
-        add, everything = self._models.actions.add, len(self._models.dataset)
+        add, everything = self._document.actions.add, len(self._document.dataset)
         hint = "Follows the frame list's filter and order"
         for title, steps, key, arrows in (
             ("Next frame", 1, "D", ["Right", "Down"]),
@@ -75,15 +77,15 @@ class Transport(QWidget):
         self.play_action = add("Go/play", "Play", self._play, keys="P", checked=False)
 
     def _go_to_unchecked(self) -> None:
-        frames = self._models.frames
-        unchecked = np.flatnonzero(~self._models.labels.table.checked)
+        frames = self._document.frames
+        unchecked = np.flatnonzero(~self._document.labels.table.checked)
         if len(unchecked):
             frames.go_to(unchecked[np.searchsorted(unchecked, frames.index + 1) % len(unchecked)])
         else:
-            self._models.messages.say("Every frame is checked.")
+            self._document.messages.say("Every frame is checked.")
 
     def _ask_number(self) -> None:
-        frames, total = self._models.frames, len(self._models.dataset)
+        frames, total = self._document.frames, len(self._document.dataset)
         number, given = QInputDialog.getInt(self, "Go to", "Frame:", frames.index + 1, 1, total)
         if given:
             frames.go_to(number - 1)
@@ -91,8 +93,8 @@ class Transport(QWidget):
     def _play(self, playing: bool) -> None:
         self.play_action.setChecked(playing)
         self._draw_button()
-        if playing and self._route.after(1) == self._models.frames.index:
-            self._models.frames.go_to(self._route.frames[0])
+        if playing and self._route.after(1) == self._document.frames.index:
+            self._document.frames.go_to(self._route.frames[0])
         self._player.start(UNTIMED_MS) if playing else self._player.stop()
 
     def _stop(self) -> None:
@@ -100,19 +102,21 @@ class Transport(QWidget):
             self._play(False)
 
     def _play_on(self) -> None:
-        frames, following = self._models.frames, self._route.after(1)
+        frames, following = self._document.frames, self._route.after(1)
         if following == frames.index:
             self._stop()
         elif frames.loading:
             self._player.start(5)
         else:
-            times = self._models.dataset.times
+            times = self._document.dataset.times
             pause = 1000 * (times[following] - times[frames.index])
             self._player.start(int(min(pause, SLOWEST_MS)) if pause > 0 else UNTIMED_MS)
             frames.go_to(following)
 
     def _show_position(self) -> None:
-        self.position.setText(f"{self._models.frames.index + 1:,} / {len(self._models.dataset):,}")
+        self.position.setText(
+            f"{self._document.frames.index + 1:,} / {len(self._document.dataset):,}"
+        )
 
     def _draw_button(self) -> None:
         icon = QPixmap(48, 48)
@@ -120,7 +124,7 @@ class Transport(QWidget):
         with QPainter(icon) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(self._models.theme.colours.text))
+            painter.setBrush(QColor(self._document.theme.colours.text))
             if self.play_action.isChecked():
                 painter.drawRect(10, 10, 28, 28)
             else:

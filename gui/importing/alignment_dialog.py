@@ -9,15 +9,15 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QSpinBox, QVBoxLayout, QWidget
 
-from facesieve.core.alignment import fit_offset
+from facesieve.core.camera.orientation import Orientation
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.core.orientation import Orientation
-from facesieve.datasets.choices import Choices, saved_choices
-from facesieve.datasets.dataset import Dataset, FrameSource
+from facesieve.core.imaging.edge_alignment import fit_offset
+from facesieve.datasets.recordings.choices import Choices, saved_choices
+from facesieve.datasets.recordings.dataset import Dataset, FrameSource
 from facesieve.gui.importing.choices_dialog import ChoicesDialog
 from facesieve.gui.importing.preview import PictureView, with_depth_edges
-from facesieve.gui.text import plain_label
+from facesieve.gui.widgets.text import plain_label
 
 _FRAMES_TO_FIT = 8
 

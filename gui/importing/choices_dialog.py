@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QSlider, QWidget
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.choices import Choices, save_choices
-from facesieve.datasets.dataset import Dataset, OpenOptions
+from facesieve.datasets.recordings.choices import Choices, save_choices
+from facesieve.datasets.recordings.dataset import Dataset, OpenOptions
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.tasks import Tasks
-from facesieve.gui.text import plain_label
+from facesieve.gui.widgets.text import plain_label
 
 
 class ChoicesDialog(QDialog):

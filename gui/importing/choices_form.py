@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 
 from facesieve.datasets.calibrations import SUFFIXES
 from facesieve.datasets.calibrations.sensors import SENSORS
-from facesieve.datasets.choices import NONE, Choices
-from facesieve.datasets.dataset import Recording
-from facesieve.datasets.units import NAMED_UNITS
+from facesieve.datasets.recordings.choices import NONE, Choices
+from facesieve.datasets.recordings.dataset import Recording
+from facesieve.datasets.recordings.units import NAMED_UNITS
 
 _REGISTERED = {
     "As the recording says": None,

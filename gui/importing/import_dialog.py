@@ -10,16 +10,16 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
+from facesieve.core.camera.scale_check import ScaleAdvice
 from facesieve.core.errors import FacesieveError
-from facesieve.core.scale_check import ScaleAdvice
-from facesieve.datasets.choices import Choices, moved_camera
-from facesieve.datasets.dataset import Dataset, OpenOptions, Recording, open_dataset
-from facesieve.datasets.recordings.patterns import suggest_patterns
-from facesieve.datasets.summary import median_depth
+from facesieve.datasets.recordings.choices import Choices, moved_camera
+from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, Recording, open_dataset
+from facesieve.datasets.recordings.formats.patterns import suggest_patterns
+from facesieve.datasets.recordings.summary import median_depth
 from facesieve.gui.importing.choices_dialog import ChoicesDialog
 from facesieve.gui.importing.choices_form import ChoicesForm
 from facesieve.gui.importing.preview import PictureView, depth_picture, with_depth_edges
-from facesieve.gui.text import plain_label
+from facesieve.gui.widgets.text import plain_label
 
 _TYPING_PAUSE_MS = 150
 _MOST_PROBLEMS = 3

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
-from facesieve.core.alignment import depth_edges
 from facesieve.core.frame import Frame
-from facesieve.gui.panes.drawing import to_image
-from facesieve.gui.theme import BACKDROP
+from facesieve.core.imaging.edge_alignment import depth_edges
+from facesieve.gui.widgets.drawing import to_image
+from facesieve.gui.widgets.theme import BACKDROP
 
 _EDGE = (255, 0, 255)
 _MOST_ZOOM = 16

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from facesieve.core.labels import Face
-from facesieve.core.tracking import track_faces
-from facesieve.gui.memory import recall, remember
+from facesieve.core.labels.faces import Face
+from facesieve.core.tracking.following import track_faces
+from facesieve.gui.document import Document
 from facesieve.gui.models.frames import SETTLE_MS
-from facesieve.gui.models.models import Models
+from facesieve.gui.models.memory import recall, remember
 
 
 class Carried(QObject):
@@ -16,20 +16,20 @@ class Carried(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
-        self._models = models
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
+        self._document = document
         self.enabled = recall("tracking", True)
         self.faces: Sequence[Face] = ()
         self._last: tuple[int, Sequence[Face]] = -1, ()
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settling.timeout.connect(self._track)
-        models.frames.moved.connect(self._forget)
-        models.frames.loaded.connect(self._begin)
+        document.frames.moved.connect(self._forget)
+        document.frames.loaded.connect(self._begin)
 
     @property
     def is_pending(self) -> bool:
-        return self._settling.isActive() or self._models.tasks.is_running(self)
+        return self._settling.isActive() or self._document.tasks.is_running(self)
 
     def set_enabled(self, enabled: bool) -> None:
         self.enabled = enabled
@@ -40,7 +40,7 @@ class Carried(QObject):
 
     def _forget(self) -> None:
         self._settling.stop()
-        self._models.tasks.cancel(self)
+        self._document.tasks.cancel(self)
         self.faces = ()
 
     def _begin(self) -> None:
@@ -48,20 +48,23 @@ class Carried(QObject):
             self._settling.start()
 
     def _sources(self) -> Sequence[Face]:
-        models, index = self._models, self._models.frames.index
-        follows = index - 1 in models.dataset.recording_of(index).frames
-        if not (self.enabled and follows and models.frames.frame) or models.labels.current.checked:
+        document, index = self._document, self._document.frames.index
+        follows = index - 1 in document.dataset.recording_of(index).frames
+        if (
+            not (self.enabled and follows and document.frames.frame)
+            or document.labels.current.checked
+        ):
             return ()
-        previous = models.labels.get(index - 1)
+        previous = document.labels.get(index - 1)
         if previous.faces or previous.checked or self._last[0] != index - 1:
             return previous.faces
         return self._last[1]
 
     def _track(self) -> None:
-        frames, load, faces = self._models.frames, self._models.dataset.load, self._sources()
+        frames, load, faces = self._document.frames, self._document.dataset.load, self._sources()
         index, frame = frames.index, frames.frame
         assert frame
-        self._models.tasks.run(
+        self._document.tasks.run(
             lambda: track_faces(load(index - 1), faces, frame),
             self._take,
             failed=lambda _: self._take(()),  # the frame list shows the unreadable frame
@@ -70,5 +73,5 @@ class Carried(QObject):
 
     def _take(self, faces: Sequence[Face]) -> None:
         self.faces = faces
-        self._last = self._models.frames.index, faces
+        self._last = self._document.frames.index, faces
         self.changed.emit()

@@ -5,13 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.geometry import Point
-from facesieve.core.labels import Face, FrameLabels, Origin
+from facesieve.core.labels.faces import Face, FrameLabels, Origin
+from facesieve.gui.document import Document
 from facesieve.gui.labelling import edits
 from facesieve.gui.labelling.edits import SIDES, Side
 from facesieve.gui.labelling.snapping import snap_to_pupil
 from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
-from facesieve.gui.memory import recall, remember
-from facesieve.gui.models.models import Models
+from facesieve.gui.models.memory import recall, remember
 
 
 class Editor(QObject):
@@ -21,18 +21,18 @@ class Editor(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models, suggestions: Suggestions) -> None:
-        super().__init__(models.window)
-        self._models, self._suggestions = models, suggestions
+    def __init__(self, document: Document, suggestions: Suggestions) -> None:
+        super().__init__(document.window)
+        self._document, self._suggestions = document, suggestions
         self.eye: Side | None = None
         self.snaps = recall("snap", False)
-        models.selection.changed.connect(self._select_whole_face)
-        models.labels.reverted.connect(self._show_reverted)
+        document.selection.changed.connect(self._select_whole_face)
+        document.labels.reverted.connect(self._show_reverted)
         suggestions.changed.connect(self.changed)
 
     @property
     def label(self) -> Face | None:
-        place, faces = self._models.selection.face, self._models.labels.current.faces
+        place, faces = self._document.selection.face, self._document.labels.current.faces
         return faces[place] if place is not None and place < len(faces) else None
 
     @property
@@ -47,10 +47,10 @@ class Editor(QObject):
         return getattr(self.face, self.eye) if self.face and self.eye else None
 
     def select(self, face: Face, eye: Side | None = None) -> None:
-        faces = self._models.labels.current.faces
+        faces = self._document.labels.current.faces
         if face in faces:
-            index = self._models.frames.index
-            self._models.selection.select_face(index, faces.index(face), reveal=False)
+            index = self._document.frames.index
+            self._document.selection.select_face(index, faces.index(face), reveal=False)
         self.eye = eye
         self.changed.emit()
 
@@ -59,7 +59,7 @@ class Editor(QObject):
         remember("snap", snaps)
 
     def snapped(self, point: Point, eye_distance: float) -> Point:
-        frame = self._models.frames.frame
+        frame = self._document.frames.frame
         return snap_to_pupil(frame, point, eye_distance) if self.snaps and frame else point
 
     def put(self, face: Face, title: str, *, instead_of: Face | None = None) -> None:
@@ -75,37 +75,37 @@ class Editor(QObject):
 
     def accept_all(self) -> bool:
         """Accept what is suggested, and mark the frame checked. True if it is now."""
-        models, offered = self._models, self._suggestions.offered
-        labels = models.labels.current
+        document, offered = self._document, self._suggestions.offered
+        labels = document.labels.current
         if labels.checked and not offered:
             return True
         if obstacle := self._obstacle():
-            models.messages.say(obstacle)
+            document.messages.say(obstacle)
             return False
         if not self._suggestions.were_painted(offered):
-            models.messages.say("Not every suggestion has been on screen. Look, and press again.")
-            models.selection.revealed.emit(None)
+            document.messages.say("Not every suggestion has been on screen. Look, and press again.")
+            document.selection.revealed.emit(None)
             return False
         name = edits.labeller()
         faces = (*labels.faces, *(replace(each.face, labeller=name) for each in offered))
         self._change(replace(labels, faces=faces, checked=True), "accepting a frame")
-        return models.labels.current.checked
+        return document.labels.current.checked
 
     def accept(self, suggestion: Suggestion | None = None) -> None:
         """One suggestion, by default the selected. It may be a candidate that was rejected."""
         chosen = suggestion or self._suggestions.selected
         if chosen is None:
-            self._models.messages.say("Select a suggestion first: click it, or press N.")
+            self._document.messages.say("Select a suggestion first: click it, or press N.")
         elif self._suggestions.is_on_a_label(chosen):
-            self._models.messages.say("That head has a label already.")
+            self._document.messages.say("That head has a label already.")
         elif self._suggestions.were_painted([]):
             self._store(chosen.face, "accepting a suggestion", None)
 
     def delete(self) -> None:
         """The selected label, or else the selected suggestion is dismissed."""
-        labels, place = self._models.labels.current, self._models.selection.face
+        labels, place = self._document.labels.current, self._document.selection.face
         if place is not None:
-            self._models.selection.clear()
+            self._document.selection.clear()
             faces = labels.faces[:place] + labels.faces[place + 1 :]
             self._change(replace(labels, faces=faces), "deleting a face")
         elif (chosen := self._suggestions.selected) and chosen in self._suggestions.offered:
@@ -131,7 +131,7 @@ class Editor(QObject):
         if not (face := self._needed_face()):
             return
         if side is None:
-            self._models.messages.say("Select an eye first: click it, or press E.")
+            self._document.messages.say("Select an eye first: click it, or press E.")
         elif getattr(face, side):
             self.put(edits.with_eye(face, side, None), "hiding an eye", instead_of=face)
             self.eye = side
@@ -147,29 +147,29 @@ class Editor(QObject):
             self.put(replace(face, ignore=not face.ignore), "ignoring a head", instead_of=face)
 
     def toggle_checked(self) -> None:
-        labels = self._models.labels.current
+        labels = self._document.labels.current
         self._change(replace(labels, checked=not labels.checked), "the checked mark")
 
     def toggle_flagged(self) -> None:
-        labels = self._models.labels.current
+        labels = self._document.labels.current
         self._change(replace(labels, flagged=not labels.flagged), "the flag")
 
     def step_through_faces(self, step: int) -> None:
         """Zoom to the next label or suggestion from left to right, and at the end back out."""
         offered = {each.face: each for each in self._suggestions.offered}
-        faces = sorted([*self._models.labels.current.faces, *offered], key=lambda f: f.box.centre)
+        faces = sorted([*self._document.labels.current.faces, *offered], key=lambda f: f.box.centre)
         stops = [None, *faces]
         face = stops[((stops.index(self.face) if self.face in faces else 0) + step) % len(stops)]
         if face is None or face in offered:
             self._suggestions.select(offered[face] if face else None)
         else:
             self.select(face)
-        self._models.selection.revealed.emit(face and face.box)
+        self._document.selection.revealed.emit(face and face.box)
 
     def _obstacle(self) -> str:
         """Why the frame's suggestions cannot be taken for complete, if so."""
-        analysis, index = self._models.analysis, self._models.frames.index
-        if self._models.frames.error or analysis.error_in(index):
+        analysis, index = self._document.analysis, self._document.frames.index
+        if self._document.frames.error or analysis.error_in(index):
             return "This frame could not be analysed. Label it by hand, and press C to check it."
         if not analysis.is_analysed(index) or self._suggestions.are_pending:
             return "This frame is still being analysed, so nothing was accepted."
@@ -177,36 +177,36 @@ class Editor(QObject):
 
     def _needed_face(self) -> Face | None:
         if self.face is None:
-            self._models.messages.say("Select a face first: click it, or press N.")
+            self._document.messages.say("Select a face first: click it, or press N.")
         return self.face
 
     def _store(self, face: Face, title: str, instead_of: Face | None) -> None:
-        labels, face = self._models.labels.current, replace(face, labeller=edits.labeller())
+        labels, face = self._document.labels.current, replace(face, labeller=edits.labeller())
         place = labels.faces.index(instead_of) if instead_of in labels.faces else len(labels.faces)
         faces = (*labels.faces[:place], face, *labels.faces[place + 1 :])
         if self._change(replace(labels, faces=faces), title):
-            self._models.selection.select_face(self._models.frames.index, place, reveal=False)
+            self._document.selection.select_face(self._document.frames.index, place, reveal=False)
 
     def _change(self, labels: FrameLabels, title: str) -> bool:
         """Only a frame that is on screen is changed."""
-        models = self._models
-        before = models.labels.current
-        if not models.frames.loading:
-            models.labels.edit({models.frames.index: labels}, title)
-        return models.labels.current != before
+        document = self._document
+        before = document.labels.current
+        if not document.frames.loading:
+            document.labels.edit({document.frames.index: labels}, title)
+        return document.labels.current != before
 
     def _select_whole_face(self) -> None:
         self.eye = None
 
     def _show_reverted(self, index: int, before: FrameLabels) -> None:
-        models = self._models
-        models.frames.go_to(index)
-        faces = models.labels.current.faces
+        document = self._document
+        document.frames.go_to(index)
+        faces = document.labels.current.faces
         back = [place for place, face in enumerate(faces) if face not in before.faces]
         gone = [face for face in before.faces if face not in faces]
         if len(back) == 1:
-            models.selection.select_face(index, back[0], reveal=False)
+            document.selection.select_face(index, back[0], reveal=False)
         else:
-            models.selection.clear()
+            document.selection.clear()
         for face in [*(faces[place] for place in back), *gone][:1]:
-            models.selection.sought.emit(face.box)
+            document.selection.sought.emit(face.box)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Literal
 
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, FACE_HEIGHT, FACE_WIDTH, Box, Point
-from facesieve.core.labels import Face
-from facesieve.gui.memory import recall
+from facesieve.core.labels.faces import Face
+from facesieve.gui.models.memory import recall
 
 Side = Literal["right_eye", "left_eye"]
 SIDES: tuple[Side, Side] = "right_eye", "left_eye"

@@ -5,12 +5,12 @@ import math
 from PySide6.QtCore import QObject, Qt, Signal
 
 from facesieve.core.geometry import Box, Point
-from facesieve.core.labels import Face
+from facesieve.core.labels.faces import Face
+from facesieve.gui.document import Document
 from facesieve.gui.labelling import edits
 from facesieve.gui.labelling.editor import Editor
-from facesieve.gui.labelling.grips import Grip, Spot, edge_grip, eye_grip, innermost
+from facesieve.gui.labelling.grips import Grip, Pointer, edge_grip, eye_grip, innermost
 from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
-from facesieve.gui.models.models import Models
 
 DRAG_FROM, BOX_FROM = 3.0, 8.0  # screen pixels; a hand that slips in a click draws no box
 CLOSEST_EYES = 4.0  # pixels; a nearer second click is a better aim at the first eye
@@ -25,44 +25,44 @@ class Gestures(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models, suggestions: Suggestions, editor: Editor) -> None:
-        super().__init__(models.window)
-        self._models, self._suggestions, self._editor = models, suggestions, editor
+    def __init__(self, document: Document, suggestions: Suggestions, editor: Editor) -> None:
+        super().__init__(document.window)
+        self._document, self._suggestions, self._editor = document, suggestions, editor
         self.first_eye: Point | None = None
         self.draft: Face | None = None
-        self._pressed: Spot | None = None
+        self._pressed: Pointer | None = None
         self._grip: Grip | None = None
-        self._last_labels = models.labels.current
-        models.frames.moved.connect(self.cancel)
-        models.labels.changed.connect(self._follow_labels)
-        models.history.changed.connect(self.cancel)
+        self._last_labels = document.labels.current
+        document.frames.moved.connect(self.cancel)
+        document.labels.changed.connect(self._follow_labels)
+        document.history.changed.connect(self.cancel)
 
     @property
     def original(self) -> Face | None:
         return self._grip.face if self._grip and self.draft else None
 
-    def press(self, spot: Spot, grip: Grip | None = None) -> None:
+    def press(self, pointer: Pointer, grip: Grip | None = None) -> None:
         """With a `grip`, the drag has begun already."""
-        if self._models.frames.frame is not None:
-            self._pressed, self._grip = spot, grip or self._grip_at(spot)
-            self.draft = grip and self._dragged(spot, spot)
+        if self._document.frames.frame is not None:
+            self._pressed, self._grip = pointer, grip or self._grip_at(pointer)
+            self.draft = grip and self._dragged(pointer, pointer)
             self.changed.emit()
 
-    def move(self, spot: Spot) -> None:
+    def move(self, pointer: Pointer) -> None:
         if self._pressed is None:
             return
         needed = DRAG_FROM if self._grip else BOX_FROM
-        if self.draft or spot.screen_distance(self._pressed.exact) >= needed:
+        if self.draft or pointer.screen_distance(self._pressed.exact) >= needed:
             self._forget_first_eye()
-            self.draft = self._dragged(self._pressed, spot)
+            self.draft = self._dragged(self._pressed, pointer)
             self.changed.emit()
 
-    def release(self, spot: Spot) -> None:
-        self.move(spot)
+    def release(self, pointer: Pointer) -> None:
+        self.move(pointer)
         pressed, grip, draft = self._pressed, self._grip, self.draft
         self._pressed = self._grip = self.draft = None
         if draft and grip and grip.eye:
-            eye = self._editor.snapped(self._inside(spot.point), edits.eye_distance(grip.face))
+            eye = self._editor.snapped(self._inside(pointer.point), edits.eye_distance(grip.face))
             self._editor.put_eye(grip.face, grip.eye, eye)
         elif draft and grip:
             title = "resizing a box" if any(grip.edges) else "moving a face"
@@ -73,18 +73,18 @@ class Gestures(QObject):
             self._click(pressed, grip)
         self.changed.emit()
 
-    def accept_at(self, spot: Spot) -> bool:
+    def accept_at(self, pointer: Pointer) -> bool:
         """A double click. False if there is nothing to accept."""
-        chosen = self._suggestion_at(spot.exact)
+        chosen = self._suggestion_at(pointer.exact)
         if chosen is None or self._suggestions.is_on_a_label(chosen):
             return False
         self._editor.accept(chosen)
         return True
 
-    def dismiss_at(self, spot: Spot) -> None:
+    def dismiss_at(self, pointer: Pointer) -> None:
         """A right click, which elsewhere gives up the face that was begun."""
         offered = {each.face: each for each in self._suggestions.offered}
-        face = innermost(spot.exact, list(offered))
+        face = innermost(pointer.exact, list(offered))
         self.cancel()
         if face:
             self._suggestions.dismiss(offered[face])
@@ -92,7 +92,7 @@ class Gestures(QObject):
     def cancel(self) -> None:
         self._forget_first_eye()
         self._pressed = self._grip = self.draft = None
-        self._last_labels = self._models.labels.current
+        self._last_labels = self._document.labels.current
         self.changed.emit()
 
     def face_with(self, point: Point, *, regardless: bool = False) -> Face | None:
@@ -105,15 +105,15 @@ class Gestures(QObject):
             widths = [each.face.box.width for each in (one, other) if each]
             if one != other and apart > FARTHEST_EYES * min(widths):
                 return None
-            label = innermost(point, self._models.labels.current.faces)
+            label = innermost(point, self._document.labels.current.faces)
             if label and not label.box.contains(first) and apart > FARTHEST_EYES * label.box.width:
                 return None
         return edits.from_eyes(first, point)
 
-    def cursor_at(self, spot: Spot) -> Qt.CursorShape:
+    def cursor_at(self, pointer: Pointer) -> Qt.CursorShape:
         """Over an eye there is only the crosshair, as any cursor would hide the pupil."""
-        grip = self._grip if self._pressed else self._grip_at(spot)
-        if grip is None or self.face_with(spot.point):
+        grip = self._grip if self._pressed else self._grip_at(pointer)
+        if grip is None or self.face_with(pointer.point):
             return _Cursor.CrossCursor
         if grip.eye:
             return _Cursor.BlankCursor
@@ -124,54 +124,54 @@ class Gestures(QObject):
             return _Cursor.SizeHorCursor if across else _Cursor.SizeVerCursor
         return _Cursor.CrossCursor if self._wants_an_eye(grip.face) else _Cursor.SizeAllCursor
 
-    def _grip_at(self, spot: Spot) -> Grip | None:
-        if spot.draws:
+    def _grip_at(self, pointer: Pointer) -> Grip | None:
+        if pointer.draws:
             return None
-        labels, selected = self._models.labels.current.faces, self._editor.face
+        labels, selected = self._document.labels.current.faces, self._editor.face
         suggested = [each.face for each in self._suggestions.offered]
-        face = innermost(spot.exact, labels)
+        face = innermost(pointer.exact, labels)
         return (
-            eye_grip(spot, [*labels, *suggested, *([selected] if selected else [])])
-            or (edge_grip(spot, label) if (label := self._editor.label) else None)
+            eye_grip(pointer, [*labels, *suggested, *([selected] if selected else [])])
+            or (edge_grip(pointer, label) if (label := self._editor.label) else None)
             or (Grip(face) if face else None)
         )
 
-    def _dragged(self, start: Spot, spot: Spot) -> Face:
-        grip, corner = self._grip, self._inside(spot.corner, margin=0.5)
+    def _dragged(self, start: Pointer, pointer: Pointer) -> Face:
+        grip, corner = self._grip, self._inside(pointer.corner, margin=0.5)
         if grip is None:
             return Face(Box.from_corners(self._inside(start.corner, margin=0.5), corner))
         if grip.eye:
-            return edits.with_eye(grip.face, grip.eye, self._inside(spot.point))
+            return edits.with_eye(grip.face, grip.eye, self._inside(pointer.point))
         if any(grip.edges):
             return edits.resized(grip.face, grip.edges, corner)
-        (x, y), (from_x, from_y) = self._inside(spot.point), start.point
+        (x, y), (from_x, from_y) = self._inside(pointer.point), start.point
         return edits.moved(grip.face, x - from_x, y - from_y)
 
-    def _click(self, spot: Spot, grip: Grip | None) -> None:
-        editor, labels = self._editor, self._models.labels.current.faces
-        is_inside = self._inside(spot.point, margin=0.5) == spot.point
-        face = self.face_with(spot.point, regardless=spot.draws) if is_inside else None
+    def _click(self, pointer: Pointer, grip: Grip | None) -> None:
+        editor, labels = self._editor, self._document.labels.current.faces
+        is_inside = self._inside(pointer.point, margin=0.5) == pointer.point
+        face = self.face_with(pointer.point, regardless=pointer.draws) if is_inside else None
         self._forget_first_eye()
         if face:
             apart = edits.eye_distance(face)
             eyes = (editor.snapped(eye, apart) for eye in edits.eyes_of(face).values())
             editor.put(edits.from_eyes(*eyes), "drawing a face")
         elif grip and grip.face in labels:
-            self._click_label(spot, grip)
+            self._click_label(pointer, grip)
         else:
-            chosen = None if spot.draws else self._suggestion_at(spot.exact)
+            chosen = None if pointer.draws else self._suggestion_at(pointer.exact)
             self._suggestions.select(chosen)
             if is_inside:
-                self.first_eye = spot.point
+                self.first_eye = pointer.point
                 if chosen is None:
-                    self._suggestions.propose(spot.point)
+                    self._suggestions.propose(pointer.point)
 
-    def _click_label(self, spot: Spot, grip: Grip) -> None:
+    def _click_label(self, pointer: Pointer, grip: Grip) -> None:
         editor, face = self._editor, grip.face
         is_plain = not grip.eye and not any(grip.edges)
-        beneath = self._suggestion_at(spot.exact)
+        beneath = self._suggestion_at(pointer.exact)
         if is_plain and self._wants_an_eye(face):
-            eye = editor.snapped(self._inside(spot.point), edits.eye_distance(face))
+            eye = editor.snapped(self._inside(pointer.point), edits.eye_distance(face))
             editor.put(edits.with_further_eye(face, eye), "placing an eye", instead_of=face)
         elif is_plain and face == editor.label and editor.eye is None and beneath:
             self._suggestions.select(beneath)
@@ -189,7 +189,7 @@ class Gestures(QObject):
         return None
 
     def _inside(self, point: Point, *, margin: float = 0) -> Point:
-        frame = self._models.frames.frame
+        frame = self._document.frames.frame
         height, width = frame.shape if frame else (1, 1)
         x, y = point
         return min(max(x, -margin), width - 1 + margin), min(max(y, -margin), height - 1 + margin)
@@ -200,5 +200,5 @@ class Gestures(QObject):
 
     def _follow_labels(self) -> None:
         """Another window may have changed the face that is being dragged."""
-        if self._models.labels.current != self._last_labels:
+        if self._document.labels.current != self._last_labels:
             self.cancel()

@@ -8,20 +8,20 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QTransform
 
 from facesieve.core.geometry import Point
-from facesieve.core.labels import Face
+from facesieve.core.labels.faces import Face
 from facesieve.gui.labelling.edits import Side, eye_distance, eyes_of
 
 # In screen pixels.
 EYE_REACH, EDGE_REACH = 9.0, 5.0
 
 
-class Spot(NamedTuple):
+class Pointer(NamedTuple):
     exact: Point
     scale: float  # screen pixels to one of the frame's
     draws: bool = False  # Shift is held: make a new face, whatever is under the pointer
 
     @classmethod
-    def of(cls, position: QPointF, transform: QTransform, ratio: float) -> "Spot":
+    def of(cls, position: QPointF, transform: QTransform, ratio: float) -> "Pointer":
         """A mouse's position is the corner of a screen pixel, and the user means its middle."""
         at = transform.inverted()[0].map(position + QPointF(0.5, 0.5) / ratio)
         return cls((at.x(), at.y()), transform.m11())
@@ -49,23 +49,23 @@ class Grip(NamedTuple):
     edges: tuple[int, int] = (0, 0)
 
 
-def eye_grip(spot: Spot, faces: Sequence[Face]) -> Grip | None:
+def eye_grip(pointer: Pointer, faces: Sequence[Face]) -> Grip | None:
     """On a small face the reach shrinks, which leaves room to take the face itself."""
     near = [
         (distance, Grip(face, side))
         for face in faces
         for side, eye in eyes_of(face).items()
-        if (distance := spot.screen_distance(eye))
-        <= min(max(0.4 * eye_distance(face) * spot.scale, 2), max(EYE_REACH, spot.scale))
+        if (distance := pointer.screen_distance(eye))
+        <= min(max(0.4 * eye_distance(face) * pointer.scale, 2), max(EYE_REACH, pointer.scale))
     ]
     return min(near, key=lambda pair: pair[0])[1] if near else None
 
 
-def edge_grip(spot: Spot, face: Face) -> Grip | None:
+def edge_grip(pointer: Pointer, face: Face) -> Grip | None:
     box = face.box
-    reach = min(EDGE_REACH / spot.scale, box.width / 5)
+    reach = min(EDGE_REACH / pointer.scale, box.width / 5)
     edges = []
-    for at, start, length in zip(spot.exact, box[:2], box[2:], strict=True):
+    for at, start, length in zip(pointer.exact, box[:2], box[2:], strict=True):
         if not start - reach <= at <= start + length + reach:
             return None
         edges.append(-1 if at < start + reach else 1 if at > start + length - reach else 0)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from facesieve.core.agreement import same_head
-from facesieve.core.candidate_faces import face_of
+from facesieve.core.evaluation.candidate_faces import face_of
+from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.geometry import Box, Point
-from facesieve.core.judge import Judgement
-from facesieve.core.labels import Face
-from facesieve.core.proposal import propose_face
-from facesieve.core.registry import registry
+from facesieve.core.labels.agreement import same_head
+from facesieve.core.labels.faces import Face
+from facesieve.core.pipeline.proposal import propose_face
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.document import Document
 from facesieve.gui.labelling.carrying import Carried
 from facesieve.gui.models.history import Step
-from facesieve.gui.models.models import Models
 
 
 class Suggestion(NamedTuple):
@@ -32,21 +32,21 @@ class Suggestions(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
-        self._models = models
-        self.carried = Carried(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
+        self._document = document
+        self.carried = Carried(document)
         self.candidates: list[Suggestion] = []
         self.offered: list[Suggestion] = []
         self._proposals: list[Suggestion] = []
         self._picked: Suggestion | None = None  # selected, but not a candidate
         self._painted: set[Face] | None = None  # None until the frame itself has been painted
-        models.frames.moved.connect(self._forget)
-        models.selection.changed.connect(self._follow_selection)
+        document.frames.moved.connect(self._forget)
+        document.selection.changed.connect(self._follow_selection)
         for signal in (
-            models.frames.loaded,
-            models.labels.changed,
-            models.analysis.changed,
+            document.frames.loaded,
+            document.labels.changed,
+            document.analysis.changed,
             self.carried.changed,
         ):
             signal.connect(self._update)
@@ -55,23 +55,23 @@ class Suggestions(QObject):
     def selected(self) -> Suggestion | None:
         if self._picked in self.offered:
             return self._picked
-        number = self._models.selection.candidate
+        number = self._document.selection.candidate
         return next((each for each in self.candidates if each.candidate == number), None)
 
     def select(self, suggestion: Suggestion | None) -> None:
         if suggestion and suggestion.candidate is not None:
-            self._models.selection.select_candidate(suggestion.candidate, reveal=False)
+            self._document.selection.select_candidate(suggestion.candidate, reveal=False)
         else:
-            self._models.selection.clear()
+            self._document.selection.clear()
             self._picked = suggestion
             self.changed.emit()
 
     def is_on_a_label(self, suggestion: Suggestion) -> bool:
-        faces = self._models.labels.current.faces
+        faces = self._document.labels.current.faces
         return any(same_head(suggestion.face.box, face.box) for face in faces)
 
     def is_dismissed(self, suggestion: Suggestion) -> bool:
-        boxes = self._models.labels.dismissed.get(self._models.frames.index, ())
+        boxes = self._document.labels.dismissed.get(self._document.frames.index, ())
         return suggestion not in self._proposals and any(
             same_head(suggestion.face.box, box) for box in boxes
         )
@@ -81,28 +81,28 @@ class Suggestions(QObject):
             self._proposals.remove(suggestion)
             self._update()
             return
-        mark = partial(self._set_dismissed, self._models.frames.index, suggestion.face.box)
+        mark = partial(self._set_dismissed, self._document.frames.index, suggestion.face.box)
         mark(True)
         undo, redo = partial(mark, False), partial(mark, True)
-        self._models.history.record(Step("dismissing a suggestion", undo, redo))
+        self._document.history.record(Step("dismissing a suggestion", undo, redo))
 
     def propose(self, point: Point) -> None:
         """Have a worker look hard for a face there."""
-        models = self._models
-        future = models.analysis.ask(
-            models.frames.index, propose_face, point, models.settings.preset
+        document = self._document
+        future = document.analysis.ask(
+            document.frames.index, propose_face, point, document.settings.preset
         )
-        models.tasks.watch(future, self._take_proposal, key=self)
+        document.tasks.watch(future, self._take_proposal, key=self)
 
     @property
     def are_pending(self) -> bool:
-        return self.carried.is_pending or self._models.tasks.is_running(self)
+        return self.carried.is_pending or self._document.tasks.is_running(self)
 
     def stop_proposing(self) -> None:
-        self._models.tasks.cancel(self)
+        self._document.tasks.cancel(self)
 
     def note_painted(self, faces: Iterable[Face]) -> None:
-        if self._models.frames.frame is not None:
+        if self._document.frames.frame is not None:
             self._painted = (self._painted or set()).union(faces)
 
     def were_painted(self, suggestions: Sequence[Suggestion]) -> bool:
@@ -111,10 +111,10 @@ class Suggestions(QObject):
         return self._painted is not None and faces <= self._painted
 
     def _set_dismissed(self, index: int, box: Box, dismissed: bool) -> None:
-        boxes = self._models.labels.dismissed.setdefault(index, [])
+        boxes = self._document.labels.dismissed.setdefault(index, [])
         boxes.append(box) if dismissed else boxes.remove(box)
-        self._models.frames.go_to(index)
-        self._models.selection.clear()
+        self._document.frames.go_to(index)
+        self._document.selection.clear()
         self._update()
 
     def _take_proposal(self, face: Face | None) -> None:
@@ -135,11 +135,11 @@ class Suggestions(QObject):
         self.changed.emit()
 
     def _update(self) -> None:
-        models = self._models
-        if models.frames.loading:
+        document = self._document
+        if document.frames.loading:
             return
-        judgement, labels = models.analysis.judgement, models.labels.current
-        self.candidates = [] if judgement is None else _candidates(judgement, models.frames.index)
+        judgement, labels = document.analysis.judgement, document.labels.current
+        self.candidates = [] if judgement is None else _candidates(judgement, document.frames.index)
         tracked = [Suggestion(face, "tracked") for face in self.carried.faces]
         # A head that was ignored stays so. Otherwise a detector's eyes beat tracked ones.
         ranked = [

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from facesieve.core.judge import Judgement, Memo, judge
-from facesieve.core.measurements import Measurements
-from facesieve.core.workbench.tally import tally
-from facesieve.datasets.dataset import Dataset
+from facesieve.core.evaluation.judge import Judgement, Memo, judge
+from facesieve.core.evaluation.tally import tally
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.frames import SETTLE_MS, Frames
 from facesieve.gui.models.labels import Labels
 from facesieve.gui.models.messages import Messages

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.datasets.dataset import Dataset
+from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.tasks import Tasks
 
 SETTLE_MS = 50  # longer than a held key takes to repeat

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.geometry import Box
-from facesieve.core.label_table import LabelTable
-from facesieve.core.labels import FrameLabels
-from facesieve.datasets.label_backups import Backup
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.datasets.labels.backups import Backup
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.history import History, Step
 from facesieve.gui.models.messages import Messages

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.filters.base import Evidence
-from facesieve.core.labels import Face
+from facesieve.core.labels.faces import Face
 from facesieve.gui.models.frames import Frames
 
 

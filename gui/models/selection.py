@@ -5,8 +5,8 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.detectors.base import BOX
 from facesieve.core.geometry import Box
-from facesieve.core.measurements import Measurements
-from facesieve.core.merging import UNUSED
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.merging import UNUSED
 from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.labels import Labels

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.folders import user_folder
-from facesieve.core.preset import Preset
-from facesieve.core.preset_file import load_preset, save_preset
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import load_preset, save_preset
 from facesieve.gui.models.history import History, Step
 from facesieve.gui.models.messages import Messages
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from facesieve.core.segmentation import NO_DEPTH
+from facesieve.core.imaging.segmentation import NO_DEPTH
 
 Range = tuple[float, float]
 

@@ -6,9 +6,10 @@ from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from facesieve.core.geometry import Point
-from facesieve.gui import theme
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
-from facesieve.gui.panes.drawing import (
+from facesieve.gui.panes.marks import Mark
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.drawing import (
     HALO,
     PUPIL_GAP,
     cross_lines,
@@ -17,7 +18,6 @@ from facesieve.gui.panes.drawing import (
     stroke,
     to_screen,
 )
-from facesieve.gui.panes.marks import Mark
 
 MOST_CAPTIONS = 30
 HANDLE = 5.0

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.scoring import Outcome
 from facesieve.core.geometry import Box
-from facesieve.core.judge import Judgement
-from facesieve.core.labels import Face
-from facesieve.core.registry import registry
-from facesieve.core.scoring import Outcome
-from facesieve.core.verdicts import outside
-from facesieve.gui import theme
+from facesieve.core.labels.faces import Face
+from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.verdicts import outside
+from facesieve.gui.document import Document
 from facesieve.gui.labelling.gestures import Gestures
 from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
-from facesieve.gui.models.models import Models
+from facesieve.gui.widgets import theme
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 OTHER_LABELLER = "#ff8ae2"
@@ -40,14 +40,14 @@ class Marks(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models, suggestions: Suggestions, gestures: Gestures) -> None:
-        super().__init__(models.window)
-        self._models, self._suggestions, self._gestures = models, suggestions, gestures
+    def __init__(self, document: Document, suggestions: Suggestions, gestures: Gestures) -> None:
+        super().__init__(document.window)
+        self._document, self._suggestions, self._gestures = document, suggestions, gestures
         self.are_shown = self.shows_rejected = True
         self._marks: list[Mark] = []
         self._are_stale = True
         self._kept_before_drag: set[Box] = set()
-        for signal in (suggestions.changed, gestures.changed, models.overlays.changed):
+        for signal in (suggestions.changed, gestures.changed, document.overlays.changed):
             signal.connect(self._invalidate)
 
     def show(self, shown: bool) -> None:
@@ -60,9 +60,9 @@ class Marks(QObject):
 
     def current(self) -> list[Mark]:
         """While a frame loads, those of the picture that is still on screen."""
-        if self._are_stale and not self._models.frames.loading:
+        if self._are_stale and not self._document.frames.loading:
             self._are_stale = False
-            shown = self.are_shown and self._models.frames.frame is not None
+            shown = self.are_shown and self._document.frames.frame is not None
             self._marks = sorted(self._collect(), key=lambda mark: mark.selected) if shown else []
         return self._marks
 
@@ -71,10 +71,10 @@ class Marks(QObject):
         self.changed.emit()
 
     def _collect(self) -> Iterator[Mark]:
-        models, selected = self._models, self._suggestions.selected
+        document, selected = self._document, self._suggestions.selected
         candidates = self._suggestions.candidates
         kept = {each.face.box for each in candidates if each.kept}
-        if models.settings.before_drag is None:
+        if document.settings.before_drag is None:
             self._kept_before_drag = kept
         flipped = kept ^ self._kept_before_drag
         own = [each for each in self._suggestions.offered if each.candidate is None]
@@ -82,13 +82,13 @@ class Marks(QObject):
             mark = self._proposed(each, each.face.box in flipped or each == selected)
             if mark and each.face != self._gestures.original:
                 yield replace(mark, selected=each == selected, lit=each.face.box in flipped)
-        if others := models.overlays.other_faces:
-            for face in others(models.frames.index):
-                yield Mark(face, OTHER_LABELLER, DASHED, captions=(models.overlays.other_name,))
+        if others := document.overlays.other_faces:
+            for face in others(document.frames.index):
+                yield Mark(face, OTHER_LABELLER, DASHED, captions=(document.overlays.other_name,))
         yield from self._labels()
 
     def _proposed(self, each: Suggestion, matters: bool) -> Mark | None:
-        judgement, solo = self._models.analysis.judgement, self._models.overlays.solo
+        judgement, solo = self._document.analysis.judgement, self._document.overlays.solo
         outcome = None
         if judgement is not None and each.candidate is not None:
             names = [solo] if solo else judgement.preset.enabled_filters
@@ -113,23 +113,23 @@ class Marks(QObject):
         return replace(plain, captions=("extra" if outcome == Outcome.EXTRA else "", each.source))
 
     def _labels(self) -> Iterator[Mark]:
-        models, gestures = self._models, self._gestures
+        document, gestures = self._document, self._gestures
         missed = self._missed()
-        for place, face in enumerate(models.labels.current.faces):
+        for place, face in enumerate(document.labels.current.faces):
             if face != gestures.original:
                 note = "ignored" if face.ignore else "missed" if place in missed else ""
                 by = f"{face.origin} by {face.labeller}" if face.labeller else str(face.origin)
-                chosen = place == models.selection.face
+                chosen = place == document.selection.face
                 mark = Mark(face, theme.IGNORED if face.ignore else theme.LABEL, width=2)
                 yield replace(mark, captions=(note, by), selected=chosen, has_handles=chosen)
         if gestures.draft:
             yield Mark(gestures.draft, theme.LABEL, selected=True)
 
     def _missed(self) -> set[int]:
-        judgement = self._models.analysis.judgement
+        judgement = self._document.analysis.judgement
         if judgement is None:
             return set()
-        rows = judgement.labels.rows_in(self._models.frames.index)
+        rows = judgement.labels.rows_in(self._document.frames.index)
         return {place for place, row in enumerate(rows) if judgement.matching.missed[row]}
 
 

@@ -18,13 +18,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
 
 from facesieve.core.geometry import Point
-from facesieve.gui import theme
-from facesieve.gui.labelling.grips import Spot
-from facesieve.gui.panes import furniture
-from facesieve.gui.panes.drawing import paint_evidence, small_font
+from facesieve.gui.labelling.grips import Pointer
+from facesieve.gui.panes import decorations as decorations
 from facesieve.gui.panes.mark_painting import paint_captions, paint_marks
 from facesieve.gui.panes.pictures import Layer, draw_rendered
 from facesieve.gui.panes.scene import Scene
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.drawing import paint_evidence, small_font
 
 ZOOM_PER_NOTCH = 1.25
 CLICK_SLACK = 4
@@ -82,16 +82,16 @@ class Pane(QWidget):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         scene, transform, ratio = self._scene, self.transform, self.devicePixelRatioF()
-        state = self.size(), ratio, scene.models.frames.loading, scene.marks.are_shown
+        state = self.size(), ratio, scene.document.frames.loading, scene.marks.are_shown
         if self._ground is None or self._laid_for != state:
             self._ground, self._laid_for = self._lay_ground(self.size(), ratio), state
         with QPainter(self) as painter:
             painter.drawImage(0, 0, self._ground.image)
             pointer = scene.viewport.pointer
             self._paint_marks(painter, self._ground, pointer, has_words=not self.is_minor)
-            furniture.paint_pointer(painter, scene, transform, self.rect())
+            decorations.paint_pointer(painter, scene, transform, self.rect())
             if scene.has_loupe and self.underMouse() and self._pan_from is None:
-                furniture.paint_loupe(painter, scene, self.layer, transform, self.rect())
+                decorations.paint_loupe(painter, scene, self.layer, transform, self.rect())
         in_view = transform.inverted()[0].mapRect(QRectF(self.rect()))
         scene.suggestions.note_painted(
             mark.face
@@ -153,14 +153,14 @@ class Pane(QWidget):
         about = self.transform.inverted()[0].map(position)
         self._scene.viewport.zoom_by(factor, (about.x(), about.y()))
 
-    def _spot(self, event: QMouseEvent) -> Spot:
-        spot = Spot.of(event.position(), self.transform, self.devicePixelRatioF())
-        return spot._replace(draws=Qt.KeyboardModifier.ShiftModifier in event.modifiers())
+    def _spot(self, event: QMouseEvent) -> Pointer:
+        pointer = Pointer.of(event.position(), self.transform, self.devicePixelRatioF())
+        return pointer._replace(draws=Qt.KeyboardModifier.ShiftModifier in event.modifiers())
 
     def _follow_pointer(self) -> None:
         if self.underMouse():
-            spot = Spot.of(self._moved_to, self.transform, self.devicePixelRatioF())
-            self._scene.viewport.point_at(spot.point)
+            pointer = Pointer.of(self._moved_to, self.transform, self.devicePixelRatioF())
+            self._scene.viewport.point_at(pointer.point)
 
     def _lay_ground(self, size: QSize, ratio: float) -> Ground:
         scene, area = self._scene, QRect(QPoint(), size)
@@ -173,7 +173,7 @@ class Pane(QWidget):
             draw_rendered(painter, picture)
             painter.setFont(self.font())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            legends = furniture.paint_legends(painter, scene, self.layer, QRectF(area))
+            legends = decorations.paint_legends(painter, scene, self.layer, QRectF(area))
         return Ground(image, area, legends)
 
     def _paint_marks(
@@ -182,7 +182,7 @@ class Pane(QWidget):
         scene, transform = self._scene, self._scene.viewport.transform(ground.area.size())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks, taken = scene.marks.current(), list(ground.legends)
-        for evidence, colour in scene.models.overlays.evidence if marks else ():
+        for evidence, colour in scene.document.overlays.evidence if marks else ():
             shown = evidence if has_words else replace(evidence, notes=())
             taken += paint_evidence(painter, shown, colour, transform)
         paint_marks(painter, marks, transform, scene.editor.active_eye)

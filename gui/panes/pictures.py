@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, QRect, QRectF, Signal
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from facesieve.core.frame import Frame
-from facesieve.gui.models.models import Models
+from facesieve.gui.document import Document
 from facesieve.gui.panes import colouring
-from facesieve.gui.panes.drawing import to_image, to_screen
 from facesieve.gui.panes.segments import Segments
 from facesieve.gui.panes.viewport import Viewport
+from facesieve.gui.widgets.drawing import to_image, to_screen
 
 Place = tuple[float, tuple[float, float], tuple[int, int]]  # as `resample` takes it
 
@@ -29,15 +29,15 @@ class Pictures(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models, viewport: Viewport) -> None:
-        super().__init__(models.window)
-        self._models, self._viewport = models, viewport
-        self.segments = Segments(models)
+    def __init__(self, document: Document, viewport: Viewport) -> None:
+        super().__init__(document.window)
+        self._document, self._viewport = document, viewport
+        self.segments = Segments(document)
         self.frame: Frame | None = None
         self.brightness = self.gamma = 1.0
         self.depth_range: colouring.Range = 0.0, 0.0
         self.depth_range_is_locked = False
-        models.frames.loaded.connect(self._take_frame)
+        document.frames.loaded.connect(self._take_frame)
         viewport.changed.connect(self._fit_depth_range)
         self.segments.changed.connect(self.changed)
         self._take_frame()
@@ -60,7 +60,7 @@ class Pictures(QObject):
             return self.segments.error or pending
         if layer is Layer.COLOUR:
             return "No colour" if self.frame.colour is None else ""
-        if self._models.dataset.recording_of(self._models.frames.index).unsettled:
+        if self._document.dataset.recording_of(self._document.frames.index).unsettled:
             return "The depth unit or camera is not known yet"
         return "No depth" if self.frame.depth is None else ""
 
@@ -100,7 +100,7 @@ class Pictures(QObject):
         return pixels if layer is own else colouring.faded(pixels)
 
     def _take_frame(self) -> None:
-        self.frame = self._models.frames.frame
+        self.frame = self._document.frames.frame
         if self.frame is not None:
             self._viewport.set_shape(*self.frame.shape)
             self._fit_depth_range()

@@ -5,22 +5,22 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
-from facesieve.core.segmentation import (
+from facesieve.core.imaging.segmentation import (
     Segmentation,
     SegmentationSettings,
     segment_box,
     segment_frame,
 )
+from facesieve.gui.document import Document
 from facesieve.gui.models.frames import SETTLE_MS
-from facesieve.gui.models.models import Models
 
 
 class Segments(QObject):
     changed = Signal()
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
-        self._models = models
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
+        self._document = document
         self.of_frame: np.ndarray | None = None
         self.of_candidate: Segmentation | None = None
         self.error = ""
@@ -28,14 +28,18 @@ class Segments(QObject):
         self._candidate: tuple[Box, SegmentationSettings] | None = None
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settling.timeout.connect(self._request)
-        models.frames.moved.connect(self._forget)
-        for signal in (models.frames.loaded, models.analysis.changed, models.selection.changed):
+        document.frames.moved.connect(self._forget)
+        for signal in (
+            document.frames.loaded,
+            document.analysis.changed,
+            document.selection.changed,
+        ):
             signal.connect(self._request_soon)
 
     def _forget(self) -> None:
         self._settling.stop()
-        self._models.tasks.cancel((self, "frame"))
-        self._models.tasks.cancel((self, "candidate"))
+        self._document.tasks.cancel((self, "frame"))
+        self._document.tasks.cancel((self, "candidate"))
         self.of_frame = self.of_candidate = self._settings = self._candidate = None
         self.error = ""
 
@@ -45,29 +49,29 @@ class Segments(QObject):
 
     def _request(self) -> None:
         """Only after the frame's analysis, which needs the same worker and matters more."""
-        models, index = self._models, self._models.frames.index
-        is_through = models.analysis.is_analysed(index) or models.analysis.error_in(index)
-        if models.frames.frame is None or not is_through:
+        document, index = self._document, self._document.frames.index
+        is_through = document.analysis.is_analysed(index) or document.analysis.error_in(index)
+        if document.frames.frame is None or not is_through:
             return
-        settings = models.settings.preset.segmentation
+        settings = document.settings.preset.segmentation
         if settings != self._settings:
             self._settings = settings
-            future = models.analysis.ask(index, segment_frame, settings)
-            models.tasks.watch(future, self._take_frame, failed=self._fail, key=(self, "frame"))
-        box = self._selected_box(models.frames.frame.shape)
+            future = document.analysis.ask(index, segment_frame, settings)
+            document.tasks.watch(future, self._take_frame, failed=self._fail, key=(self, "frame"))
+        box = self._selected_box(document.frames.frame.shape)
         if (box and (box, settings)) != self._candidate:
             self._candidate = box and (box, settings)
-            models.tasks.cancel((self, "candidate"))
+            document.tasks.cancel((self, "candidate"))
             self._take_candidate(None)
             if box:
                 own, key = (
-                    models.analysis.ask(index, segment_box, box, settings),
+                    document.analysis.ask(index, segment_box, box, settings),
                     (self, "candidate"),
                 )
-                models.tasks.watch(own, self._take_candidate, failed=self._fail, key=key)
+                document.tasks.watch(own, self._take_candidate, failed=self._fail, key=key)
 
     def _selected_box(self, shape: tuple[int, int]) -> Box | None:
-        box = self._models.selection.candidate_box
+        box = self._document.selection.candidate_box
         return box if box and all(part.stop > part.start for part in box.slices(shape)) else None
 
     def _take_frame(self, segments: np.ndarray) -> None:

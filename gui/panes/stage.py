@@ -4,11 +4,11 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from facesieve.gui import theme
-from facesieve.gui.memory import recall, remember
+from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
+from facesieve.gui.widgets import theme
 
 GAP = 2
 
@@ -24,11 +24,11 @@ class Stage(QWidget):
         self.panes = {layer: Pane(scene, layer, self) for layer in Layer}
         for pane in self.panes.values():
             pane.setFocusProxy(self)
-        has_colour = any(recording.has_colour for recording in scene.models.dataset.recordings)
+        has_colour = any(recording.has_colour for recording in scene.document.dataset.recordings)
         chosen = recall("large_pane", str(Layer.COLOUR)) if has_colour else Layer.DEPTH
         self.large = next((layer for layer in Layer if layer == chosen), None)
         self.setMinimumSize(360, 200)
-        scene.models.frames.loaded.connect(self._arrange)
+        scene.document.frames.loaded.connect(self._arrange)
 
     def enlarge(self, layer: Layer | None) -> None:
         """None makes them equal."""

@@ -4,19 +4,19 @@ from functools import partial
 
 from PySide6.QtGui import QActionGroup
 
-from facesieve.gui.memory import remember
-from facesieve.gui.models.models import Models
+from facesieve.gui.document import Document
+from facesieve.gui.models.memory import remember
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
-from facesieve.gui.saving import save_picture
+from facesieve.gui.widgets.saving import save_picture
 
 ZOOM_STEP, TONE_STEP = 1.5, 2**0.25
 
 
 def add_view_actions(scene: Scene, stage: Stage) -> None:
-    actions, viewport = scene.models.actions, scene.viewport
+    actions, viewport = scene.document.actions, scene.viewport
 
     def zoom(factor: float) -> None:
         viewport.zoom_by(factor, viewport.pointer)
@@ -38,11 +38,11 @@ def add_view_actions(scene: Scene, stage: Stage) -> None:
     _add_mark_actions(scene)
     saving = actions.submenu("File/export", "Save a pane as a picture")
     for layer, pane in stage.panes.items():
-        actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene.models, pane))
+        actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene.document, pane))
 
 
 def _add_picture_actions(scene: Scene) -> None:
-    actions, pictures = scene.models.actions, scene.pictures
+    actions, pictures = scene.document.actions, scene.pictures
 
     def tone(brightness: int, gamma: int) -> None:
         steps = zip((pictures.brightness, pictures.gamma), (brightness, gamma), strict=True)
@@ -70,12 +70,12 @@ def _add_mark_actions(scene: Scene) -> None:
         remember("loupe", shown)
         scene.viewport.pointer_moved.emit()
 
-    add = partial(scene.models.actions.add, "View/marks")
+    add = partial(scene.document.actions.add, "View/marks")
     add("Labels and candidates", scene.marks.show, keys="V", checked=True)
     add("Rejected candidates", scene.marks.show_rejected, keys="R", checked=True)
     add("Loupe at the pointer", show_loupe, keys="L", checked=scene.has_loupe)
 
 
-def _save(models: Models, pane: Pane) -> None:
-    name = f"{models.dataset.path.stem}-{models.frames.index + 1}-{pane.layer.lower()}"
-    save_picture(pane, name, models.messages, picture=pane.snapshot())
+def _save(document: Document, pane: Pane) -> None:
+    name = f"{document.dataset.path.stem}-{document.frames.index + 1}-{pane.layer.lower()}"
+    save_picture(pane, name, document.messages, picture=pane.snapshot())

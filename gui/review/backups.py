@@ -6,22 +6,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.label_backups import Backup
-from facesieve.datasets.label_store import LabelStore
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import counted, plain_label
+from facesieve.datasets.labels.backups import Backup
+from facesieve.datasets.labels.store import LabelStore
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.text import counted, plain_label
 
 
 class RestoreDialog(QDialog):
     """For a recording whose store cannot be read, or else for the one on screen."""
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
         self.setWindowTitle("Restore labels")
         self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._models, source = models, models.labels.source
-        here, broken = models.dataset.recording_of(models.frames.index), source.unreadable_stores
+        self._document, source = document, document.labels.source
+        here, broken = (
+            document.dataset.recording_of(document.frames.index),
+            source.unreadable_stores,
+        )
         recording = here if here in broken or not broken else broken[0]
         self._frame = recording.frames[0]
         self._backups = source.backups(self._frame)
@@ -46,12 +49,12 @@ class RestoreDialog(QDialog):
             plain_label(str(source.place_of(self._frame).folder), faint=True, wrap=True)
         )
         layout.addWidget(buttons)
-        models.tasks.run(partial(list, map(_described, self._backups)), self._describe, key=self)
-        self.finished.connect(lambda: models.tasks.cancel(self))
+        document.tasks.run(partial(list, map(_described, self._backups)), self._describe, key=self)
+        self.finished.connect(lambda: document.tasks.cancel(self))
 
     def accept(self) -> None:
-        self._models.labels.restore(self._frame, self._backups[self.list.currentRow()])
-        self._models.labels.refresh()
+        self._document.labels.restore(self._frame, self._backups[self.list.currentRow()])
+        self._document.labels.refresh()
         super().accept()
 
     def _describe(self, texts: list[str]) -> None:

@@ -12,12 +12,12 @@ from PySide6.QtGui import QImage, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPushButton, QVBoxLayout
 
 from facesieve.core.errors import FacesieveError
-from facesieve.gui.memory import recall, remember
-from facesieve.gui.models.models import Models
-from facesieve.gui.review.bulk_decisions import Crop, accept, delete, labelled, suggestions
+from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall, remember
+from facesieve.gui.review.bulk_decisions import ReviewedFace, accept, delete, labelled, suggestions
 from facesieve.gui.review.crop_grid import CropGrid, aligned_crop
 from facesieve.gui.review.worklist import mouse_button
-from facesieve.gui.text import counted, plain_label
+from facesieve.gui.widgets.text import counted, plain_label
 
 SIDES = {"Small": 48, "Medium": 64, "Large": 96, "Largest": 144}
 HINT = "Click, sweep or press Space to cross out. A crosses out all. Right-click shows the frame."
@@ -26,15 +26,15 @@ HINT = "Click, sweep or press Space to cross out. A crosses out all. Right-click
 class BulkReview(QDialog):
     """A crop cannot show a missed face, so no frame becomes checked here."""
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
         self.setWindowTitle("Bulk review")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self._models = models
-        self._source: Iterator[Crop] = iter(())
-        self._crops: list[Crop] = []  # taken from the source, and not yet decided
-        self._crossed: set[Crop] = set()  # on pages that were turned undecided
-        self.page: list[Crop] = []
+        self._document = document
+        self._source: Iterator[ReviewedFace] = iter(())
+        self._crops: list[ReviewedFace] = []  # taken from the source, and not yet decided
+        self._crossed: set[ReviewedFace] = set()  # on pages that were turned undecided
+        self.page: list[ReviewedFace] = []
         self._start = self._decided = 0
         self._is_loaded = False
         self._stale = threading.Event()
@@ -67,14 +67,14 @@ class BulkReview(QDialog):
         self.grid.opened.connect(self._open)
         self.kinds.currentIndexChanged.connect(self.restart)
         self.sizes.currentTextChanged.connect(self._resize_crops)
-        self.resize(models.window.size() * 0.95)
+        self.resize(document.window.size() * 0.95)
 
     @property
     def _suggesting(self) -> bool:
         return self.kinds.currentIndex() == 0
 
     def restart(self) -> None:
-        self._source = (suggestions if self._suggesting else labelled)(self._models)
+        self._source = (suggestions if self._suggesting else labelled)(self._document)
         self._crossed.clear()
         self._crops, self.page, self._start, self._decided = [], [], 0, 0
         self._show_page()
@@ -89,12 +89,12 @@ class BulkReview(QDialog):
         """Only once the whole page has been on screen."""
         if not self._is_ready():
             return
-        labels, shown, crossed = self._models.labels, self.grid.painted, self.grid.crossed
+        labels, shown, crossed = self._document.labels, self.grid.painted, self.grid.crossed
         rejected = [self.page[cell] for cell in sorted(shown & crossed)]
         if self._suggesting:
-            accept(self._models, [self.page[cell] for cell in sorted(shown - crossed)], rejected)
+            accept(self._document, [self.page[cell] for cell in sorted(shown - crossed)], rejected)
         else:
-            delete(self._models, rejected)
+            delete(self._document, rejected)
         if labels.source.unsaved or labels.source.replacement is not None:
             self.hide()  # the main window says what went wrong
         self._decided += len(self.page)
@@ -111,8 +111,8 @@ class BulkReview(QDialog):
         self._stale.set()
         self._stale, self._is_loaded = threading.Event(), False
         side = round(self.grid.side * self.devicePixelRatioF())
-        work = partial(_cut, self._models, self.page, side, self._stale, self.grid.set_crop)
-        self._models.tasks.run(work, self._loaded, key=self)
+        work = partial(_cut, self._document, self.page, side, self._stale, self.grid.set_crop)
+        self._document.tasks.run(work, self._loaded, key=self)
         self._describe()
 
     def _remember_crosses(self) -> None:
@@ -140,7 +140,7 @@ class BulkReview(QDialog):
                 f"There are no {'more ' * bool(self._start + self._decided)}{noun}.{where}"
             )
         pointed = self.page[self.grid.cursor_cell : self.grid.cursor_cell + 1]
-        self._pointed.setText(self._models.dataset.ids[pointed[0].frame] if pointed else "")
+        self._pointed.setText(self._document.dataset.ids[pointed[0].frame] if pointed else "")
         if self._suggesting:
             text = f"Accept {counted(len(self.grid.painted - self.grid.crossed), 'face')}"
         else:
@@ -151,14 +151,14 @@ class BulkReview(QDialog):
         self._skip.setEnabled(len(self._crops) > end)
 
     def _undo(self) -> None:
-        self._models.history.undo()
+        self._document.history.undo()
         self.restart()
 
     def _open(self, cell: int) -> None:
         frame, face = self.page[cell]
-        self._models.frames.go_to(frame)
-        self._models.selection.revealed.emit(face.box)
-        self._models.window.window().activateWindow()
+        self._document.frames.go_to(frame)
+        self._document.selection.revealed.emit(face.box)
+        self._document.window.window().activateWindow()
 
     def _resize_crops(self, name: str) -> None:
         remember("bulk size", name)
@@ -179,8 +179,8 @@ class BulkReview(QDialog):
 
 
 def _cut(
-    models: Models,
-    page: list[Crop],
+    document: Document,
+    page: list[ReviewedFace],
     side: int,
     stale: threading.Event,
     show: Callable[[int, QImage], None],
@@ -198,8 +198,8 @@ def _cut(
         if stale.is_set():
             return
         with suppress(FacesieveError):
-            frame = models.dataset.load(index)
+            frame = document.dataset.load(index)
             for cell in own:
-                models.tasks.post(
+                document.tasks.post(
                     partial(deliver, cell, aligned_crop(frame, page[cell].face, side))
                 )

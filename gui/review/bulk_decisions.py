@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.core.agreement import same_head
-from facesieve.core.candidate_faces import face_of
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.registry import registry
+from facesieve.core.evaluation.candidate_faces import face_of
+from facesieve.core.labels.agreement import same_head
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.document import Document
 from facesieve.gui.labelling.edits import labeller
 from facesieve.gui.models.history import Step
-from facesieve.gui.models.models import Models
 
 
-class Crop(NamedTuple):
+class ReviewedFace(NamedTuple):
     frame: int
     face: Face
 
 
-def suggestions(models: Models) -> Iterator[Crop]:
+def suggestions(document: Document) -> Iterator[ReviewedFace]:
     """The kept candidates of unchecked frames that are on no label, the surest first."""
-    if (judgement := models.analysis.detached()) is None:
+    if (judgement := document.analysis.detached()) is None:
         return
     spans = np.array([(d.threshold, d.ceiling) for d in registry().detectors.values()])
     low, high = spans[judgement["detector"].astype(int)].T
@@ -30,17 +30,23 @@ def suggestions(models: Models) -> Iterator[Crop]:
     sureness = ((judgement["score"] - low) / (high - low))[offered]
     for candidate in offered[np.argsort(-sureness, kind="stable")].tolist():
         frame, face = int(judgement.frame[candidate]), face_of(judgement, candidate)
-        is_dismissed = any(same_head(face.box, b) for b in models.labels.dismissed.get(frame, ()))
-        if not is_dismissed and not _has_head(models.labels.get(frame), face):
-            yield Crop(frame, face)
+        is_dismissed = any(same_head(face.box, b) for b in document.labels.dismissed.get(frame, ()))
+        if not is_dismissed and not _has_head(document.labels.get(frame), face):
+            yield ReviewedFace(frame, face)
 
 
-def labelled(models: Models) -> Iterator[Crop]:
-    for frame in np.unique(models.labels.table.frame).tolist():
-        yield from (Crop(frame, face) for face in models.labels.get(frame).faces if not face.ignore)
+def labelled(document: Document) -> Iterator[ReviewedFace]:
+    for frame in np.unique(document.labels.table.frame).tolist():
+        yield from (
+            ReviewedFace(frame, face)
+            for face in document.labels.get(frame).faces
+            if not face.ignore
+        )
 
 
-def accept(models: Models, accepted: Sequence[Crop], rejected: Sequence[Crop]) -> None:
+def accept(
+    document: Document, accepted: Sequence[ReviewedFace], rejected: Sequence[ReviewedFace]
+) -> None:
     """One undo step, in which the rejected are dismissed."""
 
     def dismiss() -> None:
@@ -60,7 +66,7 @@ def accept(models: Models, accepted: Sequence[Crop], rejected: Sequence[Crop]) -
         for step in edits:
             step.redo()
 
-    labels, history, name, title = models.labels, models.history, labeller(), "deciding a page"
+    labels, history, name, title = document.labels, document.history, labeller(), "deciding a page"
     changes: dict[int, FrameLabels] = {}
     for frame, face in accepted:
         own = changes.get(frame) or labels.get(frame)
@@ -74,12 +80,12 @@ def accept(models: Models, accepted: Sequence[Crop], rejected: Sequence[Crop]) -
         history.record(Step(title, undo, redo))
 
 
-def delete(models: Models, crops: Sequence[Crop]) -> None:
+def delete(document: Document, crops: Sequence[ReviewedFace]) -> None:
     changes: dict[int, FrameLabels] = {}
     for frame, face in crops:
-        own = changes.get(frame) or models.labels.get(frame)
+        own = changes.get(frame) or document.labels.get(frame)
         changes[frame] = replace(own, faces=tuple(other for other in own.faces if other != face))
-    models.labels.edit(changes, "deleting from a page")
+    document.labels.edit(changes, "deleting from a page")
 
 
 def _has_head(labels: FrameLabels, face: Face) -> bool:

@@ -8,13 +8,13 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
-from facesieve.core.agreement import CONFLICT_ED, Agreement, Conflict, compare, merge, midway
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.datasets.label_import import PlacedLabels
-from facesieve.gui.models.models import Models
+from facesieve.core.labels.agreement import CONFLICT_ED, Agreement, Conflict, compare, merge, midway
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.labels.importing import PlacedLabels
+from facesieve.gui.document import Document
 from facesieve.gui.review.importing import choose_labels, read_labels, report
 from facesieve.gui.review.worklist import Worklist
-from facesieve.gui.text import counted
+from facesieve.gui.widgets.text import counted
 
 INVITATION = "Choose another person's labels of these frames. Yours change only when you say so."
 
@@ -22,8 +22,8 @@ INVITATION = "Choose another person's labels of these frames. Yours change only 
 class ComparisonView(Worklist):
     """The figures and the list are those from when the labels were chosen."""
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models, [("State", 12), ("Frame", 32), ("Conflict", 0)])
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, [("State", 12), ("Frame", 32), ("Conflict", 0)])
         self._theirs: Mapping[int, FrameLabels] = {}
         self._kept: set[Conflict] = set()
         self._choices = [
@@ -47,15 +47,15 @@ class ComparisonView(Worklist):
         self._show_theirs()  # the review queue may have drawn in their place
 
     def choose(self, *, folder: bool) -> None:
-        choose_labels(self.models, self.load, folder=folder)
+        choose_labels(self.document, self.load, folder=folder)
 
     def load(self, path: Path) -> None:
-        read_labels(self.models, path, partial(self._loaded, path))
+        read_labels(self.document, path, partial(self._loaded, path))
 
     def compare_with(self, name: str, theirs: Mapping[int, FrameLabels]) -> None:
-        source = self.models.labels.source
+        source = self.document.labels.source
         done = partial(self._compared, name, theirs)
-        self.models.tasks.run(lambda: compare(source.all(), theirs), done, key=self)
+        self.document.tasks.run(lambda: compare(source.all(), theirs), done, key=self)
 
     def stop(self) -> None:
         self._theirs, self._name = {}, ""
@@ -78,7 +78,7 @@ class ComparisonView(Worklist):
             self._settle(conflict, midway(conflict.mine, conflict.theirs), "meeting midway")
 
     def merge_rest(self) -> None:
-        labels = self.models.labels
+        labels = self.document.labels
         disputed = {conflict.frame for conflict in self.items if not self.is_done(conflict)}
         merged = {
             frame: merge(labels.get(frame), theirs, in_conflict=frame in disputed)
@@ -92,7 +92,7 @@ class ComparisonView(Worklist):
         if disputed:
             text += f" Your labels stand in {counted(len(disputed), 'frame')} with open conflicts,"
             text += " now flagged."
-        self.models.messages.notice(text, key="label transfer")
+        self.document.messages.notice(text, key="label transfer")
 
     def refresh(self) -> None:
         super().refresh()
@@ -106,10 +106,10 @@ class ComparisonView(Worklist):
 
     def cells(self, item: Conflict) -> list[str]:
         state = "kept mine" if item in self._kept else "changed" if self.is_done(item) else "open"
-        return [state, self.models.dataset.ids[item.frame], item.reason]
+        return [state, self.document.dataset.ids[item.frame], item.reason]
 
     def is_done(self, item: Conflict) -> bool:
-        return item in self._kept or not item.is_open(self.models.labels.get(item.frame))
+        return item in self._kept or not item.is_open(self.document.labels.get(item.frame))
 
     def show_item(self, item: Conflict) -> None:
         self.reveal(item.frame, item.mine or item.theirs)
@@ -117,7 +117,7 @@ class ComparisonView(Worklist):
     def _loaded(self, path: Path, placed: PlacedLabels) -> None:
         if report(placed) or not placed.labels:
             text = f"{path.name} has labels for {counted(len(placed.labels), 'frame')} here."
-            self.models.messages.notice("\n".join([text, *report(placed)]), key="label transfer")
+            self.document.messages.notice("\n".join([text, *report(placed)]), key="label transfer")
         self.compare_with(path.stem, placed.labels)
 
     def _compared(self, name: str, theirs: Mapping[int, FrameLabels], found: Agreement) -> None:
@@ -129,19 +129,19 @@ class ComparisonView(Worklist):
 
     def _show_theirs(self) -> None:
         if theirs := self._theirs:
-            self.models.overlays.compare(self._name, lambda i: theirs.get(i, FrameLabels()).faces)
+            self.document.overlays.compare(self._name, lambda i: theirs.get(i, FrameLabels()).faces)
         else:
-            self.models.overlays.compare("", None)
+            self.document.overlays.compare("", None)
 
     def _open_conflict(self) -> Conflict | None:
         conflict: Conflict | None = self.current
-        is_open = conflict and conflict.is_open(self.models.labels.get(conflict.frame))
+        is_open = conflict and conflict.is_open(self.document.labels.get(conflict.frame))
         return conflict if is_open else None
 
     def _settle(self, conflict: Conflict, face: Face | None, title: str) -> None:
         self._kept.discard(conflict)
-        labels = conflict.settled(self.models.labels.get(conflict.frame), face)
-        self.models.labels.edit({conflict.frame: labels}, title)
+        labels = conflict.settled(self.document.labels.get(conflict.frame), face)
+        self.document.labels.edit({conflict.frame: labels}, title)
         self.step(1)
 
 

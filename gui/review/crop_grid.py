@@ -16,8 +16,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from facesieve.core.frame import Frame
-from facesieve.core.labels import Face
-from facesieve.gui import theme
+from facesieve.core.labels.faces import Face
+from facesieve.gui.widgets import theme
 
 GAP = 3
 EYES_APART, EYES_DOWN = 0.34, 0.42  # in sides of a crop

@@ -8,20 +8,20 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from facesieve.core.agreement import merge
-from facesieve.core.labels import FrameLabels
-from facesieve.datasets.label_convert import placed_on
-from facesieve.datasets.label_formats.catalogue import FORMATS
-from facesieve.datasets.label_import import PlacedLabels
-from facesieve.datasets.label_pictures import picture_of
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import counted
+from facesieve.core.labels.agreement import merge
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.datasets.labels.convert import placed_on
+from facesieve.datasets.labels.formats.catalogue import FORMATS
+from facesieve.datasets.labels.importing import PlacedLabels
+from facesieve.datasets.labels.pictures import picture_of
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.text import counted
 
 Compare = Callable[[str, Mapping[int, FrameLabels]], object]
 
 
-def choose_labels(models: Models, chosen: Callable[[Path], object], *, folder: bool) -> None:
-    dialog = QFileDialog(models.window, "Choose labels", str(models.dataset.root))
+def choose_labels(document: Document, chosen: Callable[[Path], object], *, folder: bool) -> None:
+    dialog = QFileDialog(document.window, "Choose labels", str(document.dataset.root))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if folder:
         dialog.setFileMode(QFileDialog.FileMode.Directory)
@@ -33,17 +33,17 @@ def choose_labels(models: Models, chosen: Callable[[Path], object], *, folder: b
     dialog.open()
 
 
-def read_labels(models: Models, path: Path, done: Callable[[PlacedLabels], object]) -> None:
+def read_labels(document: Document, path: Path, done: Callable[[PlacedLabels], object]) -> None:
     def work() -> PlacedLabels:
-        placed = placed_on(models.dataset, path)
+        placed = placed_on(document.dataset, path)
         # Both are remembered, which leaves little of the edit for the GUI thread.
-        models.labels.source.all()
+        document.labels.source.all()
         for index in placed.labels:
-            picture_of(models.dataset, index)
+            picture_of(document.dataset, index)
         return placed
 
-    models.messages.say(f"Reading {path.name}")
-    models.tasks.run(work, done, key="reading labels")
+    document.messages.say(f"Reading {path.name}")
+    document.tasks.run(work, done, key="reading labels")
 
 
 def report(placed: PlacedLabels) -> list[str]:
@@ -55,16 +55,16 @@ def report(placed: PlacedLabels) -> list[str]:
     return lines
 
 
-def import_labels(models: Models, compare: Compare, path: Path) -> None:
-    read_labels(models, path, partial(_offer, models, compare, path))
+def import_labels(document: Document, compare: Compare, path: Path) -> None:
+    read_labels(document, path, partial(_offer, document, compare, path))
 
 
-def _offer(models: Models, compare: Compare, path: Path, placed: PlacedLabels) -> None:
-    contested = _contested(models, placed)
+def _offer(document: Document, compare: Compare, path: Path, placed: PlacedLabels) -> None:
+    contested = _contested(document, placed)
     if not contested:
-        _apply(models, path, placed, replaced=set())
+        _apply(document, path, placed, replaced=set())
         return
-    box = QMessageBox(models.window, textFormat=Qt.TextFormat.PlainText)
+    box = QMessageBox(document.window, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Import labels")
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setText(
@@ -73,8 +73,8 @@ def _offer(models: Models, compare: Compare, path: Path, placed: PlacedLabels) -
     )
     box.setDetailedText("\n".join(report(placed)))
     answers = {
-        "Keep mine there": partial(_apply, models, path, placed, replaced=set()),
-        "Replace mine": partial(_apply, models, path, placed, replaced=contested),
+        "Keep mine there": partial(_apply, document, path, placed, replaced=set()),
+        "Replace mine": partial(_apply, document, path, placed, replaced=contested),
         "Compare": partial(compare, path.stem, placed.labels),
     }
     for text, answer in answers.items():
@@ -86,13 +86,13 @@ def _offer(models: Models, compare: Compare, path: Path, placed: PlacedLabels) -
     box.open()
 
 
-def _contested(models: Models, placed: PlacedLabels) -> set[int]:
+def _contested(document: Document, placed: PlacedLabels) -> set[int]:
     """A frame that is checked as having no face counts as labelled."""
 
     def differs(mine: FrameLabels, theirs: FrameLabels) -> bool:
         return bool(mine.faces or mine.checked) and _drawn(mine) != _drawn(theirs)
 
-    return {i for i, theirs in placed.labels.items() if differs(models.labels.get(i), theirs)}
+    return {i for i, theirs in placed.labels.items() if differs(document.labels.get(i), theirs)}
 
 
 def _drawn(labels: FrameLabels) -> list[tuple[object, ...]]:
@@ -105,15 +105,15 @@ def _drawn(labels: FrameLabels) -> list[tuple[object, ...]]:
     ]
 
 
-def _apply(models: Models, path: Path, placed: PlacedLabels, *, replaced: set[int]) -> None:
-    kept, changes = _contested(models, placed) - replaced, {}
+def _apply(document: Document, path: Path, placed: PlacedLabels, *, replaced: set[int]) -> None:
+    kept, changes = _contested(document, placed) - replaced, {}
     for index, theirs in placed.labels.items():
-        mine = models.labels.get(index)
+        mine = document.labels.get(index)
         base = replace(mine, faces=(), checked=False) if index in replaced else mine
         if index not in kept and (new := merge(base, theirs, in_conflict=False)) != mine:
             changes[index] = new
-    models.labels.edit(changes, f"importing {path.name}")
-    if models.labels.source.replacement is not None:
+    document.labels.edit(changes, f"importing {path.name}")
+    if document.labels.source.replacement is not None:
         return  # which has been said
     parts = [f"Imported labels into {counted(len(changes), 'frame')} from {path.name}."]
     for names, text in (
@@ -124,5 +124,5 @@ def _apply(models: Models, path: Path, placed: PlacedLabels, *, replaced: set[in
         parts += [text.format(counted(len(names), "frame"))] if names else []
     if placed.errors:
         parts.append("Some could not be read.")
-    tell = models.messages.error if placed.errors else models.messages.notice
+    tell = document.messages.error if placed.errors else document.messages.notice
     tell("\n".join([" ".join(parts), *report(placed)]), key="label transfer")

@@ -8,14 +8,14 @@ from functools import partial
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from facesieve.analysis.review import Reviewer, ReviewItem
-from facesieve.core.agreement import eye_error, same_head
-from facesieve.core.doubts import REFINER_ED
-from facesieve.core.labels import Face, FrameLabels, Origin
-from facesieve.core.measurements import Measurements
+from facesieve.core.labels.agreement import eye_error, same_head
+from facesieve.core.labels.faces import Face, FrameLabels, Origin
+from facesieve.core.labels.suspicions import REFINER_ED
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.gui.document import Document
 from facesieve.gui.labelling.edits import labeller
-from facesieve.gui.models.models import Models
 from facesieve.gui.review.worklist import Worklist
-from facesieve.gui.text import counted
+from facesieve.gui.widgets.text import counted
 
 LIKELY = 0.5
 PROPOSED = "proposed fix"
@@ -25,9 +25,9 @@ TELL_EVERY = 20  # frames
 class QueueView(Worklist):
     """The order stays as it is while the user works through it, until they rank again."""
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models, [("Doubt", 8), ("State", 10), ("Frame", 28), ("Why", 0)])
-        self._reviewer = Reviewer(models.dataset)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, [("Suspicion", 8), ("State", 10), ("Frame", 28), ("Why", 0)])
+        self._reviewer = Reviewer(document.dataset)
         self._seen: set[ReviewItem] = set()
         self._running: set[object] = set()
         self._is_ranked = self._steps_when_ranked = False
@@ -45,9 +45,9 @@ class QueueView(Worklist):
         self._propose(())
 
     def rank(self) -> None:
-        models, reviewer, running, ticket = self.models, self._reviewer, self._running, object()
-        judgement, preset = models.analysis.judgement, models.settings.preset
-        frames = len(models.dataset)
+        document, reviewer, running, ticket = self.document, self._reviewer, self._running, object()
+        judgement, preset = document.analysis.judgement, document.settings.preset
+        frames = len(document.dataset)
         measurements = Measurements.empty(frames) if judgement is None else judgement.measurements
         waiting = frames - (0 if judgement is None else int(judgement.analysed.sum()))
 
@@ -56,16 +56,18 @@ class QueueView(Worklist):
                 raise CancelledError
             if done % TELL_EVERY == 0:
                 text = f"Looking at the labels: frame {done + 1:,} of {total:,}"
-                models.tasks.post(partial(self._tell, ticket, text))
+                document.tasks.post(partial(self._tell, ticket, text))
 
         def work() -> list[ReviewItem]:
-            return reviewer.rank(models.labels.source.all(), measurements, preset, progress)
+            return reviewer.rank(document.labels.source.all(), measurements, preset, progress)
 
         self._is_ranked = True
         running.clear()
         running.add(ticket)
         self.summary.setText("Looking at the labels")
-        models.tasks.run(work, partial(self._ranked, waiting - len(measurements.errors)), key=self)
+        document.tasks.run(
+            work, partial(self._ranked, waiting - len(measurements.errors)), key=self
+        )
 
     def step(self, by: int) -> None:
         if not self._is_ranked:
@@ -77,7 +79,7 @@ class QueueView(Worklist):
     def fix(self) -> None:
         if offer := self._offer():
             text, labels = offer
-            self.models.labels.edit({self.current.frame: labels}, text.lower())
+            self.document.labels.edit({self.current.frame: labels}, text.lower())
 
     def refresh(self) -> None:
         super().refresh()
@@ -85,11 +87,11 @@ class QueueView(Worklist):
         self.fix_button.setText(offer[0] if offer else "")
         self.fix_button.setVisible(bool(offer))
         faces = offer[1].faces if offer and self.isVisible() else ()
-        self._propose([face for face in faces if face not in self.models.labels.current.faces])
+        self._propose([face for face in faces if face not in self.document.labels.current.faces])
 
     def cells(self, item: ReviewItem) -> list[str]:
         state = "changed" if self._is_changed(item) else "seen" if item in self._seen else ""
-        name = self.models.dataset.ids[item.frame]
+        name = self.document.dataset.ids[item.frame]
         return [f"{item.suspicion:.0%}", state, name, item.reason or "Nothing stands out"]
 
     def is_done(self, item: ReviewItem) -> bool:
@@ -117,14 +119,14 @@ class QueueView(Worklist):
 
     def _propose(self, faces: Sequence[Face]) -> None:
         """Show in the panes what the fix would put there."""
-        overlays, frame = self.models.overlays, self.models.frames.index
+        overlays, frame = self.document.overlays, self.document.frames.index
         if faces:
             overlays.compare(PROPOSED, lambda index: faces if index == frame else ())
         elif overlays.other_name == PROPOSED:
             overlays.compare("", None)
 
     def _is_changed(self, item: ReviewItem) -> bool:
-        labels = self.models.labels.get(item.frame)
+        labels = self.document.labels.get(item.frame)
         if item.face is None:
             return not labels.flagged
         if item.is_label:
@@ -135,7 +137,7 @@ class QueueView(Worklist):
         item: ReviewItem | None = self.current
         if item is None or self._is_changed(item):
             return None
-        labels = self.models.labels.get(item.frame)
+        labels = self.document.labels.get(item.frame)
         if item.face is None:
             return "Clear the flag", replace(labels, flagged=False)
         accepted = partial(replace, origin=Origin.ACCEPTED, labeller=labeller())

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from facesieve.core.labels import Face
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label, plain_tip
-from facesieve.gui.theme import colours
+from facesieve.core.labels.faces import Face
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.text import plain_label, plain_tip
+from facesieve.gui.widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -35,10 +35,10 @@ def mouse_button(text: str, slot: Callable[[], object], tip: str) -> QPushButton
 class Worklist(QWidget):
     """A subclass has `items`, and says how each reads, how it is shown and how it is fixed."""
 
-    def __init__(self, models: Models, columns: Sequence[tuple[str, int]]) -> None:
+    def __init__(self, document: Document, columns: Sequence[tuple[str, int]]) -> None:
         """Each column has a title and a width in characters. The last takes the rest."""
         super().__init__()
-        self.models = models
+        self.document = document
         self.items: Sequence[Any] = ()
         self.summary = plain_label(wrap=True)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -67,15 +67,15 @@ class Worklist(QWidget):
         layout.setSpacing(4)
         layout.addLayout(self._bar)
         layout.addWidget(self.view, 1)
-        models.labels.changed.connect(self.refresh)
-        models.frames.moved.connect(self.refresh)
+        document.labels.changed.connect(self.refresh)
+        document.frames.moved.connect(self.refresh)
 
     @property
     def current(self) -> Any:
         """The selected item, while its frame is on screen: nothing is changed unseen."""
         row = self.view.currentIndex().row()
         item = self.items[row] if row >= 0 else None
-        return item if item is not None and item.frame == self.models.frames.index else None
+        return item if item is not None and item.frame == self.document.frames.index else None
 
     def add_button(self, text: str, slot: Callable[[], object], tip: str = "") -> QPushButton:
         button = mouse_button(text, slot, tip)
@@ -93,17 +93,17 @@ class Worklist(QWidget):
         if 0 <= row < len(self.items):
             self.view.setCurrentIndex(self._rows.index(row, 0))
         elif self.items:
-            self.models.messages.say(f"That was the {'last' if by > 0 else 'first'} of the list.")
+            self.document.messages.say(f"That was the {'last' if by > 0 else 'first'} of the list.")
 
     def reveal(self, frame: int, face: Face | None) -> None:
-        faces = self.models.labels.get(frame).faces
+        faces = self.document.labels.get(frame).faces
         if face in faces:
-            self.models.selection.select_face(frame, faces.index(face))
+            self.document.selection.select_face(frame, faces.index(face))
             return
-        self.models.frames.go_to(frame)
-        self.models.selection.clear()
+        self.document.frames.go_to(frame)
+        self.document.selection.clear()
         if face is not None:
-            self.models.selection.revealed.emit(face.box)
+            self.document.selection.revealed.emit(face.box)
 
     def refresh(self) -> None:
         self.view.viewport().update()

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import ask_save_path
-from facesieve.gui.widgets import STRETCH, button, row
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import STRETCH, button, row
+from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.workbench.candidates import Candidates
 from facesieve.gui.workbench.cloud import CloudView
 from facesieve.gui.workbench.controls import Controls
@@ -17,62 +17,66 @@ from facesieve.gui.workbench.presets import Presets
 from facesieve.gui.workbench.results import Results
 
 
-def install(models: Models) -> QWidget:
+def install(document: Document) -> QWidget:
     """Returns the controls, for the right of the window."""
-    pin = Pin(models)
-    presets = Presets(models, pin)
+    pin = Pin(document)
+    presets = Presets(document, pin)
     hint = "Find the thresholds with the fewest false positives"
-    tune = partial(_tune, models, pin)
-    models.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
+    tune = partial(_tune, document, pin)
+    document.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
     top = row(
         presets.chooser, STRETCH, presets.pin_button, button("Tune…", tune, tip=hint), margin=6
     )
-    controls = Controls(models, top)
+    controls = Controls(document, top)
 
     def inspector() -> Inspector:
-        made = Inspector(models)
+        made = Inspector(document)
         made.limits_wanted.connect(controls.unfold)
         return made
 
     for title, build, hint in (
         ("Inspector", inspector, "Why a candidate was rejected, or a face missed"),
-        ("Candidates", partial(Candidates, models), "Every candidate with its measurements"),
-        ("Gallery", partial(Gallery, models), "The examples behind a count"),
-        ("Results", partial(Results, models, pin), "The funnel, curves and breakdowns"),
-        ("3-D", partial(CloudView, models), "The selection as a point cloud"),
+        ("Candidates", partial(Candidates, document), "Every candidate with its measurements"),
+        ("Gallery", partial(Gallery, document), "The examples behind a count"),
+        ("Results", partial(Results, document, pin), "The funnel, curves and breakdowns"),
+        ("3-D", partial(CloudView, document), "The selection as a point cloud"),
     ):
-        models.tabs.add(title, build, hint=hint)
-    pin.changed.connect(partial(_compare, models, pin))
+        document.tabs.add(title, build, hint=hint)
+    pin.changed.connect(partial(_compare, document, pin))
     for text, pictures in (("Report…", False), ("Report with face pictures…", True)):
-        report = partial(_report, models, pin, pictures)
-        models.actions.add("File/export", text, report, hint="Tables, plots and settings as HTML")
+        report = partial(_report, document, pin, pictures)
+        document.actions.add("File/export", text, report, hint="Tables, plots and settings as HTML")
     return controls
 
 
-def _tune(models: Models, pin: Pin) -> None:
+def _tune(document: Document, pin: Pin) -> None:
     from facesieve.gui.workbench.tuning_dialog import TuningDialog
 
-    TuningDialog(models, pin).open()
+    TuningDialog(document, pin).open()
 
 
-def _compare(models: Models, pin: Pin) -> None:
-    if pin.preset and isinstance(results := models.tabs.open("Results"), Results):
+def _compare(document: Document, pin: Pin) -> None:
+    if pin.preset and isinstance(results := document.tabs.open("Results"), Results):
         results.open_page("Comparison")
 
 
-def _report(models: Models, pin: Pin, pictures: bool) -> None:
-    if models.analysis.judgement is None:
-        models.messages.say("Nothing has been analysed yet.")
-    elif path := ask_save_path(models.window, "Save the report", "report.html", "Pages (*.html)"):
-        judgement, pinned, labels = models.analysis.detached(), pin.judging, models.labels.source
+def _report(document: Document, pin: Pin, pictures: bool) -> None:
+    if document.analysis.judgement is None:
+        document.messages.say("Nothing has been analysed yet.")
+    elif path := ask_save_path(document.window, "Save the report", "report.html", "Pages (*.html)"):
+        judgement, pinned, labels = (
+            document.analysis.detached(),
+            pin.judging,
+            document.labels.source,
+        )
 
         def write() -> None:
-            from facesieve.analysis.report import write_report
+            from facesieve.analysis.report.page import write_report
             from facesieve.analysis.result import Result
 
             assert judgement is not None
-            result = Result(models.dataset, labels, judgement)
+            result = Result(document.dataset, labels, judgement)
             write_report(result, path, pictures=pictures, pinned=pinned)
 
-        models.messages.say("Writing the report…")
-        models.tasks.run(write, lambda _: models.messages.say(f"Saved {path}"))
+        document.messages.say("Writing the report…")
+        document.tasks.run(write, lambda _: document.messages.say(f"Saved {path}"))

@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QComboBox
 
 from facesieve.core.candidate import Reason
 from facesieve.core.detectors.base import BOX
+from facesieve.core.evaluation.bounds import Quantity, number_text, quantities
+from facesieve.core.evaluation.inspection import detectors_text, outcome_text
+from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.geometry import Box
-from facesieve.core.judge import Judgement
-from facesieve.core.measurements import MEASURED
-from facesieve.core.verdicts import outside
-from facesieve.core.workbench.inspection import detectors_text, outcome_text
-from facesieve.core.workbench.knobs import Quantity, number_text, quantities
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import counted, plain_label, plain_tip
-from facesieve.gui.widgets import STRETCH, colour_of, column, row, tint
+from facesieve.core.pipeline.measurements import MEASURED
+from facesieve.core.pipeline.verdicts import outside
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import STRETCH, colour_of, column, row, tint
+from facesieve.gui.widgets.text import counted, plain_label, plain_tip
 from facesieve.gui.workbench.gallery import TOP, Index
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.tables import plain_table
@@ -29,13 +29,13 @@ Role = Qt.ItemDataRole
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class CandidateRows:
     judgement: Judgement
     candidates: np.ndarray
     quantities: list[Quantity]
 
 
-def listing(judgement: Judgement, frame: int | None, by: int, falling: bool) -> Listing:
+def listing(judgement: Judgement, frame: int | None, by: int, falling: bool) -> CandidateRows:
     """The candidates of one frame or of all, sorted by a column."""
     shown = [one for name in judgement.preset.enabled_filters for one in quantities(name)]
     span = range(len(judgement)) if frame is None else judgement.candidates_in(frame)
@@ -47,17 +47,17 @@ def listing(judgement: Judgement, frame: int | None, by: int, falling: bool) -> 
         candidates
     ]
     order = np.argsort(-keys.astype(float) if falling else keys, kind="stable")
-    return Listing(judgement, candidates[order], shown)
+    return CandidateRows(judgement, candidates[order], shown)
 
 
 class Candidates(LiveView):
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
         self.scope = QComboBox()
         self.scope.addItems(["This frame", "All frames"])
         self.scope.currentIndexChanged.connect(self.refresh)
         self.summary = plain_label(faint=True)
-        self.model = _Rows(models, self)
+        self.model = _Rows(document, self)
         self.table = plain_table()
         self.table.setModel(self.model)
         self.table.setSelectionBehavior(self.table.SelectionBehavior.SelectRows)
@@ -68,22 +68,22 @@ class Candidates(LiveView):
         header.sortIndicatorChanged.connect(self.refresh)
         self._following = False
         self.table.selectionModel().selectionChanged.connect(self._go_to_selected)
-        self.table.doubleClicked.connect(lambda: models.tabs.open("Inspector"))
-        models.frames.moved.connect(self._follow_frame)
-        models.selection.changed.connect(self._follow_selection)
+        self.table.doubleClicked.connect(lambda: document.tabs.open("Inspector"))
+        document.frames.moved.connect(self._follow_frame)
+        document.selection.changed.connect(self._follow_selection)
         top = row(self.scope, self.summary, STRETCH, spacing=8, margin=3)
         self.setLayout(column(top, self.table, spacing=0))
 
-    def work(self) -> Callable[[Judgement], Listing]:
+    def work(self) -> Callable[[Judgement], CandidateRows]:
         header = self.table.horizontalHeader()
         return partial(
             listing,
-            frame=None if self.scope.currentIndex() else self._models.frames.index,
+            frame=None if self.scope.currentIndex() else self._document.frames.index,
             by=header.sortIndicatorSection(),
             falling=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
 
-    def present(self, found: Listing) -> None:
+    def present(self, found: CandidateRows) -> None:
         before, scrolled = self.model.listing, self.table.verticalScrollBar().value()
         self._following = True
         self.model.replace(found)
@@ -109,7 +109,7 @@ class Candidates(LiveView):
         found = self.model.listing
         if found is None or self._following or not self.isVisible():
             return
-        selected, self._following = self._models.selection.candidate, True
+        selected, self._following = self._document.selection.candidate, True
         self.table.clearSelection()
         if selected is not None and self.current:
             for place in np.flatnonzero(found.candidates == selected):
@@ -122,17 +122,17 @@ class Candidates(LiveView):
             judgement, candidate = found.judgement, found.candidates[rows[0].row()]
             box = Box(*judgement.measurements.values[BOX, judgement.rows[candidate]].tolist())
             self._following = True
-            go_to_detection(self._models, int(judgement.frame[candidate]), box)
+            go_to_detection(self._document, int(judgement.frame[candidate]), box)
             self._following = False
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, models: Models, parent: Candidates) -> None:
+    def __init__(self, document: Document, parent: Candidates) -> None:
         super().__init__(parent)
-        self._ids = models.dataset.ids
-        self.listing: Listing | None = None
+        self._ids = document.dataset.ids
+        self.listing: CandidateRows | None = None
 
-    def replace(self, found: Listing) -> None:
+    def replace(self, found: CandidateRows) -> None:
         self.beginResetModel()
         self.listing = found
         self.endResetModel()

@@ -17,15 +17,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from facesieve.core.evaluation.bounds import round_steps
+from facesieve.core.evaluation.patches import Cloud, cloud
 from facesieve.core.geometry import Box
-from facesieve.core.workbench.knobs import round_steps
-from facesieve.core.workbench.patches import Cloud, cloud
-from facesieve.gui import theme
-from facesieve.gui.models.models import Models
+from facesieve.gui.document import Document
 from facesieve.gui.panes.colouring import depth_colours
-from facesieve.gui.panes.drawing import stroke, to_image
-from facesieve.gui.saving import offer_picture
-from facesieve.gui.widgets import STRETCH, button, column, row
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import STRETCH, button, column, row
+from facesieve.gui.widgets.drawing import stroke, to_image
+from facesieve.gui.widgets.saving import offer_picture
 
 VIEWS = {"Front": (0, 0), "Oblique": (35, 12), "Side": (90, 0), "Top": (0, 90)}  # yaw and pitch
 DEGREES_A_PIXEL, DEGREES_A_KEY = 0.5, 10
@@ -37,9 +37,9 @@ SPLAT = 2  # pixels across, in a picture that is enlarged afterwards
 class CloudView(QWidget):
     """The projection is parallel, so that one scale bar holds everywhere."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._models = models
+        self._document = document
         self.cloud: Cloud | None = None
         self._colours = np.empty((0, 3), np.uint8)
         self.yaw, self.pitch = map(float, VIEWS["Oblique"])
@@ -48,8 +48,8 @@ class CloudView(QWidget):
         views = [button(name, partial(self.turn_to, *view)) for name, view in VIEWS.items()]
         self.setLayout(column(row(*views, STRETCH), STRETCH, margin=4))
         self.setCursor(Qt.CursorShape.OpenHandCursor)
-        offer_picture(self, "point_cloud", models.messages)
-        for signal in (models.selection.changed, models.frames.loaded, models.labels.changed):
+        offer_picture(self, "point_cloud", document.messages)
+        for signal in (document.selection.changed, document.frames.loaded, document.labels.changed):
             signal.connect(self._follow)
 
     def turn_to(self, yaw: float, pitch: float) -> None:
@@ -140,7 +140,7 @@ class CloudView(QWidget):
     def _follow(self) -> None:
         if not self.isVisible():
             return
-        frame, box = self._models.frames.frame, self._selected_box()
+        frame, box = self._document.frames.frame, self._selected_box()
         if (frame, box) == self._shown:
             return
         self._shown, self.cloud = (frame, box), None if frame is None else cloud(frame, box)
@@ -154,7 +154,7 @@ class CloudView(QWidget):
         self.update()
 
     def _selected_box(self) -> Box | None:
-        selection, faces = self._models.selection, self._models.labels.current.faces
+        selection, faces = self._document.selection, self._document.labels.current.faces
         if selection.face is not None and selection.face < len(faces):
             return faces[selection.face].box
         return selection.candidate_box

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
-from facesieve.core.registry import registry
-from facesieve.gui.memory import recall, remember
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import STRETCH, Count, button, column, frameless, heading, row
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall, remember
+from facesieve.gui.widgets.basic import STRETCH, Count, button, column, frameless, heading, row
+from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.methods import Form, MergingForm, SearchForm, SegmentationForm
 from facesieve.gui.workbench.parts import DetectorRow, FilterRow, PartRow
 
@@ -42,18 +42,18 @@ class Section(QWidget):
 class Controls(QWidget):
     """One detector or filter is unfolded at a time."""
 
-    def __init__(self, models: Models, top: QBoxLayout) -> None:
+    def __init__(self, document: Document, top: QBoxLayout) -> None:
         super().__init__()
-        self._models, known = models, registry()
+        self._document, known = document, registry()
         widths = (self.fontMetrics().horizontalAdvance(name.upper()) for name in known.detectors)
         name_width = max(widths) + 26
-        self.detectors = {name: DetectorRow(models, name, name_width) for name in known.detectors}
-        self.filters = {name: FilterRow(models, name) for name in known.filters}
+        self.detectors = {name: DetectorRow(document, name, name_width) for name in known.detectors}
+        self.filters = {name: FilterRow(document, name) for name in known.filters}
         self.rows: dict[str, PartRow] = {**self.detectors, **self.filters}
         self.forms: dict[str, Form] = {
-            "Merging": MergingForm(models),
-            "Segmentation": SegmentationForm(models),
-            "Eyes and scanning": SearchForm(models),
+            "Merging": MergingForm(document),
+            "Segmentation": SegmentationForm(document),
+            "Eyes and scanning": SearchForm(document),
         }
         self._titles = [plain_label(title, faint=True) for title in ("FP", "Faces", "Abstains")]
         for title in self._titles:
@@ -80,11 +80,11 @@ class Controls(QWidget):
 
         for part in self.rows.values():
             part.unfolded.connect(partial(self._fold_others, part))
-        models.settings.changed.connect(self._follow_settings)
-        models.analysis.changed.connect(self.refresh)
-        models.selection.changed.connect(self._refresh_unfolded)
-        models.theme.changed.connect(self._refresh_unfolded)
-        models.overlays.changed.connect(self._follow_solo)
+        document.settings.changed.connect(self._follow_settings)
+        document.analysis.changed.connect(self.refresh)
+        document.selection.changed.connect(self._refresh_unfolded)
+        document.theme.changed.connect(self._refresh_unfolded)
+        document.overlays.changed.connect(self._follow_solo)
         self._follow_settings()
 
     def unfold(self, name: str) -> None:
@@ -93,18 +93,18 @@ class Controls(QWidget):
         self.filters[name].fold.setChecked(True)
 
     def refresh(self) -> None:
-        judgement = self._models.analysis.judgement
+        judgement = self._document.analysis.judgement
         scored = judgement is None or judgement.unfiltered.totals.checked > 0
         self._titles[0].setText("FP" if scored else "Rejects")
         for part in self.rows.values():
             part.refresh()
 
     def _follow_settings(self) -> None:
-        if self._models.analysis.judgement is None:  # or else a new one follows
+        if self._document.analysis.judgement is None:  # or else a new one follows
             self.refresh()
         for form in self.forms.values():
             form.refresh()
-        if (order := list(self._models.settings.preset.filters)) != self._order:
+        if (order := list(self._document.settings.preset.filters)) != self._order:
             self._order = order
             for name in order:
                 self._filter_list.removeWidget(self.filters[name])
@@ -117,7 +117,7 @@ class Controls(QWidget):
 
     def _follow_solo(self) -> None:
         for name, part in self.filters.items():
-            part.solo.setChecked(name == self._models.overlays.solo)
+            part.solo.setChecked(name == self._document.overlays.solo)
 
     def _fold_others(self, unfolded: PartRow) -> None:
         for part in self.rows.values():

@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QTransform
 from PySide6.QtWidgets import QWidget
 
+from facesieve.core.evaluation.patches import square_around
 from facesieve.core.filters.base import Evidence
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.workbench.patches import square_around
-from facesieve.gui import theme
-from facesieve.gui.panes.drawing import paint_evidence, to_image
-from facesieve.gui.text import plain_tip
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.drawing import paint_evidence, to_image
+from facesieve.gui.widgets.text import plain_tip
 from facesieve.gui.workbench.thumbnails import pictures
 
 BACKDROP_SIDE = 192

@@ -8,10 +8,10 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.workbench.knobs import Quantity, number_text
+from facesieve.core.evaluation.bounds import Quantity, number_text
 from facesieve.gui.models.messages import Messages
-from facesieve.gui.text import plain_tip
-from facesieve.gui.widgets import row
+from facesieve.gui.widgets.basic import row
+from facesieve.gui.widgets.text import plain_tip
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 SLIDER_STEPS = 500

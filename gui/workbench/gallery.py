@@ -21,9 +21,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from facesieve.core.judge import Judgement
-from facesieve.core.registry import registry
-from facesieve.core.workbench.examples import (
+from facesieve.core.evaluation.examples import (
     NONE,
     OVERALL,
     Examples,
@@ -31,12 +29,14 @@ from facesieve.core.workbench.examples import (
     detector_queries,
     filter_queries,
 )
-from facesieve.core.workbench.patches import square_around
-from facesieve.gui import theme
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import offer_picture
-from facesieve.gui.text import counted, plain_entry, plain_label, plain_tip
-from facesieve.gui.widgets import STRETCH, button, colour_of, column, frameless, row, tint
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.patches import square_around
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.document import Document
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import STRETCH, button, colour_of, column, frameless, row, tint
+from facesieve.gui.widgets.saving import offer_picture
+from facesieve.gui.widgets.text import counted, plain_entry, plain_label, plain_tip
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.thumbnails import Thumbnails
 
@@ -46,35 +46,35 @@ PAGE = 400
 SIDE, GAP = 64, 4
 
 
-def open_examples(models: Models, query: Query) -> None:
-    gallery = models.tabs.open("Gallery")
+def open_examples(document: Document, query: Query) -> None:
+    gallery = document.tabs.open("Gallery")
     assert isinstance(gallery, Gallery)
     gallery.show_query(query)
 
 
 class Gallery(LiveView):
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
-        judgement = models.analysis.judgement
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        judgement = document.analysis.judgement
         unscored = judgement is not None and not judgement.totals.checked
         self.query = OVERALL["rejected" if unscored else "false"]
         self.chooser = button(self.query.title, tip="Choose what to show")
         self.chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.chooser.setMenu(self._menu())
         self.summary = plain_label(faint=True)
-        self.model = _Pages(models, self)
+        self.model = _Pages(document, self)
         self.list = frameless(QListView(uniformItemSizes=True))
         self.list.setViewMode(QListView.ViewMode.IconMode)
         self.list.setMovement(QListView.Movement.Static)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.setModel(self.model)
-        thumbnails = Thumbnails(models, self)
+        thumbnails = Thumbnails(document, self)
         thumbnails.arrived.connect(self.list.viewport().update)
         self.list.setItemDelegate(_Tile(self.model, thumbnails))
         self.list.selectionModel().currentChanged.connect(self._follow_keys)
         self.list.clicked.connect(self._go_to)
-        self.list.doubleClicked.connect(lambda: models.tabs.open("Inspector"))
-        offer_picture(self.list, "gallery", models.messages)
+        self.list.doubleClicked.connect(lambda: document.tabs.open("Inspector"))
+        offer_picture(self.list, "gallery", document.messages)
         top = row(self.chooser, self.summary, STRETCH, spacing=8, margin=3)
         self.setLayout(column(top, self.list, spacing=0))
 
@@ -122,18 +122,18 @@ class Gallery(LiveView):
         assert examples is not None
         frame = int(examples.frames[place])
         if (label := examples.labels[place]) == NONE:
-            go_to_detection(self._models, frame, examples.box(place))
+            go_to_detection(self._document, frame, examples.box(place))
         else:
             face = label - examples.judgement.labels.rows_in(frame).start
-            self._models.selection.select_face(frame, face)
+            self._document.selection.select_face(frame, face)
 
 
 class _Pages(QAbstractListModel):
     """Grows as it is scrolled, and keeps its place when the examples are found anew."""
 
-    def __init__(self, models: Models, parent: Gallery) -> None:
+    def __init__(self, document: Document, parent: Gallery) -> None:
         super().__init__(parent)
-        self._ids, self._shown = models.dataset.ids, 0
+        self._ids, self._shown = document.dataset.ids, 0
         self.examples: Examples | None = None
 
     def replace(self, examples: Examples | None) -> None:

@@ -8,14 +8,14 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from facesieve.core.preset import Preset
-from facesieve.core.workbench.histograms import BINS, bars, histogram
-from facesieve.core.workbench.knobs import SIDES, Knob, Quantity, number_text
-from facesieve.gui import theme
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import offer_picture
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import STRETCH, colour_of, column, row, tint
+from facesieve.core.evaluation.bounds import SIDES, Bound, Quantity, number_text
+from facesieve.core.evaluation.histograms import BINS, bars, histogram
+from facesieve.core.pipeline.preset import Preset
+from facesieve.gui.document import Document
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import STRETCH, colour_of, column, row, tint
+from facesieve.gui.widgets.saving import offer_picture
+from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.fields import NumberField
 from facesieve.gui.workbench.live import PAUSE_MS
 
@@ -28,9 +28,9 @@ MOST_FOLLOWED = 20_000  # candidates; with more, the bars wait until a dragging 
 class Histogram(QWidget):
     """What lies beyond a limit is greyed, and the selected candidate is a dashed line."""
 
-    def __init__(self, models: Models, quantity: Quantity) -> None:
+    def __init__(self, document: Document, quantity: Quantity) -> None:
         super().__init__(mouseTracking=True)
-        self._models, self.quantity = models, quantity
+        self._document, self.quantity = document, quantity
         self.counts = np.zeros((3, BINS), int)
         self._marked: float | None = None  # the selected candidate's value
         self._limits = quantity.limits(self._preset)
@@ -38,19 +38,19 @@ class Histogram(QWidget):
         self._resting.timeout.connect(self._count)
         self._bars: QPixmap | None = None
         self._axis: tuple[object, QPixmap] = None, QPixmap()
-        self._knob: Knob | None = None  # the last one gripped, which the arrow keys move
+        self._bound: Bound | None = None  # the last one gripped, which the arrow keys move
         self._grip: float | None = None  # while dragging, pixels from the pointer to the limit
         self.setFixedHeight(5 * self.fontMetrics().height())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(f"Histogram of {quantity.part} {quantity.title}")
-        offer_picture(self, f"{quantity.part}_{quantity.measurement.name}", models.messages)
+        offer_picture(self, f"{quantity.part}_{quantity.measurement.name}", document.messages)
 
     def refresh(self) -> None:
         """Repaints only what changed, as a drag of anything comes here."""
-        judgement, selected = self._models.analysis.judgement, self._models.selection.candidate
+        judgement, selected = self._document.analysis.judgement, self._document.selection.candidate
         marked = None
         if judgement is not None:
-            if self._models.settings.before_drag and len(judgement) > MOST_FOLLOWED:
+            if self._document.settings.before_drag and len(judgement) > MOST_FOLLOWED:
                 self._resting.start()
             else:
                 self._count()
@@ -62,7 +62,7 @@ class Histogram(QWidget):
             self.update()
 
     def _count(self) -> None:
-        judgement = self._models.analysis.judgement
+        judgement = self._document.analysis.judgement
         assert judgement is not None
         if (counts := histogram(judgement, self.quantity)) is not self.counts:
             self.counts, self._bars = counts, None
@@ -73,7 +73,7 @@ class Histogram(QWidget):
 
     @property
     def _preset(self) -> Preset:
-        return self._models.settings.preset
+        return self._document.settings.preset
 
     @property
     def _plot(self) -> QRectF:
@@ -87,18 +87,18 @@ class Histogram(QWidget):
                 self._axis, self._bars = (look, self._layer(self._paint_axis)), None
             self._bars = self._bars or self._layer(self._paint_bars)
             painter.drawPixmap(0, 0, self._axis[1])
-            knobs = self.quantity.knobs(self._preset)
-            places = {knob: self.x_of(knob.value(self._preset)) for knob in knobs}
-            for knob, x in places.items():
-                edge = plot.left() if knob.side == "min" else plot.right()
+            bounds = self.quantity.bounds(self._preset)
+            places = {bound: self.x_of(bound.value(self._preset)) for bound in bounds}
+            for bound, x in places.items():
+                edge = plot.left() if bound.side == "min" else plot.right()
                 beyond = QRectF(QPointF(edge, plot.top()), QPointF(x, plot.bottom())).normalized()
                 painter.fillRect(beyond, tint(colours.line, 170))
             painter.drawPixmap(0, 0, self._bars)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for knob, x in places.items():
+            for bound, x in places.items():
                 painter.setPen(QPen(QColor(own), 2))
                 painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
-                active = knob == self._knob and self.hasFocus()
+                active = bound == self._bound and self.hasFocus()
                 painter.setBrush(QColor(own if active else colours.base))
                 painter.drawRoundedRect(QRectF(x - 3.5, plot.top() - 3, 7, 15), 2.5, 2.5)
             if self._marked is not None:
@@ -138,58 +138,58 @@ class Histogram(QWidget):
             painter.drawText(QPointF(left, plot.bottom() + self.fontMetrics().ascent() + 3), text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        knob, offset = self._nearest(event.position().x())
-        if knob and event.button() == Qt.MouseButton.LeftButton:
-            self._knob, self._grip = knob, offset if abs(offset) <= REACH else 0
+        bound, offset = self._nearest(event.position().x())
+        if bound and event.button() == Qt.MouseButton.LeftButton:
+            self._bound, self._grip = bound, offset if abs(offset) <= REACH else 0
             if abs(offset) > REACH:
                 self.mouseMoveEvent(event)
             self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = event.position().x()
-        if self._grip is None or self._knob is None:
+        if self._grip is None or self._bound is None:
             near = abs(self._nearest(x)[1]) <= REACH
             self.setCursor(Qt.CursorShape.SizeHorCursor if near else Qt.CursorShape.ArrowCursor)
         else:
             value = self.quantity.value_at((x + self._grip - MARGIN) / self._plot.width())
-            self._models.settings.drag(self._knob.set(self._preset, value))
+            self._document.settings.drag(self._bound.set(self._preset, value))
 
     def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
-        if self._grip is not None and self._knob:
+        if self._grip is not None and self._bound:
             self._grip = None
-            self._models.settings.set(self._preset, self._knob.title)
+            self._document.settings.set(self._preset, self._bound.title)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Left: -KEY_STEP, Qt.Key.Key_Right: KEY_STEP}.get(Qt.Key(event.key()))
-        knob = self._knob or self._nearest(0)[0]
-        if not (step and knob):
+        bound = self._bound or self._nearest(0)[0]
+        if not (step and bound):
             super().keyPressEvent(event)
             return
-        position = float(self.quantity.position(knob.value(self._preset)).clip(0, 1))
-        moved = knob.set(self._preset, self.quantity.value_at(position + step))
-        self._models.settings.set(moved, knob.title)
+        position = float(self.quantity.position(bound.value(self._preset)).clip(0, 1))
+        moved = bound.set(self._preset, self.quantity.value_at(position + step))
+        self._document.settings.set(moved, bound.title)
 
-    def _nearest(self, x: float) -> tuple[Knob | None, float]:
+    def _nearest(self, x: float) -> tuple[Bound | None, float]:
         """The limit nearest to `x` and the pixels to it. Of two in one place, that on its side."""
         offsets = {
-            k: self.x_of(k.value(self._preset)) - x for k in self.quantity.knobs(self._preset)
+            k: self.x_of(k.value(self._preset)) - x for k in self.quantity.bounds(self._preset)
         }
-        knob = min(offsets, key=lambda k: abs(offsets[k] - 0.1 * (k.side == "min")), default=None)
-        return knob, offsets[knob] if knob else math.inf
+        bound = min(offsets, key=lambda k: abs(offsets[k] - 0.1 * (k.side == "min")), default=None)
+        return bound, offsets[bound] if bound else math.inf
 
 
 class LimitsEditor(QWidget):
     """A histogram under its title and its typed limits."""
 
-    def __init__(self, models: Models, quantity: Quantity) -> None:
+    def __init__(self, document: Document, quantity: Quantity) -> None:
         super().__init__()
-        self._models, self.histogram = models, Histogram(models, quantity)
-        self.fields: dict[Knob, NumberField] = {}
+        self._document, self.histogram = document, Histogram(document, quantity)
+        self.fields: dict[Bound, NumberField] = {}
         for side, blank in zip(SIDES, (-math.inf, math.inf), strict=True):
-            knob = Knob(quantity, side)
-            field = self.fields[knob] = NumberField(quantity, models.messages, blank)
-            field.setAccessibleName(knob.title)
-            field.entered.connect(lambda value, knob=knob: self._enter(knob, value))
+            bound = Bound(quantity, side)
+            field = self.fields[bound] = NumberField(quantity, document.messages, blank)
+            field.setAccessibleName(bound.title)
+            field.entered.connect(lambda value, bound=bound: self._enter(bound, value))
         low, high = self.fields.values()
         title = plain_label(quantity.measurement.title, wrap=True)
         top = row(title, STRETCH, low, plain_label("to", faint=True), high)
@@ -198,12 +198,12 @@ class LimitsEditor(QWidget):
 
     def refresh(self) -> None:
         self.histogram.refresh()
-        for knob, field in self.fields.items():
-            field.show_value(knob.value(self._models.settings.preset))
+        for bound, field in self.fields.items():
+            field.show_value(bound.value(self._document.settings.preset))
 
-    def _enter(self, knob: Knob, value: float) -> None:
-        settings = self._models.settings
-        changed = knob.set(settings.preset, value)
-        if knob.value(changed) != value:
-            self._models.messages.say(f"{knob.title} stops at the opposite limit.")
-        settings.set(changed, knob.title)
+    def _enter(self, bound: Bound, value: float) -> None:
+        settings = self._document.settings
+        changed = bound.set(settings.preset, value)
+        if bound.value(changed) != value:
+            self._document.messages.say(f"{bound.title} stops at the opposite limit.")
+        settings.set(changed, bound.title)

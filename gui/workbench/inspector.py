@@ -16,20 +16,18 @@ from PySide6.QtWidgets import (
 )
 
 from facesieve.core.detectors.base import BOX
+from facesieve.core.evaluation.case import Case, candidate_case, face_case
+from facesieve.core.evaluation.diagnosis import Remedy
+from facesieve.core.evaluation.examples import OVERALL
+from facesieve.core.evaluation.inspection import Opinion
+from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.filters.base import Evidence
 from facesieve.core.geometry import Box
-from facesieve.core.judge import Judgement
-from facesieve.core.plan import Plan
-from facesieve.core.verdicts import Verdict
-from facesieve.core.workbench.case import Case, candidate_case, face_case
-from facesieve.core.workbench.diagnosis import Remedy
-from facesieve.core.workbench.examples import OVERALL
-from facesieve.core.workbench.inspection import Opinion
-from facesieve.gui import theme
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import offer_picture
-from facesieve.gui.text import plain_label, plain_tip
-from facesieve.gui.widgets import (
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.verdicts import Verdict
+from facesieve.gui.document import Document
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import (
     STRETCH,
     button,
     check_box,
@@ -41,6 +39,8 @@ from facesieve.gui.widgets import (
     row,
     tint,
 )
+from facesieve.gui.widgets.saving import offer_picture
+from facesieve.gui.widgets.text import plain_label, plain_tip
 from facesieve.gui.workbench.evidence import EvidenceView
 from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.live import LiveView
@@ -54,8 +54,8 @@ class Inspector(LiveView):
 
     limits_wanted = Signal(str)
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
         self.case, self._chosen = NOTHING, ""
         self._explained: tuple[object, ...] = ()
         self._seen: Sequence[tuple[Evidence, str]] = ()
@@ -75,7 +75,7 @@ class Inspector(LiveView):
         self.tree.itemClicked.connect(self._choose)
         self.tree.itemDoubleClicked.connect(lambda: self.limits_wanted.emit(self._filter))
         self.evidence = EvidenceView()
-        offer_picture(self.evidence, "evidence", models.messages)
+        offer_picture(self.evidence, "evidence", document.messages)
         self.in_panes = check_box("Evidence in the panes", "Also draw it over the frame")
         self.in_panes.setChecked(True)
         self.in_panes.toggled.connect(self._overlay)
@@ -86,14 +86,14 @@ class Inspector(LiveView):
             splitter.addWidget(part)
         splitter.setSizes([2600, 3700, 2900])
         self.setLayout(row(splitter))
-        models.selection.changed.connect(self._follow_selection)
-        models.frames.loaded.connect(self._explain)
+        document.selection.changed.connect(self._follow_selection)
+        document.frames.loaded.connect(self._explain)
         self._show_account()
 
     def work(self) -> Callable[[Judgement], Case]:
-        selection = self._models.selection
+        selection = self._document.selection
         if selection.face is not None:
-            return partial(face_case, frame=self._models.frames.index, face=selection.face)
+            return partial(face_case, frame=self._document.frames.index, face=selection.face)
         if (candidate := selection.candidate) is not None:
             return partial(candidate_case, candidate=candidate)
         return lambda _: NOTHING
@@ -132,7 +132,7 @@ class Inspector(LiveView):
     def _follow_selection(self) -> None:
         self._chosen = ""
         self._forget_evidence()
-        selection = self._models.selection
+        selection = self._document.selection
         if (
             self.case is not NOTHING
             or selection.face is not None
@@ -147,10 +147,10 @@ class Inspector(LiveView):
             self.tree.scrollToItem(item.child(item.childCount() - 1) or item)
 
     def _show_account(self) -> None:
-        case, models = self.case, self._models
+        case, document = self.case, self._document
         self.title = heading(case.title)
         self.apply_buttons = [
-            button("Apply", partial(models.settings.set, remedy.preset, "remedy"))
+            button("Apply", partial(document.settings.set, remedy.preset, "remedy"))
             for remedy in case.remedies
         ]
         first, *rest = [
@@ -169,7 +169,7 @@ class Inspector(LiveView):
         for label in rest:
             layout.addWidget(label)
         for kind in ("missed", "false", "rejected") if case is NOTHING else ():
-            opener = partial(open_examples, models, OVERALL[kind])
+            opener = partial(open_examples, document, OVERALL[kind])
             layout.addLayout(row(button(OVERALL[kind].title, opener), STRETCH))
         layout.addStretch()
         account = QWidget()
@@ -184,29 +184,29 @@ class Inspector(LiveView):
         """Ask a worker for the evidence, unless it is what is shown."""
         from facesieve.analysis.jobs import explain
 
-        models, values, name = self._models, self.case.values, self._filter
+        document, values, name = self._document, self.case.values, self._filter
         for place in range(self.tree.topLevelItemCount()):
             if item := self.tree.topLevelItem(place):
                 item.setExpanded(item.data(0, Qt.ItemDataRole.UserRole) == name)
-        if values is None or not name or models.frames.frame is None:
+        if values is None or not name or document.frames.frame is None:
             self._forget_evidence()
         elif self.isVisible() and self.current:
-            plan = Plan.of(models.settings.preset.with_only_filters([name]))
-            wanted = models.frames.index, values[BOX].tobytes(), plan.gauges
+            plan = Plan.of(document.settings.preset.with_only_filters([name]))
+            wanted = document.frames.index, values[BOX].tobytes(), plan.filter_passes
             if wanted != self._explained:
                 self._forget_evidence()
                 self._explained = wanted
                 self.evidence.show_remark("…")
-                answer = models.analysis.ask(models.frames.index, explain, values, plan)
+                answer = document.analysis.ask(document.frames.index, explain, values, plan)
                 done = partial(self._show_evidence, values, name)
                 failed = lambda error: self.evidence.show_remark(str(error))  # noqa: E731
-                models.tasks.watch(answer, done, failed=failed, key=self.evidence)
+                document.tasks.watch(answer, done, failed=failed, key=self.evidence)
             self._overlay()
 
     def _show_evidence(
         self, values: np.ndarray, name: str, answer: Mapping[str, Sequence[Evidence] | str]
     ) -> None:
-        seen, frame = answer[name], self._models.frames.frame
+        seen, frame = answer[name], self._document.frames.frame
         if isinstance(seen, str):
             self.evidence.show_remark(seen)
         elif frame is not None:
@@ -215,19 +215,19 @@ class Inspector(LiveView):
             self._overlay()
 
     def _forget_evidence(self) -> None:
-        self._models.tasks.cancel(self.evidence)
+        self._document.tasks.cancel(self.evidence)
         self._explained, self._seen = (), ()
         self.evidence.show_remark("")
         self._overlay()
 
     def _overlay(self) -> None:
         """Unasked, only a rejected candidate is drawn over: evidence would hide a label's eyes."""
-        asked = self._chosen or (self._rejecting and self._models.selection.face is None)
+        asked = self._chosen or (self._rejecting and self._document.selection.face is None)
         shown = self._seen if asked and self.in_panes.isChecked() and self.isVisible() else ()
-        if shown is not self._models.overlays.evidence and (
-            shown or self._models.overlays.evidence
+        if shown is not self._document.overlays.evidence and (
+            shown or self._document.overlays.evidence
         ):
-            self._models.overlays.show_evidence(shown)
+            self._document.overlays.show_evidence(shown)
 
 
 def _item(opinion: Opinion) -> QTreeWidgetItem:

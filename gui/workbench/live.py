@@ -9,9 +9,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.detectors.base import BOX
+from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.geometry import Box
-from facesieve.core.judge import Judgement
-from facesieve.gui.models.models import Models
+from facesieve.gui.document import Document
 
 PAUSE_MS = 150
 
@@ -23,14 +23,14 @@ class LiveView(QWidget):
     once at a time, and in a drag only when the hand rests.
     """
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._models = models
+        self._document = document
         self._stale, self._working = True, False
         self._timer = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._timer.timeout.connect(self._catch_up)
-        models.analysis.changed.connect(self._fall_behind)
-        models.theme.changed.connect(self.refresh)
+        document.analysis.changed.connect(self._fall_behind)
+        document.theme.changed.connect(self.refresh)
 
     @property
     def current(self) -> bool:
@@ -44,7 +44,7 @@ class LiveView(QWidget):
 
     def refresh(self) -> None:
         """Something else is wanted, so any work under way is dropped."""
-        self._models.tasks.cancel(self)
+        self._document.tasks.cancel(self)
         self._stale, self._working = True, False
         self._catch_up()
 
@@ -53,16 +53,16 @@ class LiveView(QWidget):
 
     def _fall_behind(self) -> None:
         self._stale = True
-        if self.isVisible() and (self._models.settings.before_drag or not self._timer.isActive()):
+        if self.isVisible() and (self._document.settings.before_drag or not self._timer.isActive()):
             self._timer.start()
 
     def _catch_up(self) -> None:
         if not (self._stale and self.isVisible()) or self._working:
             return
-        if (judgement := self._models.analysis.detached()) is not None:
+        if (judgement := self._document.analysis.detached()) is not None:
             self._stale, self._working = False, True
             work = self.work()
-            self._models.tasks.run(lambda: work(judgement), self._finish, key=self)
+            self._document.tasks.run(lambda: work(judgement), self._finish, key=self)
 
     def _finish(self, value: Any) -> None:
         self._working = False
@@ -71,14 +71,14 @@ class LiveView(QWidget):
             self._timer.start()
 
 
-def go_to_detection(models: Models, frame: int, box: Box) -> None:
+def go_to_detection(document: Document, frame: int, box: Box) -> None:
     """Select the candidate with this box. If none has it any more, just show the place."""
-    judgement = models.analysis.judgement
+    judgement = document.analysis.judgement
     assert judgement is not None
     for candidate in judgement.candidates_in(frame):
         if np.array_equal(judgement.measurements.values[BOX, judgement.rows[candidate]], box):
-            models.selection.select_candidate(candidate)
+            document.selection.select_candidate(candidate)
             return
-    models.frames.go_to(frame)
-    models.selection.clear()
-    models.selection.revealed.emit(box)
+    document.frames.go_to(frame)
+    document.selection.clear()
+    document.selection.revealed.emit(box)

@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
+from facesieve.core.evaluation.bounds import Quantity
 from facesieve.core.filters.base import Measurement
-from facesieve.core.preset import RADIUS_RANGES, Eyes, Merging
-from facesieve.core.segmentation import SETTING_RANGES, SegmentationSettings
-from facesieve.core.workbench.knobs import Quantity
-from facesieve.gui.models.models import Models
-from facesieve.gui.widgets import check_box, row
+from facesieve.core.imaging.segmentation import SETTING_RANGES, SegmentationSettings
+from facesieve.core.pipeline.preset import RADIUS_RANGES, Eyes, Merging
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import check_box, row
 from facesieve.gui.workbench.fields import SliderField
 
 RADII = {"box": ("Share of the box", Merging.radius), "px": ("Pixels, as in the paper", 30.0)}
@@ -23,9 +23,9 @@ SEGMENTATION = {
 
 
 class Form(QWidget):
-    def __init__(self, models: Models) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._models = models
+        self._document = document
         self._form = QFormLayout(self, verticalSpacing=4)
         self._form.setContentsMargins(9, 2, 0, 6)
 
@@ -34,15 +34,15 @@ class Form(QWidget):
 
     def _slider(self, title: str, unit: str, span: tuple[float, float], tip: str) -> SliderField:
         quantity = Quantity("", Measurement("", title, unit, span))
-        return SliderField(quantity, self._models.messages, tip)
+        return SliderField(quantity, self._document.messages, tip)
 
     def _set(self, title: str, **changes: Any) -> None:
-        self._models.settings.set(replace(self._models.settings.preset, **changes), title)
+        self._document.settings.set(replace(self._document.settings.preset, **changes), title)
 
 
 class MergingForm(Form):
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
         tip = "Detections whose centres are this close become one candidate"
         self.radii = {unit: self._slider("Radius", "", RADIUS_RANGES[unit], tip) for unit in RADII}
         for slider in self.radii.values():
@@ -58,7 +58,7 @@ class MergingForm(Form):
         self._form.addRow(self.across)
 
     def refresh(self) -> None:
-        merging = self._models.settings.preset.merging
+        merging = self._document.settings.preset.merging
         for unit, slider in self.radii.items():
             slider.setVisible(unit == merging.unit)
         self.radii[merging.unit].show_value(merging.radius)
@@ -66,22 +66,24 @@ class MergingForm(Form):
         self.across.setChecked(merging.across_detectors)
 
     def _drag(self, radius: float) -> None:
-        preset = self._models.settings.preset
-        self._models.settings.drag(replace(preset, merging=replace(preset.merging, radius=radius)))
+        preset = self._document.settings.preset
+        self._document.settings.drag(
+            replace(preset, merging=replace(preset.merging, radius=radius))
+        )
 
     def _choose_unit(self, place: int) -> None:
-        if (unit := list(RADII)[place]) != self._models.settings.preset.merging.unit:
+        if (unit := list(RADII)[place]) != self._document.settings.preset.merging.unit:
             self._change(unit=unit, radius=RADII[unit][1])
 
     def _change(self, **changes: Any) -> None:
-        self._set("merging", merging=replace(self._models.settings.preset.merging, **changes))
+        self._set("merging", merging=replace(self._document.settings.preset.merging, **changes))
 
 
 class SegmentationForm(Form):
     """These need new measurements, so a drag takes effect at its end."""
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
         self.sliders = {}
         for name, (title, tip) in SEGMENTATION.items():
             slider = self.sliders[name] = self._slider(title, "", SETTING_RANGES[name], tip)
@@ -94,7 +96,7 @@ class SegmentationForm(Form):
         self._form.insertRow(0, self.automatic)
 
     def refresh(self) -> None:
-        settings = self._models.settings.preset.segmentation
+        settings = self._document.settings.preset.segmentation
         self.automatic.setChecked(settings.weight is None)
         for name, slider in self.sliders.items():
             value = getattr(settings, name)
@@ -103,13 +105,13 @@ class SegmentationForm(Form):
                 slider.show_value(getattr(SegmentationSettings, name) if value is None else value)
 
     def _change(self, **changes: Any) -> None:
-        segmentation = replace(self._models.settings.preset.segmentation, **changes)
+        segmentation = replace(self._document.settings.preset.segmentation, **changes)
         self._set("segmentation", segmentation=segmentation)
 
 
 class SearchForm(Form):
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
         self.eyes = QComboBox()
         self.eyes.addItems([EYES[choice] for choice in get_args(Eyes)])
         self.eyes.activated.connect(lambda place: self._set("eyes", eyes=get_args(Eyes)[place]))
@@ -120,6 +122,6 @@ class SearchForm(Form):
         self._form.addRow(self.guided)
 
     def refresh(self) -> None:
-        preset = self._models.settings.preset
+        preset = self._document.settings.preset
         self.eyes.setCurrentIndex(get_args(Eyes).index(preset.eyes))
         self.guided.setChecked(preset.guided)

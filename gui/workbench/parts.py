@@ -6,16 +6,15 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QSizePolicy, QWidget
 
-from facesieve.core.preset import FilterSetting, Preset
-from facesieve.core.registry import registry
-from facesieve.core.workbench.examples import Query, detector_queries, filter_queries
-from facesieve.core.workbench.knobs import Knob, quantities
-from facesieve.core.workbench.tally import tally
+from facesieve.core.evaluation.bounds import Bound, quantities
+from facesieve.core.evaluation.examples import Query, detector_queries, filter_queries
+from facesieve.core.evaluation.tally import tally
+from facesieve.core.pipeline.preset import FilterSetting, Preset
+from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.model_hub import HUB_MODELS, fetch_model
-from facesieve.gui import theme
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import (
+from facesieve.gui.document import Document
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import (
     STRETCH,
     Aside,
     Count,
@@ -25,6 +24,7 @@ from facesieve.gui.widgets import (
     column,
     row,
 )
+from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.fields import SliderField
 from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
@@ -40,9 +40,9 @@ class PartRow(QWidget):
 
     unfolded = Signal()
 
-    def __init__(self, models: Models, name: str, title: str) -> None:
+    def __init__(self, document: Document, name: str, title: str) -> None:
         super().__init__()
-        self._models, self.name, self._title = models, name, title
+        self._document, self.name, self._title = document, name, title
         self._height = self.fontMetrics().height() + 8
         self.fold = button("▸", tip="Histograms and details", checkable=True, flat=True)
         self.fold.setFixedSize(18, self._height)
@@ -65,7 +65,7 @@ class PartRow(QWidget):
 
     @property
     def _preset(self) -> Preset:
-        return self._models.settings.preset
+        return self._document.settings.preset
 
     def refresh(self) -> None:
         setting = self._preset.detectors.get(self.name) or self._preset.filters[self.name]
@@ -92,8 +92,8 @@ class PartRow(QWidget):
         if shown:
             self.refresh()
             self.unfolded.emit()
-        elif self._models.overlays.solo == self.name:  # its switch is out of sight now
-            self._models.overlays.set_solo(None)
+        elif self._document.overlays.solo == self.name:  # its switch is out of sight now
+            self._document.overlays.set_solo(None)
 
     def _show_key(self) -> None:
         first, colours = self.editors[0], theme.colours()
@@ -116,7 +116,7 @@ class PartRow(QWidget):
 
     def _set(self, **changes: object) -> None:
         changed = self._preset.with_part(self.name, **changes)
-        self._models.settings.set(changed, f"change to {self.name.upper()}")
+        self._document.settings.set(changed, f"change to {self.name.upper()}")
 
     def _choose_file(self, prompt: str = "") -> None:
         title = prompt or f"A model for {self.name.upper()}"
@@ -128,18 +128,18 @@ class PartRow(QWidget):
         self._set(file=file.resolve(), enabled=True)
 
     def _opener(self, query: Query) -> Callable[[], None]:
-        return lambda: open_examples(self._models, query)
+        return lambda: open_examples(self._document, query)
 
 
 class DetectorRow(PartRow):
-    def __init__(self, models: Models, name: str, name_width: int) -> None:
+    def __init__(self, document: Document, name: str, name_width: int) -> None:
         self._detector = detector = registry().detectors[name]
-        super().__init__(models, name, detector.title)
-        self._knob = knob = Knob(quantities(name)[0], "min")
+        super().__init__(document, name, detector.title)
+        self._bound = bound = Bound(quantities(name)[0], "min")
         self.box.setFixedWidth(name_width)
         tip = "The score that a detection needs. Lower finds more faces, and more false positives."
-        self.threshold = SliderField(knob.quantity, models.messages, tip)
-        self.threshold.dragged.connect(lambda v: models.settings.drag(knob.set(self._preset, v)))
+        self.threshold = SliderField(bound.quantity, document.messages, tip)
+        self.threshold.dragged.connect(lambda v: document.settings.drag(bound.set(self._preset, v)))
         self.threshold.chosen.connect(self._set_threshold)
         # The one further choice that each kind of detector has.
         self._option = "poses" if detector.needs == "colour" or detector.has_poses else "fallback"
@@ -165,7 +165,7 @@ class DetectorRow(PartRow):
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
         detector, queries = self._detector, detector_queries(self.name)
-        self.editors = [Histogram(self._models, self._knob.quantity)]
+        self.editors = [Histogram(self._document, self._bound.quantity)]
         actions = row(
             button("Faces it adds", self._opener(queries["faces"])),
             button("FP it adds", self._opener(queries["false"])),
@@ -194,25 +194,25 @@ class DetectorRow(PartRow):
             super()._toggle(enabled)
         elif self.name in HUB_MODELS:
             self.fold.setChecked(True)
-            self._models.messages.say(f"{self.name.upper()} needs a file. Choose or download it.")
+            self._document.messages.say(f"{self.name.upper()} needs a file. Choose or download it.")
             self.refresh()
         else:
             self._choose_file(prompt)
 
     def _set_threshold(self, value: float) -> None:
-        self._models.settings.set(self._knob.set(self._preset, value), self._knob.title)
+        self._document.settings.set(self._bound.set(self._preset, value), self._bound.title)
 
     def _download(self) -> None:
-        self._models.messages.say(f"Downloading {self.name.upper()}…")
-        self._models.tasks.run(lambda: fetch_model(self.name), self._use_file, key=self)
+        self._document.messages.say(f"Downloading {self.name.upper()}…")
+        self._document.tasks.run(lambda: fetch_model(self.name), self._use_file, key=self)
 
 
 class FilterRow(PartRow):
     """The counts are the filter's own, whatever the others do. They are faint while it is off."""
 
-    def __init__(self, models: Models, name: str) -> None:
+    def __init__(self, document: Document, name: str) -> None:
         self._filter = filter_ = registry().filters[name]
-        super().__init__(models, name, filter_.title)
+        super().__init__(document, name, filter_.title)
         self.box.setIcon(chip(filter_.colour))
         self.box.setIconSize(QSize(12, 12))
         self._queries, self._scored = filter_queries(name), False
@@ -227,14 +227,14 @@ class FilterRow(PartRow):
         )
         self.solo = button("Solo", tip="Draw only what this filter rejects", checkable=True)
         self.solo.setParent(self._details)
-        self.solo.clicked.connect(lambda on: models.overlays.set_solo(name if on else None))
+        self.solo.clicked.connect(lambda on: document.overlays.set_solo(name if on else None))
         self._line.addStretch()
         for count in (self.removed, self.faces, self.abstains):
             self._line.addWidget(count)
 
     def refresh(self) -> None:
         super().refresh()
-        judgement = self._models.analysis.judgement
+        judgement = self._document.analysis.judgement
         off = not self._preset.filters[self.name].enabled
         self._scored = judgement is not None and judgement.unfiltered.totals.checked > 0
         counts = None if judgement is None else tally(judgement, self.name)
@@ -244,7 +244,7 @@ class FilterRow(PartRow):
         self.abstains.show_count(abstained, faint=True)
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
-        self.editors = [LimitsEditor(self._models, one) for one in quantities(self.name)]
+        self.editors = [LimitsEditor(self._document, one) for one in quantities(self.name)]
         defaults = FilterSetting.of(self._filter).limits
         actions = row(
             self.solo,
@@ -270,14 +270,14 @@ class FilterRow(PartRow):
         return details
 
     def _open_removed(self) -> None:
-        open_examples(self._models, self._queries["false" if self._scored else "rejected"])
+        open_examples(self._document, self._queries["false" if self._scored else "rejected"])
 
     def _refit(self) -> None:
-        from facesieve.gui.refit_dialog import RefitDialog
+        from facesieve.gui.workbench.refit_dialog import RefitDialog
 
-        models = self._models
-        if (judgement := models.analysis.detached()) is not None:
-            dialog = RefitDialog(models.dataset, judgement, models.tasks, models.window)
+        document = self._document
+        if (judgement := document.analysis.detached()) is not None:
+            dialog = RefitDialog(document.dataset, judgement, document.tasks, document.window)
             dialog.saved.connect(self._use_file)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()

@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from facesieve.core.judge import Judgement, judge
-from facesieve.core.measurements import Measurements
-from facesieve.core.plan import Plan
-from facesieve.core.preset import Preset
-from facesieve.gui.models.models import Models
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.gui.document import Document
 
 
 class Pin(QObject):
@@ -17,12 +17,12 @@ class Pin(QObject):
 
     changed = Signal()
 
-    def __init__(self, models: Models) -> None:
-        super().__init__(models.window)
-        self._models = models
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.window)
+        self._document = document
         self.preset: Preset | None = None
         self._measurements: Measurements | None = None
-        models.analysis.measured.connect(self._follow_measurements)
+        document.analysis.measured.connect(self._follow_measurements)
 
     @property
     def judging(self) -> Callable[[Judgement], Judgement] | None:
@@ -37,7 +37,7 @@ class Pin(QObject):
         self.changed.emit()
 
     def _follow_measurements(self) -> None:
-        judgement, own = self._models.analysis.judgement, self._measurements
+        judgement, own = self._document.analysis.judgement, self._measurements
         if self.preset is not None and judgement is not None:
             plan, newer = Plan.of(self.preset), judgement.measurements
             if own is None or newer.covering(plan).sum() >= own.covering(plan).sum():

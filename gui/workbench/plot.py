@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QWidget
 
 import pyqtgraph  # isort: skip (after PySide6, or it may choose another Qt)
 
-from facesieve.core.workbench.curves import Chart, Series
-from facesieve.gui import theme
-from facesieve.gui.widgets import column, tint
+from facesieve.core.evaluation.curves import Chart, Series
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import column, tint
 
 STYLES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 SYMBOLS = "ostd"
 
 
 class Plot(QWidget):
-    chosen = Signal(object, float)  # a point of a sweep was clicked: the `Knob` and its value
+    chosen = Signal(object, float)  # a point of a sweep was clicked: the `Bound` and its value
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,7 +52,7 @@ class Plot(QWidget):
         style = STYLES[place % len(STYLES) if series.colour else 0]
         pen = pyqtgraph.mkPen(colour, width=2, style=style)
         marks: dict[str, Any] = {"symbolPen": None, "symbolBrush": colour, "symbol": None}
-        if series.knob:
+        if series.bound:
             marks |= {"symbol": SYMBOLS[place % len(SYMBOLS)], "symbolSize": 7}
         elif len(series.x) == 1:
             marks |= {"symbol": "+", "symbolSize": 14}
@@ -64,9 +64,9 @@ class Plot(QWidget):
             antialias=True,
             **marks,
         )
-        if knob := series.knob:
+        if bound := series.bound:
             line.sigPointsClicked.connect(
                 lambda _line, points, _event: self.chosen.emit(
-                    knob, series.values[points[0].index()]
+                    bound, series.values[points[0].index()]
                 )
             )

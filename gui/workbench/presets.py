@@ -7,13 +7,13 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QToolButton
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.preset import Preset
-from facesieve.core.preset_file import load_preset, save_preset, shipped_presets
-from facesieve.gui.memory import recall
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import ask_save_path
-from facesieve.gui.text import plain_entry
-from facesieve.gui.widgets import button
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import load_preset, save_preset, shipped_presets
+from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall
+from facesieve.gui.widgets.basic import button
+from facesieve.gui.widgets.saving import ask_save_path
+from facesieve.gui.widgets.text import plain_entry
 from facesieve.gui.workbench.pin import Pin
 
 LONGEST_NAME = 16
@@ -22,12 +22,12 @@ LONGEST_NAME = 16
 class Presets(QObject):
     """`chooser` names the preset in use, and has the menu."""
 
-    def __init__(self, models: Models, pin: Pin) -> None:
-        super().__init__(models.window)
-        self._models, self._pin = models, pin
+    def __init__(self, document: Document, pin: Pin) -> None:
+        super().__init__(document.window)
+        self._document, self._pin = document, pin
         self._known = {name: load_preset(name) for name in shipped_presets()}
         self._name = "custom"
-        actions = models.actions
+        actions = document.actions
         menu = actions.submenu("Analysis", "Preset")
         for name in self._known:
             actions.add(menu, name, partial(self.load, name), hint=f"Use the preset '{name}'")
@@ -50,7 +50,7 @@ class Presets(QObject):
             "Pin", self._pinning.trigger, tip=self._pinning.statusTip(), checkable=True
         )
         pin.changed.connect(self._follow_pin)
-        models.settings.changed.connect(self._follow_settings)
+        document.settings.changed.connect(self._follow_settings)
         self._follow_settings()
 
     def load(self, source: str | Path) -> None:
@@ -59,20 +59,20 @@ class Presets(QObject):
         try:
             preset = load_any(source)
         except FacesieveError as error:
-            self._models.messages.error(str(error), key="preset")
+            self._document.messages.error(str(error), key="preset")
             return
-        self._models.messages.withdraw("preset")
+        self._document.messages.withdraw("preset")
         self._know(Path(source).name, preset)
-        self._models.settings.set(preset, "preset")
+        self._document.settings.set(preset, "preset")
 
     def save(self, path: Path) -> None:
         try:
-            save_preset(self._models.settings.preset, path)
+            save_preset(self._document.settings.preset, path)
         except FacesieveError as error:
-            self._models.messages.error(str(error), key="preset")
+            self._document.messages.error(str(error), key="preset")
             return
-        self._models.messages.say(f"Saved {path}")
-        self._know(path.name, self._models.settings.preset)
+        self._document.messages.say(f"Saved {path}")
+        self._know(path.name, self._document.settings.preset)
         self._follow_settings()
 
     def _know(self, name: str, preset: Preset) -> None:
@@ -80,21 +80,21 @@ class Presets(QObject):
 
     def _ask_to_load(self) -> None:
         kinds, folder = "Presets and exports (*.toml *.h5 *.hdf5)", recall("save folder", "")
-        file, _ = QFileDialog.getOpenFileName(self._models.window, "Load a preset", folder, kinds)
+        file, _ = QFileDialog.getOpenFileName(self._document.window, "Load a preset", folder, kinds)
         if file:
             self.load(Path(file))
 
     def _ask_to_save(self) -> None:
-        window = self._models.window
+        window = self._document.window
         if path := ask_save_path(window, "Save the preset", "preset.toml", "Presets (*.toml)"):
             self.save(path)
 
     def _set_pinned(self, pinned: bool) -> None:
-        self._pin.set(self._models.settings.preset if pinned else None)
+        self._pin.set(self._document.settings.preset if pinned else None)
 
     def _use_pinned(self) -> None:
         if self._pin.preset:
-            self._models.settings.set(self._pin.preset, "preset")
+            self._document.settings.set(self._pin.preset, "preset")
 
     def _follow_pin(self) -> None:
         pinned = self._pin.preset is not None
@@ -104,7 +104,7 @@ class Presets(QObject):
 
     def _follow_settings(self) -> None:
         same = [
-            name for name, known in self._known.items() if known == self._models.settings.preset
+            name for name, known in self._known.items() if known == self._document.settings.preset
         ]
         if same and self._name not in same:
             self._name = same[0]

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QListWidget, QStackedWidget
 
-from facesieve.core.judge import Judgement
-from facesieve.core.workbench import breakdowns, curves
-from facesieve.core.workbench.breakdowns import Table
-from facesieve.core.workbench.curves import Chart
-from facesieve.core.workbench.knobs import Knob
-from facesieve.gui.models.models import Models
-from facesieve.gui.saving import offer_picture, save_picture
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import button, column, frameless, row
+from facesieve.core.evaluation import breakdowns, curves
+from facesieve.core.evaluation.bounds import Bound
+from facesieve.core.evaluation.breakdowns import Table
+from facesieve.core.evaluation.curves import Chart
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.gui.document import Document
+from facesieve.gui.widgets.basic import button, column, frameless, row
+from facesieve.gui.widgets.saving import offer_picture, save_picture
+from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.live import LiveView
 from facesieve.gui.workbench.pin import Pin
@@ -28,9 +28,9 @@ Page = Callable[[Judgement], Table | Chart]
 
 
 class Results(LiveView):
-    def __init__(self, models: Models, pin: Pin) -> None:
-        super().__init__(models)
-        self._pin, dataset = pin, models.dataset
+    def __init__(self, document: Document, pin: Pin) -> None:
+        super().__init__(document)
+        self._pin, dataset = pin, document.dataset
         names = [recording.name for recording in dataset.recordings]
         self._pages: dict[str, Page] = {
             "Funnel": breakdowns.funnel_table,
@@ -52,8 +52,8 @@ class Results(LiveView):
         self.pages.setCurrentRow(0)
         self.pages.currentRowChanged.connect(self.refresh)
         self.table = FigureTable()
-        self.table.asked.connect(partial(open_examples, models))
-        offer_picture(self.table, "table", models.messages)
+        self.table.asked.connect(partial(open_examples, document))
+        offer_picture(self.table, "table", document.messages)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
         self.note = plain_label(faint=True, wrap=True)
@@ -72,7 +72,7 @@ class Results(LiveView):
 
         plot = Plot()
         plot.chosen.connect(self._take_threshold)
-        offer_picture(plot, "plot", self._models.messages)
+        offer_picture(plot, "plot", self._document.messages)
         self._stack.addWidget(plot)
         return plot
 
@@ -93,30 +93,30 @@ class Results(LiveView):
         else:
             self.plot.show_chart(page)
             self._stack.setCurrentWidget(self.plot)
-            note += " Click a point to take it." * any(series.knob for series in page.series)
+            note += " Click a point to take it." * any(series.bound for series in page.series)
         self.note.setText(note)
         for mover in (self.earlier, self.later):
             mover.setVisible(page.title == "Funnel")
 
     def _move(self, step: int) -> None:
-        preset, chosen = self._models.settings.preset, self.table.currentIndex().row()
+        preset, chosen = self._document.settings.preset, self.table.currentIndex().row()
         enabled, order = preset.enabled_filters, list(preset.filters)
         if chosen < 1:
-            self._models.messages.say("Select a filter's name in the funnel first.")
+            self._document.messages.say("Select a filter's name in the funnel first.")
         elif 1 <= chosen + step <= len(enabled) and chosen <= len(enabled):
             one, other = (order.index(enabled[place - 1]) for place in (chosen, chosen + step))
             order[one], order[other] = order[other], order[one]
             filters = {name: preset.filters[name] for name in order}
-            self._models.settings.set(replace(preset, filters=filters), "funnel order")
+            self._document.settings.set(replace(preset, filters=filters), "funnel order")
             self.table.setCurrentIndex(self.table.model().index(chosen + step, 0))
             self.refresh()
 
-    def _take_threshold(self, knob: Knob, value: float) -> None:
-        self._models.settings.set(knob.set(self._models.settings.preset, value), knob.title)
+    def _take_threshold(self, bound: Bound, value: float) -> None:
+        self._document.settings.set(bound.set(self._document.settings.preset, value), bound.title)
 
     def _save(self) -> None:
         name = self.pages.currentItem().text().lower().replace(" ", "_")
-        save_picture(self._stack, name, self._models.messages)
+        save_picture(self._stack, name, self._document.messages)
 
 
 def _chart(make: Callable[[Judgement], Chart], judgement: Judgement) -> Table | Chart:

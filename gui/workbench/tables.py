@@ -9,9 +9,9 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from facesieve.core.workbench.breakdowns import Cell, Table
-from facesieve.gui import theme
-from facesieve.gui.widgets import tint
+from facesieve.core.evaluation.breakdowns import Cell, Table
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import tint
 from facesieve.gui.workbench.gallery import Index
 
 BAR_WIDTH = 170

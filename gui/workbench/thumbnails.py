@@ -7,13 +7,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.patches import distance_of, patch, square_around
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.workbench.patches import distance_of, patch, square_around
-from facesieve.datasets.dataset import Dataset
-from facesieve.gui.models.models import Models
+from facesieve.datasets.recordings.dataset import Dataset
+from facesieve.gui.document import Document
 from facesieve.gui.panes.colouring import depth_colours
-from facesieve.gui.panes.drawing import to_image
+from facesieve.gui.widgets.drawing import to_image
 
 SIDE = 96
 MOST_KEPT = 600  # about 45 MB
@@ -34,9 +34,9 @@ def pictures(frame: Frame, box: Box, area: Box, side: int) -> dict[str, np.ndarr
 class Thumbnails(QObject):
     arrived = Signal()
 
-    def __init__(self, models: Models, parent: QObject) -> None:
+    def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
-        self._models = models
+        self._document = document
         self._kept: OrderedDict[tuple[int, Box], list[QImage]] = OrderedDict()
         self._waiting: list[tuple[int, Box]] = []
         self._busy = False
@@ -54,9 +54,9 @@ class Thumbnails(QObject):
 
     def _cut_next(self) -> None:
         if self._waiting and not self._busy:
-            self._busy, index, dataset = True, self._waiting[0][0], self._models.dataset
+            self._busy, index, dataset = True, self._waiting[0][0], self._document.dataset
             boxes = [box for frame, box in self._waiting if frame == index]
-            self._models.tasks.run(lambda: _cut(dataset, index, boxes), self._keep)
+            self._document.tasks.run(lambda: _cut(dataset, index, boxes), self._keep)
 
     def _keep(self, cut: dict[tuple[int, Box], list[QImage]]) -> None:
         self._kept.update(cut)

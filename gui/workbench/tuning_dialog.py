@@ -15,13 +15,13 @@ from PySide6.QtWidgets import (
 )
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.tuning import DEFAULT_LOSS, LARGEST_LOSS, Tuning, tune
-from facesieve.core.workbench.knobs import knobs
-from facesieve.core.workbench.tuning_text import tuning_table, verdict_line
-from facesieve.gui.memory import recall, remember
-from facesieve.gui.models.models import Models
-from facesieve.gui.text import plain_label
-from facesieve.gui.widgets import STRETCH, chip, colour_of, column, heading, row
+from facesieve.core.evaluation.bounds import bounds
+from facesieve.core.tuning.summary import tuning_table, verdict_line
+from facesieve.core.tuning.tune import DEFAULT_LOSS, LARGEST_LOSS, Tuning, tune
+from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall, remember
+from facesieve.gui.widgets.basic import STRETCH, chip, colour_of, column, heading, row
+from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
 
@@ -31,33 +31,33 @@ LOCK = 3  # the column
 class TuningDialog(QDialog):
     """It starts at once, and again whenever the loss or a lock changes."""
 
-    def __init__(self, models: Models, pin: Pin) -> None:
-        super().__init__(models.window)
+    def __init__(self, document: Document, pin: Pin) -> None:
+        super().__init__(document.window)
         self.setWindowTitle("Auto-tune")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._models, self._pin = models, pin
-        self._start, self._dropped = models.settings.preset, threading.Event()
+        self._document, self._pin = document, pin
+        self._start, self._dropped = document.settings.preset, threading.Event()
         self.tuning: Tuning | None = None
         self.loss = QDoubleSpinBox(
             decimals=1, singleStep=0.5, maximum=LARGEST_LOSS, suffix=" points"
         )
         self.loss.setKeyboardTracking(False)
         self.loss.setValue(recall("tuning loss", DEFAULT_LOSS))
-        self.knobs = QTreeWidget()
-        self.knobs.setRootIsDecorated(False)
-        self.knobs.setHeaderLabels(["Setting", "Now", "Tuned", "Lock"])
-        self.knobs.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.knobs.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.knobs.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.knobs.header().setStretchLastSection(False)
-        self.knobs.setStyleSheet("::indicator:unchecked { border: 1px solid gray }")
+        self.bounds = QTreeWidget()
+        self.bounds.setRootIsDecorated(False)
+        self.bounds.setHeaderLabels(["Setting", "Now", "Tuned", "Lock"])
+        self.bounds.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.bounds.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.bounds.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.bounds.header().setStretchLastSection(False)
+        self.bounds.setStyleSheet("::indicator:unchecked { border: 1px solid gray }")
         self.items = {}
-        for knob in knobs(self._start):
-            item = self.items[knob] = QTreeWidgetItem(
-                self.knobs, [knob.title, knob.text(self._start)]
+        for bound in bounds(self._start):
+            item = self.items[bound] = QTreeWidgetItem(
+                self.bounds, [bound.title, bound.text(self._start)]
             )
-            item.setIcon(0, chip(colour_of(knob.quantity.part)))
-            locked = knob.name in recall("tuning locks", [""])
+            item.setIcon(0, chip(colour_of(bound.quantity.part)))
+            locked = bound.name in recall("tuning locks", [""])
             item.setCheckState(LOCK, Qt.CheckState.Checked if locked else Qt.CheckState.Unchecked)
         self.verdict, self._bar = heading(), QProgressBar(textVisible=False)
         self._bar.setMaximumHeight(6)
@@ -70,24 +70,32 @@ class TuningDialog(QDialog):
         buttons.accepted.connect(self._use)
         buttons.rejected.connect(self.reject)
         goal = plain_label("The fewest false positives, for a loss in detection rate of at most")
-        parts = self.knobs, self._bar, self.verdict, self.figures, self.note, self.warnings, buttons
+        parts = (
+            self.bounds,
+            self._bar,
+            self.verdict,
+            self.figures,
+            self.note,
+            self.warnings,
+            buttons,
+        )
         self.setLayout(
             column(row(goal, self.loss, STRETCH, spacing=8), *parts, spacing=8, margin=12)
         )
         self.resize(600, 620)
         self.loss.valueChanged.connect(self._tune)
-        self.knobs.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)
+        self.bounds.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)
         self._tune()
 
     def done(self, result: int) -> None:
         self._dropped.set()
-        self._models.tasks.cancel(self)
+        self._document.tasks.cancel(self)
         super().done(result)
 
     def _tune(self) -> None:
         self._dropped.set()
         self._dropped = dropped = threading.Event()
-        tasks, judgement = self._models.tasks, self._models.analysis.detached()
+        tasks, judgement = self._document.tasks, self._document.analysis.detached()
         locked = [k.name for k, item in self.items.items() if item.checkState(LOCK).value]
         remember("tuning loss", self.loss.value())
         remember("tuning locks", locked)
@@ -108,7 +116,7 @@ class TuningDialog(QDialog):
                 raise FacesieveError("Tuning was stopped.")
             tasks.post(partial(show_progress, done, total))
 
-        recordings, loss = self._models.dataset.recording_index, self.loss.value()
+        recordings, loss = self._document.dataset.recording_index, self.loss.value()
         waiting = int((judgement.labels.checked & ~judgement.analysed).sum())
         work = partial(
             tune, judgement, recordings, loss=loss, locked=locked, on_progress=on_progress
@@ -117,8 +125,8 @@ class TuningDialog(QDialog):
 
     def _present(self, waiting: int, tuning: Tuning) -> None:
         self.tuning, table = tuning, tuning_table(tuning)
-        for knob, item in self.items.items():
-            item.setText(2, knob.text(tuning.preset) if knob in tuning.changed else "")
+        for bound, item in self.items.items():
+            item.setText(2, bound.text(tuning.preset) if bound in tuning.changed else "")
             item.setFont(2, self.verdict.font())
         self._bar.hide()
         self.verdict.setText(verdict_line(tuning))
@@ -138,5 +146,5 @@ class TuningDialog(QDialog):
         if self.tuning:
             if self._pin.preset is None:
                 self._pin.set(self.tuning.start)
-            self._models.settings.set(self.tuning.preset, "tuning")
+            self._document.settings.set(self.tuning.preset, "tuning")
             self.accept()

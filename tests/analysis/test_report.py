@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 import pytest
 
 import facesieve
-from facesieve.analysis.report import write_report
-from facesieve.core.preset import Preset
+from facesieve.analysis.report.page import write_report
+from facesieve.core.pipeline.preset import Preset
 
 PRESET = Preset().with_only_detectors(["net"]).with_only_filters(["size", "std"])
 NAME = "a &amp; b's"

@@ -17,8 +17,8 @@ from facesieve import FacesieveError, Preset
 from facesieve.analysis import jobs
 from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.workers import InProcess, Process, WorkerDied
-from facesieve.core.models import shipped_model
-from facesieve.core.segmentation import SegmentationSettings, segment_frame
+from facesieve.core.imaging.segmentation import SegmentationSettings, segment_frame
+from facesieve.core.model_files import shipped_model
 from support import ROOT
 
 CHEAP = Preset(eyes="detector").with_only_detectors(["net"]).with_only_filters(["size", "std"])

@@ -10,9 +10,9 @@ from skimage.data import astronaut
 from facesieve.analysis.training import labelled_data, training_data
 from facesieve.cli.main import main
 from facesieve.core.geometry import Box
-from facesieve.core.models import load_model
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.model_files import load_model
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
 from support import shared
 
 HEADER = "file,x,y,width,height,right_eye_x,right_eye_y,left_eye_x,left_eye_y,ignore,checked"

@@ -20,7 +20,7 @@ def test_rows_above_the_floor_with_or_without_eyes(tmp_path):
     wanted = [[1, 2, 30, 40, 9, 9, 20, 9, 0.5], [5, 6, 30, 40, *[np.nan] * 4, 0.25]]
     np.testing.assert_array_equal(detect(table, "a.png"), wanted)
     assert len(detect(table, "a.png", floor=0.3)) == 1
-    assert detect(table, "b.png").shape == detect(table, "c.png").shape == (0, 9)
+    assert detect(table, "b.png").shape == detect(table, "c.png").shape == (0, 12)
 
 
 def test_names_may_be_absolute_bare_or_start_from_the_files_folder(tmp_path):

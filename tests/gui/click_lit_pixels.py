@@ -8,11 +8,11 @@ import numpy as np
 from hand import Hand, wait_until
 from PySide6.QtCore import QPoint
 
-from facesieve.core.preset import Preset
-from facesieve.gui.app import make_application
-from facesieve.gui.main_window import MainWindow
+from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.models.analysis import Analysis
-from facesieve.gui.opening import Request
+from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 
 Analysis.start = lambda _: None
 Analysis.in_process = True
@@ -21,7 +21,7 @@ window = MainWindow(Preset())
 window.resize(1280, 720)
 window.show()
 window.opener.open(Request(Path(sys.argv[1])))
-wait_until(lambda: window.workspace and window.workspace.complete and window.models.frames.frame)
+wait_until(lambda: window.workspace and window.workspace.complete and window.document.frames.frame)
 hand, ratio = Hand(window), window.devicePixelRatioF()
 assert ratio == float(sys.argv[2])
 assert (window.width(), window.height()) == (1280, 720)

@@ -9,10 +9,10 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from facesieve.core.preset import Preset
-from facesieve.gui.main_window import MainWindow
+from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.models.analysis import Analysis
-from facesieve.gui.opening import Request
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 from support import shared
 
 PATIENCE_MS = 240_000  # kernels may have to compile
@@ -75,12 +75,12 @@ def drawn(tmp_path):
 
 @pytest.fixture
 def settle(qtbot):
-    """`settle(models)` returns once the analysis and every task have finished, and are shown."""
+    """`settle(document)` returns once the analysis and every task have finished, and are shown."""
 
-    def wait(models):
+    def wait(document):
         def quiet():
-            analyser, judgement = models.analysis.analyser, models.analysis.judgement
-            idle = analyser.wait(0) and not models.tasks.busy and judgement is not None
+            analyser, judgement = document.analysis.analyser, document.analysis.judgement
+            idle = analyser.wait(0) and not document.tasks.busy and judgement is not None
             return idle and judgement.measurements is analyser.measurements
 
         for _ in range(2):  # a result may start another task
@@ -106,14 +106,14 @@ def export(settle):
         QTimer.singleShot(0, answer)
         hand.key("Ctrl+E")
         hand.window.activateWindow()
-        settle(hand.window.models)
+        settle(hand.window.document)
 
     return through_the_dialog
 
 
 @pytest.fixture
 def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
-    """`open_window(folder).models`, analysed and shown. It is closed after the test.
+    """`open_window(folder).document`, analysed and shown. It is closed after the test.
 
     By default the preset is SFD and SIZE, and "last" is the one last in use. Only what it enables
     is measured, unless `everything` is set. Other keywords are those of `Request`.
@@ -138,7 +138,7 @@ def open_window(qtbot, monkeypatch, settle, no_leaked_widgets):
         if window.workspace:
             qtbot.waitUntil(lambda: window.workspace.complete, timeout=PATIENCE_MS)
             if analysed:
-                settle(window.models)
+                settle(window.document)
         return window
 
     yield open_

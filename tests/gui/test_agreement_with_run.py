@@ -8,8 +8,8 @@ import numpy as np
 from hand import wait_until
 
 import facesieve
-from facesieve.core.preset import Merging, Preset
-from facesieve.core.workbench.knobs import knobs
+from facesieve.core.evaluation.bounds import bounds
+from facesieve.core.pipeline.preset import Merging, Preset
 from facesieve.gui.workbench.controls import Controls
 from support import command
 
@@ -30,10 +30,10 @@ def random_preset(random):
         segmentation=replace(preset.segmentation, weight=2.0 if random.random() < 0.8 else 1.0),
     )
     preset = replace(preset, filters={name: preset.filters[name] for name in names})
-    for knob in knobs(preset):
+    for bound in bounds(preset):
         if random.random() < 0.3:
-            at = np.clip(knob.quantity.position(knob.value(preset)), 0, 1) + random.normal(0, 0.2)
-            preset = knob.set(preset, knob.quantity.value_at(at))
+            at = np.clip(bound.quantity.position(bound.value(preset)), 0, 1) + random.normal(0, 0.2)
+            preset = bound.set(preset, bound.quantity.value_at(at))
     return preset.with_poses() if random.random() < 0.4 else preset
 
 
@@ -56,20 +56,26 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
     monkeypatch.setattr("facesieve.analysis.analyser.with_everything", more)
     random, outcomes = np.random.default_rng(6), set()
     window = open_window(synthetic, preset=random_preset(random), everything=True)
-    models, controls, status = window.models, window.findChild(Controls), window.workspace.status
-    results = models.tabs.open("Results")
-    export = next(a for _, a in models.actions.menus.entries() if a.text() == "Export HDF5…")
+    document, controls, status = (
+        window.document,
+        window.findChild(Controls),
+        window.workspace.status,
+    )
+    results = document.tabs.open("Results")
+    export = next(a for _, a in document.actions.menus.entries() if a.text() == "Export HDF5…")
     file, from_run = tmp_path / "preset.toml", tmp_path / "run.h5"
     for number in range(PRESETS):
-        models.settings.set(random_preset(random))
-        settle(models)
+        document.settings.set(random_preset(random))
+        settle(document)
         wait_until(lambda: results.current)
-        facesieve.save_preset(models.settings.preset, file)
+        facesieve.save_preset(document.settings.preset, file)
         facesieve.run(synthetic, file, workers=0, cache=False).export(from_run)
         ran, from_window = tables(from_run), tmp_path / f"window{number}.h5"
-        monkeypatch.setattr("facesieve.gui.exporting.ask_save_path", lambda *_, to=from_window: to)
+        monkeypatch.setattr(
+            "facesieve.gui.exporting.results.ask_save_path", lambda *_, to=from_window: to
+        )
         export.trigger()
-        settle(models)
+        settle(document)
 
         exported = tables(from_window)
         assert exported.keys() == ran.keys()

@@ -15,10 +15,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from facesieve.core.geometry import Box
-from facesieve.core.labels import Face, FrameLabels
-from facesieve.core.preset import Preset
-from facesieve.datasets.dataset import Dataset, open_dataset
-from facesieve.datasets.labels import DatasetLabels
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.preset import Preset
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 from facesieve.gui.labelling.edits import from_eyes
 from facesieve.gui.panes.colouring import HOLE_GREYS
 from facesieve.gui.panes.pictures import Layer
@@ -55,7 +55,7 @@ def test_a_click_on_a_lit_pixel_is_that_pixel_in_every_pane_and_after_export(
     for hand.layer in Layer:
         hand.key("Del")
         hand.click(*LIT)
-        (face,) = hand.window.models.labels.current.faces
+        (face,) = hand.window.document.labels.current.faces
         assert (face.right_eye, face.left_eye) == LIT
     export(hand, tmp_path / "out.h5")
     (face,) = DatasetLabels(open_dataset(lit), replacement=tmp_path / "out.h5").get(0).faces
@@ -121,7 +121,7 @@ def test_the_marker_never_hides_the_pupil_and_crosshair_and_loupe_stay(open_wind
     loupe = hand.window.workspace.face_panel.loupes["right_eye"]
     for act in (lambda: hand.drag((300, 200), (298, 195)), lambda: hand.key("Shift+Right")):
         act()
-        eye = hand.window.models.labels.current.faces[0].right_eye
+        eye = hand.window.document.labels.current.faces[0].right_eye
         shown, pointer = pixels(hand.pane).astype(int), hand.pane.place_of((298, 195))
         assert abs(pixel_at(hand.pane, eye).astype(int) - grey).max() < 3
         assert (pixels(loupe)[loupe.height() // 2, loupe.width() // 2] == grey).all()
@@ -134,7 +134,7 @@ def test_the_marker_never_hides_the_pupil_and_crosshair_and_loupe_stay(open_wind
 def test_eyes_go_with_their_face_where_two_overlap(open_window, drawn):
     hand = Hand(open_window(drawn(np.zeros((480, 640, 3), np.uint8)), preset=Preset()))
     one, other = from_eyes((250, 200), (310, 200)), from_eyes((320, 230), (380, 230))
-    labels = hand.window.models.labels
+    labels = hand.window.document.labels
     labels.edit({0: FrameLabels((one, other))}, "two faces")
     hand.drag((400, 310), (450, 350))
     assert labels.current.faces[0] == one
@@ -148,17 +148,17 @@ def test_eyes_go_with_their_face_where_two_overlap(open_window, drawn):
 
 def test_undo_and_redo_bring_everything_back_and_go_to_the_change(open_window, small_copy):
     hand = Hand(open_window(small_copy("sofa", 2, labels=False), preset=Preset()))
-    models = hand.window.models
+    document = hand.window.document
     hand.click((500, 400), (540, 400))
-    drawn = models.labels.current
+    drawn = document.labels.current
     hand.key("Ctrl+Z")
-    assert models.labels.current == FrameLabels()
+    assert document.labels.current == FrameLabels()
     hand.key("Ctrl+Shift+Z")
-    assert models.labels.current == drawn
+    assert document.labels.current == drawn
     hand.key("D")
     hand.wheel((20, 20), 8)
     hand.key("Ctrl+Z")
-    assert (models.frames.index, models.labels.current) == (0, FrameLabels())
+    assert (document.frames.index, document.labels.current) == (0, FrameLabels())
     assert hand.window.workspace.scene.viewport.visible.contains((520, 400))
 
 
@@ -168,12 +168,12 @@ def test_labels_are_identical_after_detectors_ran_and_the_dataset_was_reopened(
     folder = small_copy("sofa", 2)
     hand = Hand(open_window(folder, preset=Preset()))
     hand.click((40, 400), (70, 402))
-    models, before = hand.window.models, hand.window.models.labels.source.all()
-    models.settings.set(Preset().with_only_detectors(["sfd"]))
-    settle(models)
-    assert len(models.analysis.judgement) > 0
+    document, before = hand.window.document, hand.window.document.labels.source.all()
+    document.settings.set(Preset().with_only_detectors(["sfd"]))
+    settle(document)
+    assert len(document.analysis.judgement) > 0
     hand.window.close()
-    assert open_window(folder).models.labels.source.all() == before
+    assert open_window(folder).document.labels.source.all() == before
 
 
 def test_a_hundred_thousand_pictures_cost_no_more_widgets_or_decoding_than_a_few(
@@ -189,28 +189,28 @@ def test_a_hundred_thousand_pictures_cost_no_more_widgets_or_decoding_than_a_few
         os.link(sources[number % 20], f"{many}/{number}.png")
     loads, load = [], Dataset.load
     monkeypatch.setattr(Dataset, "load", lambda own, i: loads.append(i) or load(own, i))
-    monkeypatch.setattr("facesieve.analysis.agenda.Agenda.claim_next", lambda _: None)
+    monkeypatch.setattr("facesieve.analysis.schedule.Schedule.claim_next", lambda _: None)
     widgets = []
     for folder in (few, many):
         before = len(QApplication.allWidgets())
         hand = Hand(open_window(folder, preset=Preset(), analysed=False))
         loads.clear()
         hand.key("End", "A", "A")
-        wait_until(lambda: hand.window.models.frames.frame)  # noqa: B023
+        wait_until(lambda: hand.window.document.frames.frame)  # noqa: B023
         widgets.append(len(QApplication.allWidgets()) - before)
-        assert hand.window.models.frames.frame.colour[0, 0, 0] == 17
+        assert hand.window.document.frames.frame.colour[0, 0, 0] == 17
         assert len(loads) < 12
-    assert hand.window.models.frames.frame.id == "99997.png"
+    assert hand.window.document.frames.frame.id == "99997.png"
     assert widgets[0] == widgets[1]
 
 
 def test_outcomes_add_up_to_the_kept_candidates(open_window, small_copy, export, tmp_path):
     hand = Hand(open_window(small_copy("sofa", 3)))
-    models, status = hand.window.models, hand.window.workspace.status
+    document, status = hand.window.document, hand.window.workspace.status
     stray = FrameLabels((Face(Box(20, 380, 60, 80), (35, 410), (65, 410)),), checked=True)
-    found = FrameLabels(models.labels.get(0).faces[:1], checked=True)
-    models.labels.edit({0: found, 1: stray, 2: FrameLabels(checked=True)}, "three frames")
-    totals = models.analysis.judgement.totals
+    found = FrameLabels(document.labels.get(0).faces[:1], checked=True)
+    document.labels.edit({0: found, 1: stray, 2: FrameLabels(checked=True)}, "three frames")
+    totals = document.analysis.judgement.totals
     assert (totals.hits, totals.false_positives, totals.extras, totals.ignored) == (1, 2, 0, 0)
     assert (status.rate.text(), status.false_positives.text()) == ("DR 50.0%", "FP 2")
     export(hand, tmp_path / "out.h5")

@@ -15,10 +15,10 @@ from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from facesieve.core.preset_file import preset_text
-from facesieve.datasets.dataset import open_dataset
-from facesieve.datasets.labels import DatasetLabels
-from facesieve.gui.opening import Request, recent_visits
+from facesieve.core.pipeline.preset_file import preset_text
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
+from facesieve.gui.shell.opening import Request, recent_visits
 from facesieve.gui.workbench.controls import Controls
 from facesieve.gui.workbench.histogram import Histogram
 
@@ -38,21 +38,21 @@ def test_open_label_toggle_drag_export_and_reopen(
 ):
     folder, window = small_copy("sofa", 3, labels=False), open_window()
     drop(window, folder)
-    hand, models, status = Hand(window), window.models, window.workspace.status
-    settle(models)
+    hand, document, status = Hand(window), window.document, window.workspace.status
+    settle(document)
 
     for _ in range(2):
         hand.look()
         hand.click((454, 78), (471, 78))  # the face that SFD misses
         hand.key("Space")
-    assert [len(labels.faces) for labels in models.labels.source.all().values()] == [2, 2]
+    assert [len(labels.faces) for labels in document.labels.source.all().values()] == [2, 2]
     assert status.rate.text() == "DR 50.0%"
 
     size = window.findChild(Controls).filters["size"]
     hand.click_on(size.fold)
     width = size.findChild(Histogram)
     hand.drag_on(width, *(QPoint(round(width.x_of(value)), 20) for value in (0.35, 0.09)))
-    limit = models.settings.preset.filters["size"].limits["width"].high
+    limit = document.settings.preset.filters["size"].limits["width"].high
     assert limit == pytest.approx(0.09, rel=0.1)
     assert status.rate.text() == "DR 0.0%"
     for rate in ("DR 50.0%", "DR 0.0%"):
@@ -64,12 +64,12 @@ def test_open_label_toggle_drag_export_and_reopen(
         assert file["frames"]["checked"].tolist() == [1, 1, 0]
         assert len(file["labels"]) == 4
         assert file["candidates"]["size_verdict"].tolist() == [1, 1, 1]
-        assert file.attrs["preset"] == preset_text(models.settings.preset)
+        assert file.attrs["preset"] == preset_text(document.settings.preset)
 
-    labels, preset = models.labels.source.all(), models.settings.preset
+    labels, preset = document.labels.source.all(), document.settings.preset
     hand.key("Ctrl+Q")
     assert not window.isVisible()
-    again = open_window(folder, preset="last").models
+    again = open_window(folder, preset="last").document
     assert (again.labels.source.all(), again.settings.preset) == (labels, preset)
     assert again.frames.index == 2
     exported = DatasetLabels(open_dataset(folder), replacement=tmp_path / "out.h5")

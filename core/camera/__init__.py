@@ -1,0 +1,1 @@
+"""Lenses, calibration, and moving depth onto the colour picture."""

@@ -1,0 +1,136 @@
+"""What is known about a sensor's two cameras and the way from one to the other."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facesieve.core.camera.orientation import Size
+from facesieve.core.camera.pinhole import Camera
+
+IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+
+def numbers(values: ArrayLike, *counts: int) -> tuple[float, ...]:
+    """Flat and hashable. Raises ValueError unless they are finite and one of `counts` long."""
+    flat = np.asarray(values, float).ravel()
+    if len(flat) not in counts:
+        raise ValueError(f"{len(flat)} numbers stand where {counts[0]} are expected")
+    if not np.isfinite(flat).all():
+        raise ValueError("a number is not finite")
+    return tuple(flat.tolist())
+
+
+@dataclass(frozen=True)
+class Lens:
+    """One camera. A principal point of NaN stands for the centre of the picture.
+
+    `distortion` is OpenCV's k1, k2, p1, p2, k3, k4, k5, k6. Herrera's toolbox applies it from
+    pixel to ray instead, which `inverse_distortion` says. `size` is that of the pictures it was
+    calibrated on, and `crop_keeps` the side that spans the same angle at other aspect ratios.
+    """
+
+    camera: Camera
+    size: Size | None = None
+    distortion: tuple[float, ...] = ()
+    inverse_distortion: bool = False
+    crop_keeps: Literal["width", "height"] | None = None
+
+    def __post_init__(self) -> None:
+        if not (0 < self.camera.fx < math.inf and 0 < self.camera.fy < math.inf):
+            raise ValueError("the focal length is not a positive number")
+        if self.size is not None and min(self.size) <= 0:
+            raise ValueError("the picture's size is not positive")
+
+    @classmethod
+    def from_matrix(
+        cls, matrix: ArrayLike, size: ArrayLike | None = None, distortion: ArrayLike = ()
+    ) -> "Lens":
+        """From a row-major 3 x 3 camera matrix. Raises ValueError if it is not one."""
+        fx, _, cx, _, fy, cy, *last_row = numbers(matrix, 9)
+        if last_row != [0, 0, 1]:
+            raise ValueError("the camera matrix does not end in 0, 0, 1; it may be transposed")
+        terms = numbers(distortion, 5, 0, 4, 8, 12, 14)[:8]
+        width, height = (0, 0) if size is None else numbers(size, 2)
+        return cls(
+            Camera(fx, fy, cx, cy),
+            None if size is None else (int(width), int(height)),
+            (*terms, *[0.0] * (8 - len(terms))) if any(terms) else (),
+        )
+
+    def fits(self, size: Size) -> bool:
+        return self.size is None or same_aspect(self.size, size)
+
+    def at(self, size: Size) -> "Lens":
+        """This lens for pictures of `size`. Raises ValueError if that cannot be known."""
+        (width, height), camera = size, self.camera
+        if math.isnan(camera.cx):
+            camera = replace(camera, cx=(width - 1) / 2, cy=(height - 1) / 2)
+        elif self.size is not None and self.size != size:
+            old_width, old_height = self.size
+            if not self.fits(size) and self.crop_keeps is None:
+                raise ValueError(
+                    f"its camera was calibrated at {old_width}x{old_height}, "
+                    f"but the picture is {width}x{height}"
+                )
+            scale = height / old_height if self.crop_keeps == "height" else width / old_width
+            camera = Camera(
+                camera.fx * scale,
+                camera.fy * scale,
+                (camera.cx - (old_width - 1) / 2) * scale + (width - 1) / 2,
+                (camera.cy - (old_height - 1) / 2) * scale + (height - 1) / 2,
+            )
+        return replace(self, camera=camera, size=size)
+
+
+def same_aspect(one: Size, other: Size) -> bool:
+    return math.isclose(one[0] * other[1], one[1] * other[0], rel_tol=0.01)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """X_colour = `rotation` (row-major) X_depth + `translation`, in metres.
+
+    `depth_shift` is added to every depth. `disparity` turns raw Kinect disparity into metres.
+    `nominal` marks a data sheet's values, which say nothing of how a recording was processed.
+    """
+
+    colour: Lens | None = None
+    depth: Lens | None = None
+    rotation: tuple[float, ...] = IDENTITY
+    translation: tuple[float, ...] | None = None
+    depth_shift: float = 0.0
+    disparity: Callable[[np.ndarray], np.ndarray] | None = None
+    nominal: bool = False
+
+    @property
+    def can_register(self) -> bool:
+        return None not in (self.colour, self.depth, self.translation)
+
+    def shared_lens(self, size: Size) -> Lens:
+        """The lens of a grid that colour and depth share. Some drivers use the depth camera's."""
+        lenses = [lens for lens in (self.colour, self.depth) if lens is not None]
+        return next((lens for lens in lenses if lens.fits(size)), lenses[0]).at(size)
+
+
+def disparity_to_metres(
+    disparity: np.ndarray,
+    *,
+    c: np.ndarray,
+    alpha: np.ndarray,
+    beta: np.ndarray,
+    offset: np.ndarray,
+) -> np.ndarray:
+    """H x W float32 metres from raw Kinect disparity, NaN where that is 2047 or more.
+
+    Herrera, Kannala and Heikkilä (2012). `beta` and `offset` are H x W, or empty.
+    """
+    d = disparity.astype(np.float32)
+    if alpha.size and beta.size:
+        d += beta * np.exp(float(alpha[0]) - float(alpha[1]) * d)
+    inverse = float(c[0]) + float(c[1]) * d
+    inverse[(disparity >= 2047) | (inverse <= 0)] = np.nan
+    return 1 / inverse + offset if offset.size else 1 / inverse

@@ -1,0 +1,1 @@
+"""What the sliding-window cascades FL, NPD and SN share."""

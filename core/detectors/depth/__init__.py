@@ -1,0 +1,1 @@
+"""What the depth-only detectors REGION and PIXEL share."""

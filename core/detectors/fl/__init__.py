@@ -1,0 +1,1 @@
+"""The detector FL, and its training."""

@@ -1,0 +1,1 @@
+"""The detector NET, and its training."""

@@ -1,0 +1,1 @@
+"""The detector NPD, and its training."""

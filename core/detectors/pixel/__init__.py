@@ -1,0 +1,1 @@
+"""The detector PIXEL, and its training."""

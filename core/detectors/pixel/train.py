@@ -1,0 +1,10 @@
+"""Trains the `pixel` detector."""
+
+from facesieve.core.detectors.depth.training import train_detector
+from facesieve.core.model_files import Model
+from facesieve.core.training.data import TrainingData
+from facesieve.core.training.job import Job
+
+
+def train(data: TrainingData, job: Job) -> Model:
+    return train_detector("pixel", data, job)

@@ -1,0 +1,1 @@
+"""The detector REGION, and its training."""

@@ -1,0 +1,1 @@
+"""The detector RF, and its training."""

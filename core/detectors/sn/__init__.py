@@ -1,0 +1,1 @@
+"""The detector SN, and its training."""

@@ -1,0 +1,1 @@
+"""Scoring candidates against labels, and explaining what was lost."""

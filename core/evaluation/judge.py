@@ -1,0 +1,178 @@
+"""The instant half of the analysis: measurements and a preset give verdicts and a score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.evaluation.scoring import Matching, Pairing, Totals
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.merging import UNUSED, Merged, merge
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.verdicts import rejections, verdicts
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """Keeps the last value of each step, so that a drag redoes only the steps that it changes."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[tuple[object, ...], Any]] = {}
+
+    def get(self, step: str, inputs: tuple[object, ...], compute: Callable[[], Value]) -> Value:
+        """`inputs` compare with ==, which for our tables is identity."""
+        last = self._last.get(step)
+        if last is None or last[0] != inputs:
+            last = self._last[step] = inputs, compute()
+        return last[1]
+
+    def copy(self) -> "Memo":
+        memo = Memo()
+        memo._last = self._last.copy()
+        return memo
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """The candidates of a dataset under one preset, in frame order. Computed as it is asked for.
+
+    Pass the last judgement's `memo` to the next to reuse whatever did not change. A memo belongs
+    to one thread.
+    """
+
+    measurements: Measurements
+    labels: LabelTable
+    preset: Preset
+    memo: Memo
+    given_pairing: Pairing | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        """A column of the measurements, for each candidate."""
+        return self._step(column, (), lambda: self.measurements[column].take(self.rows))
+
+    @cached_property
+    def merged(self) -> Merged:
+        return self._step("merged", (), partial(merge, self.measurements, self.preset))
+
+    @property
+    def rows(self) -> np.ndarray:
+        """For each candidate, the row of the measurements that stands for it."""
+        return self.merged.rows
+
+    @property
+    def frame(self) -> np.ndarray:
+        """For each candidate, its frame."""
+        return self._step("frame", (), lambda: self.measurements.frame.take(self.rows))
+
+    @cached_property
+    def analysed(self) -> np.ndarray:
+        """For each frame, whether all that the preset needs has been measured."""
+        plan = Plan.of(self.preset)
+        covering = partial(self.measurements.covering, plan)
+        return self.memo.get("analysed", (self.measurements, plan.key), covering)
+
+    def candidates_in(self, frame: int) -> range:
+        bounds = self.measurements.starts[frame : frame + 2].astype(self.rows.dtype)
+        return range(*np.searchsorted(self.rows, bounds))
+
+    def members(self, candidate: int) -> np.ndarray:
+        """The rows of the measurements that were merged into a candidate."""
+        frame = self.measurements.frame[self.rows[candidate]]
+        first, end = self.measurements.starts[frame : frame + 2]
+        return first + np.flatnonzero(self.merged.candidate_of[first:end] == candidate)
+
+    @cached_property
+    def found_by(self) -> dict[str, np.ndarray]:
+        """For each enabled detector, which candidates it has a member in."""
+        candidate_of, found = self.merged.candidate_of, {}
+        for place, name in enumerate(registry().detectors):
+            if self.preset.detectors[name].enabled:
+                own = (self.measurements["detector"] == place) & (candidate_of != UNUSED)
+                found[name] = np.zeros(len(self), bool)
+                found[name][candidate_of[own]] = True
+        return found
+
+    def rejected_by(self, name: str) -> np.ndarray:
+        """Which candidates a filter rejects, or would if it were enabled."""
+        limits = self.preset.filters[name].limits
+        compute = partial(rejections, self.measurements, name, limits)
+        every = self.memo.get(f"{name} rejects", (self.measurements, limits), compute)
+        return self._step(f"{name} rejected", (limits,), lambda: every.take(self.rows))
+
+    def verdict(self, name: str) -> np.ndarray:
+        """A filter's `Verdict` on each candidate, whether it is enabled or not."""
+        return verdicts(self[f"{name}_status"], self.rejected_by(name))
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        rejected = np.zeros(len(self), bool)
+        for name in self.preset.enabled_filters:
+            rejected |= self.rejected_by(name)
+        return ~rejected
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        if self.given_pairing:
+            return self.given_pairing
+        scored = self.analysed & self.labels.checked
+        compute = partial(Pairing.of, self.measurements, self.labels, scored)
+        return self.memo.get("pairing", (self.measurements, self.labels, scored.tobytes()), compute)
+
+    def under(self, preset: Preset) -> "Judgement":
+        """What another preset makes of the same measurements, scored on the same frames."""
+        return Judgement(self.measurements, self.labels, preset, self.memo.copy(), self.pairing)
+
+    def match(self, kept: np.ndarray) -> Matching:
+        """The matching if exactly these candidates were kept."""
+        return Matching.of(self.pairing, self.merged, kept)
+
+    @cached_property
+    def matching(self) -> Matching:
+        return self.match(self.kept)
+
+    @cached_property
+    def unfiltered(self) -> Matching:
+        """With every filter off, which tells what each rejected candidate really is."""
+        everything = np.ones(len(self), bool)
+        return self._step("unfiltered", (self.pairing,), lambda: self.match(everything))
+
+    @property
+    def outcome(self) -> np.ndarray:
+        return self.matching.outcome
+
+    @property
+    def totals(self) -> Totals:
+        return self.matching.totals
+
+    def alone(self, name: str) -> Totals:
+        """The totals if this were the only filter."""
+        inputs = self.pairing, self.preset.filters[name].limits
+        return self._step(
+            f"{name} alone", inputs, lambda: self.match(~self.rejected_by(name)).totals
+        )
+
+    def _step(self, step: str, inputs: tuple[object, ...], compute: Callable[[], Value]) -> Value:
+        """A value that depends on `inputs` and on the set of candidates."""
+        merging = self.measurements, self.preset.detectors, self.preset.merging
+        return self.memo.get(step, (*merging, *inputs), compute)
+
+
+def judge(
+    measurements: Measurements, labels: LabelTable, preset: Preset, *, memo: Memo | None = None
+) -> Judgement:
+    """Apply the sensitivities, merge the detections into candidates, filter these, and score."""
+    return Judgement(measurements, labels, preset, memo or Memo())
+
+
+def warm_up() -> None:
+    """Load or compile the kernels that judging needs."""
+    judge(Measurements.empty(1), LabelTable.of(1, {}), Preset()).match(np.empty(0, bool))

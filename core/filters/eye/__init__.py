@@ -1,0 +1,1 @@
+"""The filter EYE, and its training."""

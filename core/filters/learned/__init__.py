@@ -1,0 +1,1 @@
+"""The filter LEARNED, and its training."""

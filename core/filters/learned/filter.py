@@ -1,0 +1,68 @@
+"""LEARNED: the depth has the shape and size of a head, and the colour does not deny a face."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facesieve.core.candidate import Candidate
+from facesieve.core.filters.base import Evidence, Filter, Measurement
+from facesieve.core.filters.learned.model import combined, load_learned, opinions, probability
+from facesieve.core.filters.learned.patches import (
+    COLOUR_VIEW,
+    DEPTH_BELOW_EYES,
+    DEPTH_CELL,
+    SIDE,
+    DepthPatch,
+    patches,
+)
+from facesieve.core.geometry import Box
+from facesieve.core.model_files import shipped_model
+
+
+def _opinions(
+    candidate: Candidate, depth: DepthPatch | None, colour: np.ndarray | None
+) -> np.ndarray:
+    model = load_learned(candidate.files.get("learned"))
+    return opinions(model.features(depth, colour), model.weights)
+
+
+def measure(candidate: Candidate) -> dict[str, float]:
+    log_odds = combined(_opinions(candidate, *patches(candidate)))
+    return {"probability": float(probability(log_odds))}
+
+
+def explain(candidate: Candidate) -> list[Evidence]:
+    depth, colour = patches(candidate)
+    from_depth, from_colour = probability(_opinions(candidate, depth, colour))
+    face = Box.from_eyes(candidate.right_eye, candidate.left_eye)
+    eye_distance = float(np.hypot(*np.subtract(candidate.left_eye, candidate.right_eye)))
+    evidence = []
+    if depth is not None:
+        pixels_a_metre = eye_distance / depth.eye_span
+        x, y = np.mean([candidate.right_eye, candidate.left_eye], axis=0).tolist()
+        side = SIDE * DEPTH_CELL * pixels_a_metre
+        box = Box.around((x, y + DEPTH_BELOW_EYES * pixels_a_metre), side, side)
+        title = f"Depth alone says {from_depth:.0%}; eyes {1000 * depth.eye_span:.0f} mm apart"
+        evidence.append(Evidence(title, box, depth.relief + depth.distance, backdrop="depth"))
+    if colour is not None:
+        side = SIDE * eye_distance / COLOUR_VIEW.eye_distance
+        box = Box.around(face.centre, side, side)
+        title = f"Colour alone says {from_colour:.0%}"
+        evidence.append(Evidence(title, box, np.dstack([colour] * 3)))
+    if len(evidence) == 1:
+        missing = "depth" if depth is None else "colour"
+        evidence[0] = replace(evidence[0], title=f"{evidence[0].title} (no {missing} here)")
+    return evidence
+
+
+FILTER = Filter(
+    name="learned",
+    title="Learned from depth and colour",
+    measurements=(Measurement("probability", "Probability of a real face", "", (0, 1), low=0.1),),
+    measure=measure,
+    explain=explain,
+    colour="#8C6BFF",
+    order=80,
+    uses_segmentation=False,
+    model=shipped_model("learned"),
+)

@@ -1,0 +1,1 @@
+"""What a person says is in a frame, and comparing or checking it."""

@@ -1,0 +1,134 @@
+"""How two people's labels of the same frames compare, and joining them."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from facesieve.core.geometry import WIDTH_FACTOR, Box, Point
+from facesieve.core.labels.faces import Face, FrameLabels, Origin
+
+CONFLICT_ED = 0.15
+
+
+class Conflict(NamedTuple):
+    """One head that the two see differently. Whoever has no label for it has None."""
+
+    frame: int
+    mine: Face | None
+    theirs: Face | None
+    reason: str
+
+    def is_open(self, labels: FrameLabels) -> bool:
+        """Whether my `labels` of its frame still are as they were at this head."""
+        if self.mine is not None:
+            return self.mine in labels.faces
+        return self.theirs not in labels.faces
+
+    def settled(self, labels: FrameLabels, face: Face | None) -> FrameLabels:
+        """My `labels` with `face`, or with nothing, in place of mine."""
+        faces = [face if own == self.mine else own for own in labels.faces]
+        return replace(labels, faces=tuple(filter(None, faces if self.mine else [*faces, face])))
+
+
+@dataclass(frozen=True)
+class Agreement:
+    frames: int  # that both have labelled
+    only_theirs: int  # frames
+    heads: int  # that both have labelled
+    eds: Sequence[float]  # of those with both eyes in both, over my distance between the eyes
+    conflicts: Sequence[Conflict]
+
+
+def compare(mine: Mapping[int, FrameLabels], theirs: Mapping[int, FrameLabels]) -> Agreement:
+    """A head that one lacks is a conflict only where they have marked the frame as checked."""
+    both = sorted(mine.keys() & theirs.keys())
+    heads, eds, conflicts = 0, [], []
+    for frame in both:
+        for one, other in pair_faces(mine[frame].faces, theirs[frame].faces):
+            if one and other:
+                heads += 1
+                if (ed := eye_error(one, other)) is not None:
+                    eds.append(ed)
+                reason = _difference(one, other)
+            elif one:
+                reason = "Only you labelled this head" if theirs[frame].checked else ""
+            else:
+                reason = "Only they labelled this head" if mine[frame].checked else ""
+            if reason:
+                conflicts.append(Conflict(frame, one, other, reason))
+    return Agreement(len(both), len(theirs) - len(both), heads, eds, conflicts)
+
+
+def merge(mine: FrameLabels, theirs: FrameLabels, *, in_conflict: bool) -> FrameLabels:
+    """Mine, and whatever theirs add without contradicting them.
+
+    Their check counts only if the frame is not `in_conflict`. If it is, it is flagged.
+    """
+    pairs = pair_faces(mine.faces, theirs.faces)
+    added = () if mine.checked else tuple(other for one, other in pairs if other and not one)
+    notes = (mine.note,) if theirs.note in mine.note else (mine.note, theirs.note)
+    return FrameLabels(
+        mine.faces + added,
+        checked=mine.checked or (theirs.checked and not in_conflict),
+        flagged=mine.flagged or theirs.flagged or in_conflict,
+        note="\n".join(filter(None, notes)),
+    )
+
+
+def midway(one: Face, other: Face) -> Face:
+    """An eye that only one of them has is taken as it is."""
+
+    def between(a: Point | None, b: Point | None) -> Point | None:
+        return ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2) if a and b else a or b
+
+    return replace(
+        one,
+        box=Box(*((a + b) / 2 for a, b in zip(one.box, other.box, strict=True))),
+        right_eye=between(one.right_eye, other.right_eye),
+        left_eye=between(one.left_eye, other.left_eye),
+        origin=Origin.DRAWN,
+    )
+
+
+def pair_faces(
+    ones: Sequence[Face], others: Sequence[Face]
+) -> Iterator[tuple[Face | None, Face | None]]:
+    """One to one where they are on the same head, nearest first. The rest come with None."""
+    near = sorted(
+        (math.dist(one.box.centre, other.box.centre), i, j)
+        for i, one in enumerate(ones)
+        for j, other in enumerate(others)
+        if same_head(one.box, other.box)
+    )
+    partners: dict[int, int] = {}
+    for _, i, j in near:
+        if i not in partners and j not in partners.values():
+            partners[i] = j
+    for i, one in enumerate(ones):
+        yield one, others[partners[i]] if i in partners else None
+    yield from ((None, other) for j, other in enumerate(others) if j not in partners.values())
+
+
+def same_head(one: Box, other: Box) -> bool:
+    alike = one.width / WIDTH_FACTOR <= other.width <= one.width * WIDTH_FACTOR
+    return alike and (one.contains(other.centre) or other.contains(one.centre))
+
+
+def eye_error(true: Face, found: Face) -> float | None:
+    """ED: the larger eye error over the true distance between the eyes. None if one is hidden."""
+    if not (true.right_eye and true.left_eye and found.right_eye and found.left_eye):
+        return None
+    errors = math.dist(true.right_eye, found.right_eye), math.dist(true.left_eye, found.left_eye)
+    return max(errors) / max(math.dist(true.right_eye, true.left_eye), 1e-6)
+
+
+def _difference(mine: Face, theirs: Face) -> str:
+    if mine.ignore != theirs.ignore:
+        return f"Only {'you' if mine.ignore else 'they'} ignore this head"
+    if mine.ignore:
+        return ""
+    if (not mine.right_eye, not mine.left_eye) != (not theirs.right_eye, not theirs.left_eye):
+        return "You differ on which eyes show"
+    ed = eye_error(mine, theirs)
+    return f"The eyes are ED {ed:.2f} apart" if ed is not None and ed >= CONFLICT_ED else ""

@@ -1,0 +1,1 @@
+"""From a frame and a preset to candidates with verdicts."""

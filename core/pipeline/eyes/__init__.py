@@ -1,0 +1,1 @@
+"""The eye refiner, and its training."""

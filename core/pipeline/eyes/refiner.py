@@ -1,0 +1,78 @@
+"""Sub-pixel eye centres from a rough guess, whichever detector made it.
+
+One network sees the whole face and moves both eyes until they settle. Another then finds each
+pupil in a close-up, where the face is large enough for pupils to show.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.frame import Frame
+from facesieve.core.imaging.networks import (
+    FaceView,
+    Network,
+    Pyramid,
+    as_coordinates,
+    as_points,
+    cut,
+    load_networks,
+    pyramid,
+)
+from facesieve.core.model_files import shipped_model
+
+MODEL = shipped_model("eyes")
+
+FACE_VIEW = FaceView(side=40, eye_distance=12)
+MOST_LOOKS = 4
+SETTLED = 0.12  # a move of less than this many eye distances needs no further look
+
+CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
+PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
+
+
+def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) -> np.ndarray:
+    """N x 4 eye centres (right x, y, left x, y) from N x 4 guesses, in a frame with colour.
+
+    A guess may be off by half the distance between the eyes, and by 25 degrees of roll. One that
+    has a NaN, or both eyes in one place, comes back as it is.
+    """
+    refined = np.array(eyes, np.float32).reshape(-1, 4)
+    points = as_points(refined)
+    usable = np.isfinite(points).all(axis=1) & (points[:, 0] != points[:, 1])
+    if usable.any():
+        networks = load_networks("eyes", model or MODEL)
+        refined[usable] = as_coordinates(refine(networks, pyramid(frame.grey), points[usable]))
+    return refined
+
+
+def refine(networks: Mapping[str, Network], levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
+    """The same for N x 2 complex points, with any model's networks."""
+    eyes = _aligned(networks["face"], levels, eyes)
+    trust = np.interp(np.abs(eyes[:, 1] - eyes[:, 0]), PUPILS_SHOW, (0, 1))
+    if (large := trust > 0).any():
+        eyes[large] += trust[large, None] * _to_pupils(networks["pupil"], levels, eyes[large])
+    return eyes
+
+
+def _aligned(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
+    eyes = eyes.copy()
+    moving = np.arange(len(eyes))
+    for look in range(MOST_LOOKS):
+        before = eyes[moving]
+        eyes[moving] = after = FACE_VIEW.look(network, levels, before, mirrored=look % 2 == 1)[0]
+        moves = np.abs(after - before).max(axis=1)
+        moving = moving[moves > SETTLED * np.abs(after[:, 1] - after[:, 0])]
+        if not len(moving):
+            break
+    return eyes
+
+
+def _to_pupils(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
+    """The way from each eye to its pupil: the mean of what a close-up and its mirror image say."""
+    axes = np.repeat(eyes[:, 1] - eyes[:, 0], 2)
+    patches = cut(levels, eyes.ravel(), axes / CLOSE_UP_EYE_DISTANCE, CLOSE_UP_SIDE)
+    found = network.on_patches(np.concatenate([patches, patches[:, :, ::-1]]))
+    direct, mirrored = as_points(found).reshape(2, -1)
+    return ((direct - mirrored.conj()) / 2 * axes).reshape(-1, 2)

@@ -1,0 +1,79 @@
+"""Joins detections into candidates. One member stands for each, so no box is ever invented."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesieve.core.detectors.base import SCORE
+from facesieve.core.geometry import WIDTH_FACTOR
+from facesieve.core.kernel import kernel
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
+
+UNUSED = -1
+
+
+class Merged(NamedTuple):
+    rows: np.ndarray  # for each candidate, the detection that stands for it; ascending
+    candidate_of: np.ndarray  # for each detection, its candidate, or UNUSED
+
+
+def merge(measurements: Measurements, preset: Preset) -> Merged:
+    """Drop the detections that the preset does not ask for, and merge the rest frame by frame."""
+    settings = [preset.detectors[name] for name in registry().detectors]
+    upright = [s.threshold if s.enabled else np.inf for s in settings]
+    posed = [s.threshold if s.enabled and s.poses else np.inf for s in settings]
+    merging = preset.merging
+    return Merged(
+        *_merge(
+            measurements.values,
+            measurements["detector"],
+            measurements["pose"],
+            measurements.starts,
+            np.array([upright, posed], np.float32),
+            (float(merging.radius), merging.unit == "box", merging.across_detectors),
+        )
+    )
+
+
+@kernel
+def _merge(
+    values: np.ndarray,
+    detector: np.ndarray,
+    pose: np.ndarray,
+    starts: np.ndarray,
+    thresholds: np.ndarray,
+    rule: tuple[float, bool, bool],
+) -> tuple[np.ndarray, np.ndarray]:
+    radius, relative, across_detectors = rule
+    x, y, width, height, score = values[0], values[1], values[2], values[3], values[SCORE]
+    rows = np.empty(len(x), np.intp)  # numpy would convert other indices at each use
+    candidate_of = np.empty(len(x), np.int32)
+    count = 0
+    for frame in range(len(starts) - 1):
+        first = count
+        for row in range(starts[frame], starts[frame + 1]):
+            candidate_of[row] = UNUSED
+            if score[row] < thresholds[int(pose[row] != 0), int(detector[row])]:
+                continue
+            if not across_detectors and count > first and detector[rows[first]] != detector[row]:
+                first = count
+            centre_x, centre_y = x[row] + width[row] / 2, y[row] + height[row] / 2
+            joined = count
+            for candidate in range(first, count):
+                other = rows[candidate]
+                narrower = min(width[row], width[other])
+                reach = radius * narrower if relative else radius
+                across = x[other] + width[other] / 2 - centre_x
+                down = y[other] + height[other] / 2 - centre_y
+                if across * across + down * down <= reach * reach and not (
+                    relative and max(width[row], width[other]) > WIDTH_FACTOR * narrower
+                ):
+                    joined = candidate
+                    break
+            candidate_of[row] = joined
+            if joined == count:
+                rows[count] = row
+                count += 1
+    return rows[:count], candidate_of

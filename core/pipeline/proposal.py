@@ -1,0 +1,67 @@
+"""Looks hard for a face at one place, where the user says that there is one."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from facesieve.core.detectors.base import BOX, EYES, SCORE
+from facesieve.core.frame import Frame
+from facesieve.core.geometry import Box, Point
+from facesieve.core.labels.faces import Face, Origin
+from facesieve.core.pipeline.measure import measure_frame
+from facesieve.core.pipeline.measurements import column_names
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
+
+PATCH = 192  # pixels
+SPANS = (0.125, 0.35, 1.0)  # of the frame's shorter side, each enlarged or shrunk to a patch
+
+
+def propose_face(frame: Frame, point: Point, preset: Preset) -> Face | None:
+    """The best detection around `point`, or None.
+
+    The preset's colour detectors run at every pose and down to their lowest score, on patches
+    that are magnified and stretched in contrast, so that small and dim faces are found too.
+    """
+    if frame.colour is None:
+        return None
+    detectors = registry().detectors
+    names = [
+        name
+        for name in preset.enabled_detectors
+        if detectors[name].needs == "colour" and not detectors[name].reads_frame_id
+    ]
+    search = replace(preset.with_only_detectors(names).with_poses(), guided=False)
+    plan = Plan.of(search.with_only_filters([]))
+    found = []
+    for span in SPANS:
+        step = span * min(frame.shape) / PATCH
+        for row in measure_frame(Frame(_patch(frame.colour, point, step)), plan).rows:
+            face = _in_frame(row, point, step)
+            detector = list(detectors.values())[int(row[column_names().index("detector")])]
+            if face.box.scaled(0.8).contains(point):
+                found.append(
+                    ((row[SCORE] >= detector.threshold, detector.priority, row[SCORE]), face)
+                )
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _patch(colour: np.ndarray, centre: Point, step: float) -> np.ndarray:
+    x, y = np.subtract(centre, step * (PATCH - 1) / 2)
+    patch = cv2.warpAffine(
+        colour,
+        np.array([[step, 0, x], [0, step, y]]),
+        (PATCH, PATCH),
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return cv2.normalize(patch, None, 0, 255, cv2.NORM_MINMAX)
+
+
+def _in_frame(row: np.ndarray, centre: Point, step: float) -> Face:
+    places = np.array([row[BOX][:2], *row[EYES].reshape(2, 2)], float)
+    corner, right, left = ((places - (PATCH - 1) / 2) * step + centre).round(2).tolist()
+    size = (row[BOX][2:].astype(float) * step).round(2).tolist()
+    return Face(Box(*corner, *size), tuple(right), tuple(left), origin=Origin.ACCEPTED)

@@ -1,0 +1,190 @@
+"""CSV tables, as programs write them and as spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.text_files import read_text
+
+HEADER_WITHIN_LINES = 50
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_FLAGS = {
+    "1": True,
+    "0": False,
+    "true": True,
+    "yes": True,
+    "y": True,
+    "false": False,
+    "no": False,
+    "n": False,
+}
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+Row = dict[str, str]
+
+
+class Sheet:
+    """The rows under the first line that names the `required` columns.
+
+    Of the groups of columns in `either`, one at least is needed, and none may be there in part.
+    The methods that read a cell raise ValueError, so that one bad row need not spoil the rest.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        required: Sequence[str],
+        either: Sequence[Sequence[str]],
+        numeric: Collection[str],
+    ) -> None:
+        self._numeric = numeric
+        lines = io.StringIO(read_text(path), newline="").readlines()
+        try:
+            start, self._delimiter, titles = _find_header(path, lines, required)
+            _check_titles(path, titles, either, (*required, *numeric))
+            self._titles = titles
+            header = _split(lines[start - 1], self._delimiter)
+            # The added line is an empty row, unless an open quote swallows it.
+            body = [*lines[start:], "\n"]
+            reader = csv.reader(body, delimiter=self._delimiter, skipinitialspace=True)
+            *rows, (_, swallowed) = [(start + reader.line_num, cells) for cells in reader]
+        except csv.Error as error:
+            raise FacesieveError(f"Cannot read {path} as CSV: {error}.") from error
+        if swallowed:
+            line = (rows[-1][0] if rows else start) + 1
+            raise FacesieveError(f"{path}, line {line}: a quote is never closed.")
+        self._rows = [row for row in rows if "".join(row[1]).strip() and row[1] != header]
+
+    def grouped_by(self, title: str) -> dict[str, list[tuple[int, list[str]]]]:
+        """Each row's line number and cells, by its text in one column."""
+        place, groups = self._titles.index(title), defaultdict(list)
+        for row in self._rows:
+            text = row[1][place].strip() if place < len(row[1]) else ""
+            groups[_unescaped(text)].append(row)
+        return groups
+
+    def by_title(self, cells: list[str]) -> Row:
+        return dict(zip(self._titles, cells, strict=False))
+
+    def check_width(self, cells: list[str], *, at_least: Iterable[str]) -> None:
+        """Raise for a row that was cut short, or that a stray separator has shifted."""
+        if "".join(cells[len(self._titles) :]).strip():
+            raise ValueError(f"it has {len(cells)} cells under {len(self._titles)} columns")
+        if len(cells) < len(self._titles) and set(at_least) & set(self._titles[len(cells) :]):
+            raise ValueError(f"it ends before the column '{self._titles[len(cells)]}'")
+
+    def numbers(self, row: Row, titles: Sequence[str]) -> list[float | None]:
+        """None for an empty cell."""
+        return [self._number(row, title) for title in titles]
+
+    def _number(self, row: Row, title: str) -> float | None:
+        if not (text := row.get(title)):
+            return None
+        try:
+            value = float(text)
+            if math.isfinite(value) and (self._delimiter == "," or "," not in self._decimal_marks):
+                return value
+        except ValueError:
+            pass
+        text = unicodedata.normalize("NFKC", text).strip().lstrip("'").replace("−", "-")
+        if text.casefold() in _MISSING:
+            return None
+        try:
+            value = float(self._with_decimal_point(text))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise ValueError(f"{title} is '{text}', which is not a number, or not clearly one")
+        return value
+
+    def flag(self, row: Row, title: str, *, default: bool = False) -> bool:
+        text = row.get(title, "").strip().casefold()
+        if not text:
+            return default
+        if text in _FLAGS:
+            return _FLAGS[text]
+        if not re.fullmatch(r"[01]([.,]0*)?", text):
+            raise ValueError(f"{title} is '{row[title]}', where 0 or 1 belongs")
+        return text[0] == "1"
+
+    @staticmethod
+    def text(row: Row, title: str) -> str:
+        return _unescaped(row.get(title, ""))
+
+    def _with_decimal_point(self, text: str) -> str:
+        if _MAYBE_THOUSANDS.fullmatch(text):
+            # 1,234 is read by how the rest of the file writes its fractions.
+            marks = self._decimal_marks or ({","} if self._delimiter == ";" else set())
+            if len(marks) != 1:
+                raise ValueError(text)
+            return text.replace(",", ".") if text[-4] in marks else text[:-4] + text[-3:]
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        return text.replace(",", ".")
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        places = [place for place, title in enumerate(self._titles) if title in self._numeric]
+        texts = {cells[i].strip() for _, cells in self._rows for i in places if i < len(cells)}
+        clear = (text for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
+        return {number[1] for number in map(_NUMBER.fullmatch, clear) if number}
+
+
+def write_sheet(titles: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which `Sheet` removes."""
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(titles)
+    for row in rows:
+        writer.writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
+    text = output.getvalue()
+    # Excel reads UTF-8 only after a byte order mark, which plain files are better off without.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="backslashreplace")
+
+
+def _find_header(
+    path: Path, lines: list[str], required: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    closest: list[str] = []
+    for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
+        for delimiter in ",;\t|":
+            titles = [_title(cell) for cell in _split(line, delimiter)]
+            if set(required) <= set(titles):
+                return number, delimiter, titles
+            closest = max(closest, titles, key=lambda found: len(set(found) & set(required)))
+    missing = ", ".join(title for title in required if title not in closest)
+    raise FacesieveError(f"{path} has no header line with the columns {missing}.")
+
+
+def _check_titles(
+    path: Path, titles: list[str], either: Sequence[Sequence[str]], unique: Sequence[str]
+) -> None:
+    for title in unique:
+        if titles.count(title) > 1:
+            raise FacesieveError(f"{path} has two columns named '{title}'.")
+    begun = [group for group in either if set(group) & set(titles)] or either[:1]
+    if missing := [title for group in begun for title in group if title not in titles]:
+        raise FacesieveError(f"{path} lacks the columns {', '.join(missing)}.")
+
+
+def _unescaped(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _title(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().casefold())

@@ -1,0 +1,1 @@
+"""The label store, and importing and exporting labels."""

@@ -1,0 +1,52 @@
+"""BioID's `.eye` files: one face a picture, the subject's left eye first, and no box."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.datasets.files.reading import reading
+from facesieve.datasets.files.text_files import read_text
+from facesieve.datasets.labels.formats.base import (
+    Entry,
+    Holds,
+    LabelFile,
+    LabelFormat,
+    SizesOf,
+    checked,
+    imported_face,
+)
+from facesieve.datasets.labels.formats.folders import file_for_each, read_beside_pictures
+
+
+def read_eye_file(path: Path) -> FrameLabels:
+    lines = (line.partition("#")[0] for line in read_text(path).splitlines())
+    with reading(path):
+        numbers = [float(word) for line in lines for word in line.split()]
+        if len(numbers) != 4:
+            raise ValueError(f"it has {len(numbers)} numbers, where LX LY RX RY are four")
+        return checked([imported_face(None, (numbers[2], numbers[3]), (numbers[0], numbers[1]))])
+
+
+def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
+    return read_beside_pictures(path, ".eye", read_eye_file)
+
+
+def write(entries: Sequence[Entry]) -> dict[str, bytes]:
+    def text(entry: Entry) -> str:
+        (face,) = entry.labels.faces
+        assert face.left_eye is not None and face.right_eye is not None
+        numbers = (f"{round(value, 3):.10g}" for value in (*face.left_eye, *face.right_eye))
+        return "#LX\tLY\tRX\tRY\n" + "\t".join(numbers) + "\n"
+
+    return file_for_each(entries, ".eye", text)
+
+
+FORMAT = LabelFormat(
+    "bioid",
+    "BioID",
+    (".eye",),
+    read,
+    write,
+    holds=Holds.EYES | Holds.FRACTIONS | Holds.OVERHANG,
+    is_folder=True,
+)

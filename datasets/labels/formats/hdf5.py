@@ -1,0 +1,118 @@
+"""The `/frames` and `/labels` tables of our HDF5. A full export has more columns and tables."""
+
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.camera.orientation import Orientation
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.datasets.files.hdf5_tables import (
+    FORMAT_VERSION,
+    open_export,
+    read_table,
+    write_table,
+)
+from facesieve.datasets.files.reading import reading
+from facesieve.datasets.labels.formats.base import (
+    Entry,
+    Holds,
+    LabelFile,
+    LabelFormat,
+    SizesOf,
+)
+from facesieve.datasets.labels.formats.columns import (
+    GEOMETRY_COLUMNS,
+    displayed,
+    face_from_cells,
+    from_displayed,
+    geometry_cells,
+)
+
+
+def frame_columns(
+    labels: Sequence[FrameLabels], orientations: Sequence[Orientation]
+) -> dict[str, np.ndarray]:
+    """What `/frames` needs, besides `id`, `width` and `height`, to open again as labels."""
+    return {
+        "checked": np.array([frame.checked for frame in labels], bool),
+        "flagged": np.array([frame.flagged for frame in labels], bool),
+        "note": np.array([frame.note for frame in labels], object),
+        "quarter_turns": np.array([turn.turns for turn in orientations], np.uint8),
+        "mirrored": np.array([turn.mirrored for turn in orientations], bool),
+    }
+
+
+def label_columns(labels: Sequence[FrameLabels]) -> dict[str, np.ndarray]:
+    """`/labels`, given the displayed labels of each row of `/frames`. A hidden eye is NaN."""
+    faces = [face for frame in labels for face in frame.faces]
+    counts = [len(frame.faces) for frame in labels]
+    geometry = np.array([geometry_cells(face) for face in faces], np.float64).reshape(-1, 8)
+    return {
+        "frame": np.repeat(np.arange(len(labels), dtype=np.int32), counts),
+        **dict(zip(GEOMETRY_COLUMNS, geometry.T, strict=True)),
+        "ignore": np.array([face.ignore for face in faces], bool),
+        "origin": np.array([face.origin.value for face in faces], object),
+        "labeller": np.array([face.labeller for face in faces], object),
+    }
+
+
+def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
+    with open_export(path) as file:
+        frames, labels = read_table(file, "frames"), read_table(file, "labels")
+    with reading(path):
+        faces: dict[int, list[Face]] = {row: [] for row in range(len(frames["id"]))}
+        for label in _records(labels):
+            if label["frame"] not in faces:
+                raise ValueError(f"a label is in row {label['frame']}, which /frames lacks")
+            cells = [None if math.isnan(label[name]) else label[name] for name in GEOMETRY_COLUMNS]
+            faces[label["frame"]].append(
+                face_from_cells(
+                    cells,
+                    ignore=bool(label["ignore"]),
+                    origin=label.get("origin", ""),
+                    labeller=label.get("labeller", ""),
+                )
+            )
+        return LabelFile([_entry(frame, faces[row]) for row, frame in enumerate(_records(frames))])
+
+
+def write(entries: Sequence[Entry]) -> bytes:
+    import h5py
+
+    labels = [displayed(entry) for entry in entries]
+    sizes = [entry.orientation.displayed_size(entry.size or (0, 0)) for entry in entries]
+    width, height = np.array(sizes, np.int32).reshape(-1, 2).T
+    frames = {
+        "id": np.array([entry.name for entry in entries], object),
+        "width": width,
+        "height": height,
+        **frame_columns(labels, [entry.orientation for entry in entries]),
+    }
+    output = io.BytesIO()
+    with h5py.File(output, "w") as file:
+        file.attrs["format_version"] = FORMAT_VERSION
+        write_table(file, "frames", frames)
+        write_table(file, "labels", label_columns(labels))
+    return output.getvalue()
+
+
+def _records(table: dict[str, np.ndarray]) -> list[dict]:
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    return [dict(zip(table, row, strict=True)) for row in rows]
+
+
+def _entry(frame: dict, faces: list[Face]) -> Entry:
+    labels = FrameLabels(
+        tuple(faces), bool(frame["checked"]), bool(frame.get("flagged")), frame.get("note", "")
+    )
+    size = (frame["width"], frame["height"]) if frame["width"] > 0 else None
+    if not faces and size is None:  # a frame that was skipped
+        return Entry(frame["id"], labels)
+    orientation = Orientation(frame.get("quarter_turns", 0), bool(frame.get("mirrored")))
+    return from_displayed(frame["id"], labels, orientation, size)
+
+
+FORMAT = LabelFormat("hdf5", "Facesieve HDF5", (".h5", ".hdf5"), read, write, holds=~Holds(0))

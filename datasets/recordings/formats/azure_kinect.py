@@ -1,0 +1,97 @@
+"""Azure Kinect's .mkv. No picture depends on another, so each is read straight from its place."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facesieve.core.errors import import_extra
+from facesieve.datasets.calibrations.azure_kinect import azure_calibration
+from facesieve.datasets.files.pictures import as_colour, decode_colour
+from facesieve.datasets.files.reading import read_span, reading
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.formats.pixels import unpack_pixels
+from facesieve.datasets.recordings.listing import Listing, Stream
+from facesieve.datasets.recordings.source import Item
+from facesieve.datasets.recordings.survey import seconds, surveyed, timed_ids
+
+_TRACKS = ("COLOR", "IR", "DEPTH")
+_ENCODINGS = {"gray16be": "16UC1", "yuyv422": "yuv422_yuy2", "nv12": "nv12", "bgra": "bgra8"}
+_ENCODINGS["rgb555le"] = "16UC1"  # cutting with `ffmpeg -c copy` keeps the bytes, but not their tag
+_BLOCK_HEADER_BYTES = 4
+
+
+def read(path: Path, choices: Choices) -> list[Listing]:
+    with path.open("rb") as file:
+        if b"K4A_" not in file.read(2**18) and path.stat().st_size > 2**18:
+            return []  # an ordinary video
+    survey = surveyed(path, _survey)
+    tracks = survey["tracks"]
+    listing = Listing("azure kinect", path, unit=0.001, unit_origin="as in every Azure Kinect")
+    listing.colour_streams = [name for name in ("COLOR", "IR") if name in tracks]
+    listing.depth_streams = [name for name in ("DEPTH",) if name in tracks]
+    listing.problems += survey["problems"]
+    if colour := listing.pick("colour", choices.colour_stream, listing.colour_streams[:1]):
+        listing.colour, listing.infrared = _stream(path, colour, tracks[colour]), colour == "IR"
+    if listing.pick("depth", choices.depth_stream, listing.depth_streams):
+        listing.depth, listing.registered = _stream(path, "DEPTH", tracks["DEPTH"]), False
+        with listing.camera_from("its calibration.json"), reading(path):
+            size = tuple(tracks["COLOR"]["size"]) if colour == "COLOR" else None
+            table = json.loads(survey["calibration.json"])
+            listing.calibration = azure_calibration(table, size, tuple(tracks["DEPTH"]["size"]))
+    return [listing] if tracks else []
+
+
+def _stream(path: Path, name: str, track: dict[str, Any]) -> Stream:
+    reader = _read_depth if name == "DEPTH" else _read_colour
+    shape = (track["encoding"], *track["size"])
+
+    def item(index: int) -> Item:
+        return Item(reader, str(path), (track["starts"][index], track["lengths"][index], *shape))
+
+    return Stream(timed_ids(name, track["times"]), item, seconds(track["times"]))
+
+
+def _survey(path: Path) -> dict[str, Any]:
+    av = import_extra("av", extra="bags")
+    survey: dict[str, Any] = {"problems": []}
+    tracks: dict[str, Any] = {}
+    with av.open(f"file:{path}", format="matroska") as container:
+        for stream in container.streams:
+            if stream.metadata.get("filename") == "calibration.json":
+                survey["calibration.json"] = bytes(stream.data).rstrip(b"\0").decode()
+        wanted = [one for one in container.streams.video if one.metadata.get("title") in _TRACKS]
+        try:
+            for packet in container.demux(wanted) if wanted else ():
+                if packet.size and packet.pts is not None:
+                    name = packet.stream.metadata["title"]
+                    track = tracks.get(name) or tracks.setdefault(name, _track(path, packet))
+                    track["times"].append(round(packet.pts * packet.time_base * 10**9))
+                    track["starts"].append(packet.pos + _BLOCK_HEADER_BYTES)
+                    track["lengths"].append(packet.size)
+        except av.FFmpegError as error:
+            survey["problems"].append(f"{path} is damaged, and ends early: {error.strerror}.")
+    if wanted and not tracks:
+        raise ValueError("it is truncated before its first frame")
+    return survey | {"tracks": tracks}
+
+
+def _track(path: Path, packet: Any) -> dict[str, Any]:
+    codec = packet.stream.codec_context
+    encoding = "jpeg" if codec.name == "mjpeg" else _ENCODINGS.get(codec.pix_fmt)
+    stored = read_span(str(path), packet.pos + _BLOCK_HEADER_BYTES, packet.size)
+    if codec.name not in ("mjpeg", "rawvideo") or encoding is None or stored != bytes(packet):
+        raise ValueError("it was coded again after the Azure Kinect recorded it")
+    size = [codec.width, codec.height]
+    return {"encoding": encoding, "size": size, "times": [], "starts": [], "lengths": []}
+
+
+def _read_depth(path: str, start: int, length: int, encoding: str, *size: int) -> np.ndarray:
+    return unpack_pixels(read_span(path, start, length), encoding, *size, big_endian=True)
+
+
+def _read_colour(path: str, start: int, length: int, encoding: str, *size: int) -> np.ndarray:
+    if encoding == "jpeg":
+        return decode_colour(read_span(path, start, length))
+    return as_colour(_read_depth(path, start, length, encoding, *size))

@@ -1,0 +1,114 @@
+"""Pictures in one folder: plain ones, or pairs such as rgb_12.jpg and depth_12.png."""
+
+from contextlib import suppress
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.pictures import (
+    ARRAY_SUFFIXES,
+    PICTURE_SUFFIXES,
+    is_deep_grey,
+    read_colour,
+    read_depth,
+)
+from facesieve.datasets.recordings.camera_files import add_camera_file, camera_files
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.formats import nyu
+from facesieve.datasets.recordings.listing import Listing, file_stream
+from facesieve.datasets.recordings.names import Folder, is_role, role_of, shapes, stems
+from facesieve.datasets.recordings.pairing import pair_files, without_previews
+
+_SMALLEST_SIDE = 32
+_DEEP_SUFFIXES = (".png", ".pgm", ".tif", ".tiff")
+
+
+def read_plain(folder: Folder, _choices: Choices) -> Listing | None:
+    names = folder.ending(*PICTURE_SUFFIXES)
+    listing = Listing("pictures", folder.path, file_stream(folder.path, names, read_colour))
+    if folder.mentions("depth") and any(role_of(name) == "depth" for name in set(shapes(names))):
+        listing.problems.append(
+            f"{folder.path} has files named as depth, but they pair with no picture by name. "
+            "Import it with patterns of file names."
+        )
+    elif (
+        names and names[0].lower().endswith(_DEEP_SUFFIXES) and is_deep_grey(folder.path / names[0])
+    ):
+        listing.problems.append(
+            f"{folder.path} has 16-bit grey pictures. If they are depth, import them as that."
+        )
+    return listing
+
+
+def read(folder: Folder, choices: Choices) -> Listing | None:
+    listing = read_files(folder, choices, "paired files")
+    if listing:
+        add_camera_file(listing, folder)
+    return listing
+
+
+def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
+    """The streams alone. None unless there is depth, and it pairs with any pictures there are."""
+    if not any(map(folder.mentions, ("depth", *_DEEP_SUFFIXES, *ARRAY_SUFFIXES))):
+        return None
+    by_role = _by_role(folder)
+    depth = without_previews(by_role["depth"])
+    if not depth:
+        return None
+    listing = Listing(layout, folder.path, depth=file_stream(folder.path, depth, read_depth))
+    listing.colour_streams = [role for role in ("colour", "infrared") if by_role[role]]
+    chosen = listing.pick("colour", choices.colour_stream, listing.colour_streams[:1])
+    if chosen is None:
+        is_named = "depth" in (role_of(depth[0]), role_of(folder.path.name))
+        return listing if is_named or _could_be_depth(listing) else None
+    listing.infrared = chosen == "infrared"
+    listing.colour = file_stream(folder.path, by_role[chosen], read_colour)
+    return listing if pair_files(listing, stems(by_role[chosen]), stems(depth)) else None
+
+
+def _could_be_depth(listing: Listing) -> bool:
+    """Files that are not named as depth may hold anything, such as labels or poses."""
+    assert listing.depth
+    with suppress(FacesieveError):
+        values = listing.depth.item(0).read()
+        return values.ndim == 2 and values.itemsize > 1 and min(values.shape) >= _SMALLEST_SIDE
+    return False
+
+
+def _by_role(folder: Folder) -> dict[str, list[str]]:
+    names = folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES)
+    calibrations = camera_files(folder)
+    if others := {*calibrations, *nyu.names_in(folder)}:
+        names = [name for name in names if name not in others]
+    own_shapes = shapes(names)
+    roles = {shape: _role(shape) for shape in set(own_shapes)}
+    if "depth" not in roles.values():
+        if role_of(folder.path.name) == "depth" and is_role(folder.path.name):
+            roles = dict.fromkeys(roles, "depth")
+        elif suffix := _deep_suffix(folder, alone=bool(calibrations)):
+            roles |= {s: "depth" for s in roles if s.lower().endswith(suffix) and not roles[s]}
+    # Beside rgb_12.png, a file such as mask_12.png is not a colour picture.
+    unnamed = "" if "colour" in roles.values() else "colour"
+    groups: dict[str, list[str]] = {"colour": [], "infrared": [], "depth": [], "": []}
+    if "depth" in roles.values():
+        for name, shape in zip(names, own_shapes, strict=True):
+            groups[roles[shape] or unnamed].append(name)
+    return groups
+
+
+def _role(name: str) -> str:
+    stem = name.rpartition(".")[0]
+    role = role_of(stem, initials=True) or ""
+    if not name.lower().endswith(ARRAY_SUFFIXES) or role == "infrared":
+        return role
+    # An array beside image_1.jpg is its depth, though it may be called image_1.mat.
+    return role if "rgb" in stem.lower() or "colo" in stem.lower() else "depth"
+
+
+def _deep_suffix(folder: Folder, *, alone: bool) -> str | None:
+    """The suffix of 16-bit pictures that lie beside others, as in 12.jpg and 12.png."""
+    present = [suffix for suffix in PICTURE_SUFFIXES if folder.mentions(f"{suffix}\0")]
+    for suffix in _DEEP_SUFFIXES if alone or len(present) > 1 else ():
+        if suffix in present:
+            first = min(name for name in folder.files if name.lower().endswith(suffix))
+            if is_deep_grey(folder.path / first):
+                return suffix
+    return None

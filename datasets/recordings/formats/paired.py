@@ -1,0 +1,70 @@
+"""A colour folder beside a depth folder: Open3D, Redwood, and most home-made recordings."""
+
+from facesieve.datasets.files.pictures import (
+    ARRAY_SUFFIXES,
+    PICTURE_SUFFIXES,
+    read_colour,
+    read_depth,
+)
+from facesieve.datasets.recordings.camera_files import add_camera_file
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.listing import Listing, file_stream
+from facesieve.datasets.recordings.names import (
+    PICTURE_WORDS,
+    Folder,
+    is_role,
+    role_of,
+    stems,
+)
+from facesieve.datasets.recordings.pairing import pair_files, without_previews
+
+SUFFIXES = PICTURE_SUFFIXES + ARRAY_SUFFIXES
+
+
+def read(folder: Folder, choices: Choices) -> Listing | None:
+    listing = read_folders(folder, choices, "paired folders")
+    if listing:
+        add_camera_file(listing, folder)
+    return listing
+
+
+def read_folders(folder: Folder, choices: Choices, layout: str) -> Listing | None:
+    """The streams alone, for layouts that keep their camera in a way of their own."""
+    colours, depths, infrareds = (
+        [name for name in folder.folders if role_of(name) == role]
+        for role in ("colour", "depth", "infrared")
+    )
+    if not _is_recording(folder, colours + infrareds, depths):
+        return None
+    listing = Listing(layout, folder.path, colour_streams=colours + infrareds, depth_streams=depths)
+    colour = listing.pick("colour", choices.colour_stream, _plainest(colours or infrareds))
+    depth = listing.pick("depth", choices.depth_stream, _plainest(depths))
+    colour_names = folder.below(colour, SUFFIXES)
+    depth_names = without_previews(folder.below(depth, SUFFIXES))
+    listing.colour = file_stream(folder.path, colour_names, read_colour)
+    listing.depth = file_stream(folder.path, depth_names, read_depth)
+    listing.infrared = colour in infrareds
+    if colour and depth and colour_names and depth_names:
+        colour_keys = stems(colour_names, skip=len(colour) + 1)
+        pair_files(listing, colour_keys, stems(depth_names, skip=len(depth) + 1))
+    elif depth and not depth_names:
+        listing.problems.append(f"{folder.path / depth} holds no depth file of a known format.")
+    return listing if listing.colour or listing.depth else None
+
+
+def _is_recording(folder: Folder, pictures: list[str], depths: list[str]) -> bool:
+    """Folders such as depth_test/ and color_room/ may just as well be recordings themselves."""
+    if any(is_role(name) for name in depths):
+        return True
+    if depths:
+        named = pictures + depths
+        return bool(pictures) and not any(Folder(folder.path / name).folders for name in named)
+    plain = [name for name in pictures if is_role(name) and name.lower() not in PICTURE_WORDS]
+    return len(plain) == len(folder.folders) == 1
+
+
+def _plainest(names: list[str]) -> list[str]:
+    """depth/ is meant rather than depth_preview/, and rgb/ rather than gray/."""
+    plain = [name for name in names if is_role(name)] or names
+    usual = [name for name in plain if name.lower() in ("depth", "color", "colour", "rgb")]
+    return usual or plain

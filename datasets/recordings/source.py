@@ -1,0 +1,132 @@
+"""How to load one frame, in a form that can be sent to another process."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import xxhash
+
+from facesieve.core.camera.calibration import Calibration, same_aspect
+from facesieve.core.camera.orientation import Orientation, Size
+from facesieve.core.camera.pinhole import Camera
+from facesieve.core.camera.registration import register, shifted
+from facesieve.core.frame import Frame
+from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
+from facesieve.datasets.files.reading import file_stamp, reading
+from facesieve.datasets.recordings.units import Unit, to_metres
+
+
+class Item(NamedTuple):
+    """A stored picture: `reader(path, *where)` gives RGB uint8, or depth values as stored."""
+
+    reader: Callable[..., np.ndarray]
+    path: str
+    where: tuple[Any, ...] = ()
+    files: tuple[str, ...] = ()  # those that hold it, if `path` is a folder
+
+    def stamp(self) -> object:
+        return self.reader.__name__, self.where, [*map(file_stamp, self.files or [self.path])]
+
+    def read(self) -> np.ndarray:
+        with reading(self.path):
+            return self.reader(self.path, *self.where)
+
+    def size(self) -> Size:
+        if self.reader is read_colour and not self.path.lower().endswith(ARRAY_SUFFIXES):
+            with reading(self.path):
+                return picture_size(self.path)
+        return _size(self.read())
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What turns stored pictures into a frame. Depth is withheld until all of it is settled."""
+
+    calibration: Calibration | None = None
+    unit: Unit | None = None
+    registered: bool | None = None
+    offset: tuple[int, int] = (0, 0)
+    orientation: Orientation = Orientation()  # noqa: RUF009 (frozen)
+
+    @property
+    def settled(self) -> bool:
+        return None not in (self.calibration, self.unit, self.registered)
+
+    @cached_property
+    def digest(self) -> str:
+        return xxhash.xxh3_64_hexdigest(repr(self).encode())
+
+
+@dataclass(frozen=True)
+class FrameSource:
+    id: str
+    colour: Item | None
+    depth: Item | None
+    setup: Setup
+
+    @property
+    def picture(self) -> Item:
+        """The one whose pixels labels refer to."""
+        item = self.colour or self.depth
+        assert item
+        return item
+
+    def load(self) -> Frame:
+        """Raises FacesieveError, naming the file and the cause."""
+        colour = self.colour.read() if self.colour else None
+        depth = camera = None
+        if self.depth and self.setup.settled:
+            with reading(self.depth.path):
+                depth, camera = self._on_grid(self.stored_metres(), colour)
+        elif colour is None:
+            # Depth that has no unit or camera yet can still be looked at.
+            values = self.picture.read()
+            colour = as_colour(values if values.ndim == 2 else values[..., 0])
+        orientation = self.setup.orientation
+        if camera and depth is not None:
+            camera = orientation.camera(camera, _size(depth))
+            depth = orientation.picture(depth)
+        return Frame(
+            None if colour is None else orientation.picture(colour), depth, camera, self.id
+        )
+
+    def stored_metres(self) -> np.ndarray:
+        """The depth before registration. Only where there is depth, and its unit is known."""
+        assert self.depth and self.setup.unit
+        with reading(self.depth.path):
+            return to_metres(self.depth.read(), self.setup.unit, self.setup.calibration)
+
+    def _on_grid(self, depth: np.ndarray, colour: np.ndarray | None) -> tuple[np.ndarray, Camera]:
+        calibration, offset = self.setup.calibration, self.setup.offset
+        assert calibration
+        size = _size(depth if colour is None else colour)
+        if not self.setup.registered:
+            assert calibration.colour
+            camera = calibration.colour.at(size).camera
+            return register(depth, calibration, size, offset=offset), camera
+        if _size(depth) != size:
+            if not same_aspect(_size(depth), size):
+                raise ValueError(
+                    f"it is {depth.shape[1]}x{depth.shape[0]}, so it cannot be registered "
+                    f"to its colour picture of {size[0]}x{size[1]}"
+                )
+            depth = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        if any(offset) and colour is not None:
+            depth = shifted(depth, offset)
+        return depth, calibration.shared_lens(size).camera
+
+    def stamp(self) -> str:
+        """Changes whenever `load` could give another frame. It reads no file."""
+        items = [item and item.stamp() for item in (self.colour, self.depth)]
+        return xxhash.xxh3_128_hexdigest(repr((items, self.setup.digest)).encode())
+
+    def stored_size(self) -> Size:
+        """Width and height after EXIF rotation, and before the recording's orientation."""
+        return self.picture.size()
+
+
+def _size(picture: np.ndarray) -> Size:
+    return picture.shape[1], picture.shape[0]

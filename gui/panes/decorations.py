@@ -1,0 +1,121 @@
+"""What a pane shows besides its picture and marks: title, colour bar, crosshair and loupe."""
+
+import math
+
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+
+from facesieve.gui.panes.colouring import depth_palette
+from facesieve.gui.panes.mark_painting import paint_eyes
+from facesieve.gui.panes.pictures import Layer, draw_rendered
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.panes.viewport import centred_on
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.drawing import (
+    PLATE,
+    cross_lines,
+    plate,
+    plate_size,
+    stroke,
+    to_image,
+    to_screen,
+)
+
+INK = "#d7dae0"
+INSET = 5
+BAR_WIDTH = 230
+LOUPE_SIDE, LOUPE_OFFSET = 108, 26
+LOUPE_POWER = 4
+LOUPE_UP_TO = 6  # screen pixels to one of the frame's; past that the pane is its own loupe
+
+
+def paint_legends(painter: QPainter, scene: Scene, layer: Layer, area: QRectF) -> list[QRectF]:
+    """Returns the places that it covered."""
+    frames, pictures = scene.document.frames, scene.pictures
+    remarks = [str(layer), "Loading…" if frames.loading else pictures.lack(layer)]
+    if layer is Layer.COLOUR and (pictures.brightness, pictures.gamma) != (1, 1):
+        remarks.append(f"brightness ×{pictures.brightness:.2g}, gamma {pictures.gamma:.2g}")
+    if layer is Layer.COLOUR and not scene.marks.are_shown:
+        remarks.append("marks hidden (V)")
+    title = " · ".join(filter(None, remarks))
+    taken = [plate_size(painter, title).translated(INSET, INSET)]
+    plate(painter, taken[0], title, INK)
+    if frames.error and layer is Layer.COLOUR:
+        painter.setPen(QColor(INK))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area - QMarginsF(24, 24, 24, 24), flags, frames.error)
+    if layer is Layer.DEPTH and pictures.frame and pictures.frame.depth is not None:
+        taken.append(_paint_colour_bar(painter, pictures.depth_range, area))
+    return taken
+
+
+def paint_pointer(painter: QPainter, scene: Scene, transform: QTransform, area: QRect) -> None:
+    """The crosshair, and the face that a second click would make."""
+    pointer, first_eye = scene.viewport.pointer, scene.gestures.first_eye
+    if first_eye:
+        stroke(painter, cross_lines(transform.map(QPointF(*first_eye)), 3, 5), theme.LABEL)
+    if pointer is None:
+        return
+    centre = transform.map(QPointF(*pointer))
+    if face := scene.gestures.face_with(pointer):
+        box = to_screen(face.box, transform)
+        stroke(painter, box, theme.LABEL, width=1, style=Qt.PenStyle.DashLine)
+    lines = cross_lines(centre, 10, max(area.width(), area.height()))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    for shade, shift in ((QColor(0, 0, 0, 50), 1), (QColor(255, 255, 255, 110), 0)):
+        painter.setPen(QPen(shade, 0))
+        painter.drawLines([line.translated(shift, shift) for line in lines])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def paint_loupe(
+    painter: QPainter, scene: Scene, layer: Layer, transform: QTransform, area: QRect
+) -> None:
+    """Below the pointer, where it covers neither the eyes nor a caption."""
+    pointer = scene.viewport.pointer
+    if pointer is None or transform.m11() > LOUPE_UP_TO or scene.pictures.frame is None:
+        return
+    at = transform.map(QPointF(*pointer)).toPoint()
+    left, top = (
+        start + LOUPE_OFFSET
+        if start + LOUPE_OFFSET + LOUPE_SIDE < room
+        else start - LOUPE_OFFSET - LOUPE_SIDE
+        for start, room in ((at.x(), area.width()), (at.y(), area.height()))
+    )
+    glass = QRect(0, 0, LOUPE_SIDE, LOUPE_SIDE)
+    scale = max(math.ceil(LOUPE_POWER * transform.m11()), LOUPE_POWER)
+    magnified = centred_on(pointer, scale, QSize(LOUPE_SIDE, LOUPE_SIDE))
+    painter.save()
+    painter.translate(left, top)
+    painter.setClipRect(glass)
+    painter.fillRect(glass, QColor(theme.BACKDROP))
+    ratio = painter.device().devicePixelRatioF()
+    draw_rendered(painter, scene.pictures.render(layer, magnified, glass, ratio))
+    for mark in scene.marks.current():
+        if mark.has_eyes and mark.face.box.scaled(1.5).contains(pointer):
+            paint_eyes(painter, mark, magnified, None)
+    stroke(painter, cross_lines(QRectF(glass).center(), 0.5 * scale + 3, 7), INK, width=1)
+    stroke(painter, QRectF(glass), INK, width=2)
+    painter.restore()
+
+
+def _paint_colour_bar(painter: QPainter, span: tuple[float, float], area: QRectF) -> QRectF:
+    height = painter.fontMetrics().height() + 13
+    ground = QRectF(
+        INSET, area.bottom() - height - INSET, min(BAR_WIDTH, area.width() - 10), height
+    )
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(PLATE)
+    painter.drawRoundedRect(ground, 3, 3)
+    bar = QRectF(ground.left() + 6, ground.top() + 5, ground.width() - 12, 5)
+    painter.drawImage(bar, to_image(depth_palette()[None]))
+    painter.setPen(QColor(INK))
+    below = QRectF(bar.left(), bar.bottom() + 1, bar.width(), height - 13)
+    near, far = span
+    flag = Qt.AlignmentFlag
+    painter.drawText(below, flag.AlignLeft, f"{near:.2f} m")
+    painter.drawText(below, flag.AlignRight, f"{far:.2f} m")
+    if bar.width() > 170:
+        painter.drawText(below, flag.AlignHCenter, f"{(near + far) / 2:.2f}")
+        painter.drawLine(QLineF(bar.center(), bar.center() + QPointF(0, 4)))
+    return ground

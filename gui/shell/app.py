@@ -1,0 +1,61 @@
+"""Starts the application."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.datasets.recordings.dataset import OpenOptions
+from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request, take_left_open
+from facesieve.gui.shell.unexpected import Unexpected
+from facesieve.gui.widgets.theme import apply_theme
+from facesieve.resources import ICONS
+
+# Each call from Qt into Python may wait this long for a busy thread, and a repaint makes dozens.
+SWITCH_S = 0.0005
+# A full collection walks all of numba and Qt, and stalls the window. Closing a dataset makes one.
+COLLECT_AFTER = 5000, 5, 10_000
+
+
+def run_window(
+    path: Path | None,
+    *,
+    options: OpenOptions | None = None,
+    preset: str | Path | None = None,
+    labels: Path | Literal["none"] | None = None,
+    store: Path | None = None,
+) -> int:
+    """Show the window until it is closed. Without a path it opens what was left open."""
+    chosen = None if preset is None else load_preset(preset)
+    own = Path(preset) if preset and Path(preset).parent == path else None
+    application = make_application()
+    window = MainWindow(None if own else chosen)
+    Unexpected(window.messages)
+    window.opener.store = store
+    if path is not None:
+        window.opener.open(Request(path, options or OpenOptions(), labels, store, own))
+    elif store is None and (request := take_left_open()):
+        window.opener.open(request)
+    window.show()
+    # Every edit is on disk already, and the workers leave with us.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.warnoptions.append("ignore:resource_tracker")  # as it tidies up after Ctrl+C
+    sys.setswitchinterval(SWITCH_S)
+    gc.set_threshold(*COLLECT_AFTER)
+    return application.exec()
+
+
+def make_application() -> QApplication:
+    running = QApplication.instance()
+    application = running if isinstance(running, QApplication) else QApplication(["facesieve"])
+    application.setStyle("Fusion")
+    application.setApplicationName("Facesieve")
+    application.setWindowIcon(QIcon(str(ICONS / "facesieve.svg")))
+    apply_theme()
+    return application

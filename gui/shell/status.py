@@ -1,0 +1,131 @@
+"""The status bar: what to do next, what is under the pointer, progress, and the score."""
+
+import math
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolButton
+
+from facesieve.core.evaluation.scoring import HIT_ED, Totals
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.shell.progress import Progress
+from facesieve.gui.widgets.basic import button
+from facesieve.gui.widgets.text import counted, plain_label, plain_tip
+
+WIDEST_READOUT = "x 1888.75  y 888.75   8.888 m"
+
+
+class Status(QObject):
+    def __init__(self, scene: Scene, bar: QStatusBar) -> None:
+        super().__init__(scene.document.window)
+        self._scene, self._document, self._bar = scene, scene.document, bar
+        self.hint, self.readout = plain_label(faint=True), plain_label()
+        self.rate, self.false_positives = self._count("missed"), self._count("false")
+        self.scored = plain_label(faint=True)
+        self.progress = Progress(self._document)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.hint.setIndent(4)
+        self.readout.setFixedSize(self.readout.fontMetrics().size(0, WIDEST_READOUT))
+        self._standing = self.readout, self.progress, self.rate, self.false_positives, self.scored
+        bar.addWidget(self.hint, 1)
+        for widget in self._standing:
+            bar.addPermanentWidget(widget)
+        scene.editor.changed.connect(self._show_hint)
+        scene.gestures.changed.connect(self._show_hint)
+        self._document.messages.changed.connect(self._show_hint)
+        scene.viewport.pointer_moved.connect(self._show_readout)
+        self._document.frames.loaded.connect(self._show_readout)
+        self._document.frames.moved.connect(bar.clearMessage)
+        self._document.analysis.changed.connect(self._show_score)
+        self._show_hint()
+        self._show_readout()
+
+    def close(self) -> None:
+        self._document.messages.changed.disconnect(self._show_hint)
+        for widget in (self.hint, *self._standing):
+            self._bar.removeWidget(widget)
+            widget.setParent(self._document.window)  # to be deleted with the rest
+
+    def _show_hint(self) -> None:
+        scene, document = self._scene, self._document
+        chosen, offered = scene.suggestions.selected, scene.suggestions.offered
+        if unsaved := document.labels.source.unsaved:
+            hint = f"Edits in {counted(len(unsaved), 'frame')} are NOT saved · Ctrl+S tries again"
+        elif error := document.frames.error or document.analysis.error_in(document.frames.index):
+            hint = error.partition("\n")[0]
+        elif scene.editor.label:
+            part = (scene.editor.eye or "face").replace("_", " ")
+            hint = f"Shift+arrows nudge the {part} · E picks an eye · I ignores · Del deletes"
+        elif chosen and scene.editor.face:
+            dismissing = " · Del dismisses it" if chosen in offered else ""
+            hint = f"Enter accepts it{dismissing} · or drag an eye, or click both"
+        elif scene.gestures.first_eye:
+            hint = "Click the other eye · Esc gives up"
+        elif offered:
+            hint = (
+                f"Space accepts {counted(len(offered), 'suggestion')} · a right click dismisses one"
+            )
+        else:
+            hint = "Click two eyes to add a face · drag for a box · Ctrl+K lists all keys"
+        self.hint.setText(hint)
+
+    def _show_readout(self) -> None:
+        frames, pointer = self._document.frames, self._scene.viewport.pointer
+        if pointer is None or frames.frame is None:
+            gap = self._document.dataset.gaps[frames.index]
+            self.readout.setText(f"depth taken {1000 * gap:+.0f} ms" if math.isfinite(gap) else "")
+            return
+        text, depth = f"x {pointer[0]:g}  y {pointer[1]:g}", frames.frame.depth
+        if depth is not None:
+            row, column = (
+                min(math.floor(at + 0.5), side - 1)
+                for at, side in zip(pointer[::-1], depth.shape, strict=True)
+            )
+            metres = depth[row, column]
+            text += f"   {metres:.3f} m" if math.isfinite(metres) else "   no depth"
+        self.readout.setText(text)
+
+    def _show_score(self) -> None:
+        judgement = self._document.analysis.judgement
+        assert judgement is not None
+        totals = judgement.totals
+        self.rate.setText("DR –" if totals.dr is None else f"DR {totals.dr:.1%}")
+        self.false_positives.setText(f"FP {totals.false_positives:,}" if totals.checked else "FP –")
+        accepted = totals.accepted_faces and totals.accepted_faces / totals.faces
+        share = f", {accepted:.0%} of faces accepted" if accepted else ""
+        self.scored.setText(f"{counted(totals.checked, 'frame')} scored{share}")
+        for widget in (self.rate, self.false_positives, self.scored):
+            widget.setToolTip(plain_tip(_in_full(totals)))
+
+    def _count(self, examples: str) -> QToolButton:
+        """A figure that opens its examples."""
+
+        def show_examples() -> None:
+            from facesieve.core.evaluation.examples import OVERALL
+            from facesieve.gui.workbench.gallery import open_examples
+
+            open_examples(self._document, OVERALL[examples])
+
+        figure = button("", show_examples, flat=True)
+        figure.setFont(QFont(figure.font().family(), weight=QFont.Weight.DemiBold))
+        figure.hide()
+        self._document.analysis.measured.connect(figure.show)
+        return figure
+
+
+def _in_full(totals: Totals) -> str:
+    lines = [
+        f"Scored: {counted(totals.checked, 'frame')}, each both checked and analysed.",
+        f"Detection rate: {totals.hits:,} of {counted(totals.faces, 'face')} at ED < {HIT_ED}.",
+        f"False positives: {totals.false_positives:,}. Extras on a face: {totals.extras:,}.",
+    ]
+    if totals.eyeless_faces:
+        found = f"{totals.eyeless_hits:,} of {totals.eyeless_faces:,}"
+        lines.append(f"Faces with fewer than two eyes, counted apart: {found} found.")
+    if totals.accepted_faces:
+        rate = totals.dr_without_accepted
+        lines.append(
+            f"Labels accepted unchanged from a model, which flatter it: {totals.accepted_faces:,}."
+            + ("" if rate is None else f" Without them the detection rate is {rate:.1%}.")
+        )
+    return "\n".join(lines)

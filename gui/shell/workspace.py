@@ -1,0 +1,158 @@
+"""One open dataset: its models, and the views that show them."""
+
+import importlib
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMessageBox, QStatusBar, QWidget
+
+from facesieve.core.pipeline.plan import Plan, with_everything
+from facesieve.core.pipeline.preset import Preset
+from facesieve.gui.browsing.frame_list import FrameList
+from facesieve.gui.browsing.frame_states import FrameStates
+from facesieve.gui.browsing.route import Route
+from facesieve.gui.browsing.transport import Transport
+from facesieve.gui.document import Document
+from facesieve.gui.exporting.results import Exporter
+from facesieve.gui.models.labels import RESCUE
+from facesieve.gui.models.messages import Messages
+from facesieve.gui.panes.face_panel import FacePanel
+from facesieve.gui.panes.label_actions import accept_and_go_on, add_label_actions
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.panes.stage import Stage
+from facesieve.gui.panes.view_actions import add_view_actions
+from facesieve.gui.shell.opening import Opened, Opener, Visit, note_visit
+from facesieve.gui.shell.panels import Panels
+from facesieve.gui.shell.recording_checks import RecordingChecks
+from facesieve.gui.shell.status import Status
+from facesieve.gui.widgets.actions import Menus
+from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.text import counted
+
+LABEL_SUFFIXES = ".csv", ".json", ".xml"
+
+
+class Workspace(QWidget):
+    """The frame comes first. The rest is built after it was painted, and is then `complete`."""
+
+    def __init__(
+        self,
+        opened: Opened,
+        preset: Preset | None,
+        opener: Opener,
+        menus: Menus,
+        messages: Messages,
+        status_bar: QStatusBar,
+    ) -> None:
+        super().__init__()
+        self.request, self._opener = opened.request, opener
+        self.document = document = Document.build(
+            opened.labels, opened.first_frame, preset, messages, menus, self
+        )
+        document.settings.is_kept = opened.preset is None
+        self.scene = Scene(document)
+        self.stage = Stage(self.scene)
+        self.states = FrameStates(document)
+        self.route = Route(document, self.states)
+        self.frame_list = FrameList(document, self.states, self.route, self.stage)
+        accept = partial(accept_and_go_on, self.scene, self.route)
+        self.face_panel = FacePanel(self.scene, accept, self.stage)
+        self.transport = Transport(document, self.states, self.route, self.stage)
+        self.status = Status(self.scene, status_bar)
+        self.exporter = Exporter(document)
+        left = _stacked(self.frame_list, self.face_panel)
+        self.panels = Panels(document, left, _stacked(self.stage, self.transport))
+        self.setLayout(column(self.panels))
+        self.setFocusProxy(self.stage)
+
+        self._later = [
+            self._check_recordings,
+            self._add_workbench,
+            self._add_review,
+            self.panels.restore_tab,
+            document.start,
+        ]
+        self._builder = QTimer(self, singleShot=True, interval=0)
+        self._builder.timeout.connect(self._build_on)
+        self.stage.painted.connect(partial(document.tasks.post, self._begin_the_rest))
+        opener.starting.connect(self._note_visit)  # so that reloading comes back to this frame
+        self._note_visit()
+
+    @property
+    def complete(self) -> bool:
+        return not self._later
+
+    def import_if_labels(self, path: Path) -> bool:
+        """False for what should rather be opened as a dataset."""
+        if is_labels := self.complete and path.suffix.lower() in LABEL_SUFFIXES:
+            self._review.import_labels(path)
+        return is_labels
+
+    def may_close(self) -> bool:
+        """Asks only if something would be lost."""
+        self.face_panel.save_note()
+        labels = self.document.labels
+        if labels.source.unsaved:
+            labels.retry()
+        if unsaved := labels.source.unsaved:
+            loss = f"Your edits in {counted(len(unsaved), 'frame')} could not be saved. {RESCUE}"
+        elif self.exporter.is_busy:
+            loss = "The export has not been written yet."
+        else:
+            return True
+        button = QMessageBox.StandardButton
+        choices = button.Discard | button.Cancel
+        return QMessageBox.warning(self, "Close", loss, choices, button.Cancel) == button.Discard
+
+    def shut_down(self) -> None:
+        self._note_visit()
+        self.panels.remember()
+        self.status.close()
+        self.document.close()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+
+    def _begin_the_rest(self) -> None:
+        add_view_actions(self.scene, self.stage)
+        add_label_actions(self.scene, self.route, self.face_panel.flag, self.stage)
+        self.document.tasks.run(_import_the_rest, lambda _: self._builder.start())
+
+    def _build_on(self) -> None:
+        """One part at a time, with keys and painting in between."""
+        part = self._later.pop(0)
+        if self._later:
+            self._builder.start()
+        part()
+
+    def _check_recordings(self) -> None:
+        RecordingChecks(self.document, self.request, self._opener)
+
+    def _add_workbench(self) -> None:
+        from facesieve.gui.workbench.bench import install
+
+        self.panels.set_controls(install(self.document))
+
+    def _add_review(self) -> None:
+        from facesieve.gui.review import install
+
+        self._review = install(self.document)
+
+    def _note_visit(self) -> None:
+        dataset = self.document.dataset
+        note_visit(Visit(str(dataset.path), dataset.ids[self.document.frames.index]))
+
+
+def _import_the_rest() -> None:
+    """In a thread, as it takes longer than the window may stall."""
+    Plan.of(with_everything(Preset(), detectors=True))  # loads the plug-ins, and hashes the models
+    for module in ("analysis.analyser", "gui.workbench.bench", "gui.review"):
+        importlib.import_module(f"facesieve.{module}")
+    importlib.import_module("loky").cpu_count()
+
+
+def _stacked(growing: QWidget, fixed: QWidget) -> QWidget:
+    both = QWidget()
+    both.setLayout(layout := column(growing, fixed, spacing=0))
+    layout.setStretch(0, 1)
+    return both

@@ -1,0 +1,167 @@
+"""Small parts that views share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.text import plain_label, plain_tip
+
+Framed = TypeVar("Framed", bound=QFrame)
+
+STRETCH = None
+CHECKED = ":checked { background: palette(highlight); color: white; border-radius: 3px }"
+
+
+def row(*items: QWidget | QBoxLayout | None, spacing: int = 4, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: QWidget | QBoxLayout | None, spacing: int = 4, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margin)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[QWidget | QBoxLayout | None, ...], spacing: int, margin: int
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch()
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+    return layout
+
+
+def button(
+    text: str,
+    slot: Callable[[], object] | None = None,
+    *,
+    tip: str = "",
+    checkable: bool = False,
+    flat: bool = False,
+) -> QToolButton:
+    """A click leaves the keyboard with the panes."""
+    made = QToolButton(autoRaise=flat)
+    made.setText(text)
+    made.setCheckable(checkable)
+    if checkable and not flat:  # a pressed button hardly shows in the dark theme
+        made.setStyleSheet(CHECKED)
+    made.setToolTip(plain_tip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if slot:
+        made.clicked.connect(lambda: slot())
+    return made
+
+
+def check_box(text: str, tip: str) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setToolTip(plain_tip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made
+
+
+def frameless(view: Framed) -> Framed:
+    view.setFrameShape(QFrame.Shape.NoFrame)
+    return view
+
+
+def heading(text: str = "") -> QLabel:
+    label = plain_label(text, wrap=True)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def colour_of(part: str) -> str:
+    filter_ = registry().filters.get(part)
+    return filter_.colour if filter_ else theme.colours().accent
+
+
+def chip(colour: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(4, 4, 24, 24, 6, 6)
+    return QIcon(pixmap)
+
+
+def tint(colour: str, alpha: int) -> QColor:
+    made = QColor(colour)
+    made.setAlpha(alpha)
+    return made
+
+
+class Aside(QLabel):
+    """Faint text that takes what room there is, and ends in dots if that is too little."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, _event: QEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.setPen(theme.colours().faint)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class Count(QToolButton):
+    """A number that opens its examples. Its size is fixed, so that a new text moves nothing."""
+
+    def __init__(self, tip: str, slot: Callable[[], object], height: int) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setToolTip(plain_tip(f"{tip}. Click to see them."))
+        self.setAccessibleName(tip)
+        self.setFixedSize(self.width_in(self), height)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(lambda: slot())
+        self._faint = False
+
+    @staticmethod
+    def width_in(widget: QWidget) -> int:
+        return widget.fontMetrics().horizontalAdvance("−99,999") + 4
+
+    def show_count(self, count: int | None, sign: str = "", *, faint: bool = False) -> None:
+        if count is None:
+            text = "…"
+        else:
+            digits = f"{abs(count):,}" if abs(count) < 100_000 else f"{abs(count) / 1000:.0f}k"
+            text = f"{sign if count > 0 else '+' if count else ''}{digits}"
+        faint = faint or not count
+        if (text, faint) != (self.text(), self._faint):
+            self._faint = faint
+            self.setText(text)
+            self.update()
+
+    def paintEvent(self, _event: QEvent) -> None:
+        colours = theme.colours()
+        with QPainter(self) as painter:
+            if self.underMouse() or self.hasFocus():
+                painter.fillRect(self.rect(), tint(colours.accent, 45))
+            painter.setPen(colours.faint if self._faint else colours.text)
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(self.rect().adjusted(0, 0, -2, 0), right, self.text())

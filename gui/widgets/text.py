@@ -1,0 +1,28 @@
+"""Keeps file names, notes and messages from being read as markup."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QLabel
+
+from facesieve.datasets.labels.formats.base import counted
+
+__all__ = ["counted", "plain_entry", "plain_label", "plain_tip"]
+
+
+def plain_label(text: str = "", *, faint: bool = False, wrap: bool = False) -> QLabel:
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    if faint:
+        label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return label
+
+
+def plain_tip(text: str) -> str:
+    """A tool tip has no plain mode."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def plain_entry(text: str) -> str:
+    """In a menu or on a button, an ampersand would mark a shortcut."""
+    return text.replace("&", "&&")

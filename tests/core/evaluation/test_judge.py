@@ -1,0 +1,190 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facesieve import Box, Face, FrameLabels, Preset
+from facesieve.core.evaluation.judge import Memo, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.evaluation.metrics import detector_alone, funnel, without_filter
+from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.labels.faces import Origin
+from facesieve.core.pipeline.measurements import FrameResult, Measurements, column_names
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Merging
+from facesieve.core.pipeline.registry import registry
+
+PRESET = Preset().with_only_detectors(["sfd", "vj"]).with_poses().with_only_filters(["size", "seg"])
+UNMERGED = replace(PRESET, merging=Merging(radius=0))
+
+
+def face(x, y=100, apart=20, **more):
+    eyes = (x - apart / 2, y), (x + apart / 2, y)
+    return Face(Box.from_eyes(*eyes), *eyes, **more)
+
+
+def found(x, y=100, apart=20, *, detector="vj", score=5, **columns):
+    at = face(x, y, apart)
+    row = np.full(len(column_names()), np.nan, np.float32)
+    row[:11] = (
+        *at.box,
+        *at.right_eye,
+        *at.left_eye,
+        score,
+        [*registry().detectors].index(detector),
+        0,
+    )
+    for name, value in columns.items():
+        row[column_names().index(name)] = value
+        if "_" in name:
+            row[column_names().index(name.split("_")[0] + "_status")] = 0
+    return row
+
+
+def measured(*frames):
+    def result(rows):
+        rows = sorted(rows, key=lambda row: (row[9], -row[8]))
+        return FrameResult(np.zeros(6), np.array(rows, np.float32).reshape(-1, len(column_names())))
+
+    results = dict(enumerate(map(result, frames)))
+    return Measurements.empty(len(frames)).updated(Plan.of(PRESET), results)
+
+
+def judged(rows, faces=(), preset=PRESET):
+    return judge(measured(rows), LabelTable.of(1, {0: FrameLabels(tuple(faces), True)}), preset)
+
+
+def test_merging_selects_by_priority_and_then_score():
+    judgement = judged(
+        [
+            found(100, score=30),
+            found(103, detector="sfd", score=0.2),
+            found(98, detector="sfd", score=1),
+        ]
+    )
+    assert list(judgement["right_eye_x"]) == [88]
+    assert len(judgement.members(0)) == 3
+
+
+def test_small_faces_stay_apart_unless_the_radius_is_30_px():
+    rows = [found(100, apart=10), found(125, apart=10)]
+    assert len(judged(rows)) == 2
+    assert len(judged(rows, preset=replace(PRESET, merging=Merging(30, "px")))) == 1
+
+
+def test_a_giant_box_does_not_swallow_a_face():
+    assert len(judged([found(100, 82, apart=80, score=20), found(100)])) == 2
+
+
+def test_merging_within_detectors_only():
+    rows = [found(100), found(101), found(100, detector="sfd", score=1)]
+    assert len(judged(rows, preset=replace(PRESET, merging=Merging(across_detectors=False)))) == 2
+
+
+def test_sensitivity_and_poses_choose_the_detections():
+    rows = [found(100, score=2), found(200, score=9, pose=20), found(300, score=1)]
+    assert len(judged(rows)) == 2
+    assert len(judged(rows, preset=PRESET.with_detector("vj", threshold=1))) == 3
+    assert len(judged(rows, preset=PRESET.with_detector("vj", poses=False))) == 1
+
+
+def test_each_outcome():
+    rows = [
+        found(101, score=9),
+        found(104, score=8),
+        found(200, score=7),
+        found(300, score=6),
+        found(400, score=5, size_width=2),
+        found(510, score=4),
+    ]
+    judgement = judged(rows, [face(100), face(200, ignore=True), face(400), face(500)], UNMERGED)
+    names = [Outcome(code).name for code in judgement.outcome]
+    assert names == ["HIT", "EXTRA", "IGNORED", "FALSE_POSITIVE", "REJECTED", "EXTRA"]
+    assert judgement.totals.dr == 1 / 3
+    assert (judgement.matching.dr_at(0.04), judgement.matching.dr_at(0.1)) == (0, 1 / 3)
+
+
+def test_a_candidate_hits_only_its_nearest_face():
+    judgement = judged([found(103)], [face(100), face(104)])
+    assert list(judgement.matching.candidate) == [-1, 0]
+
+
+def test_faces_without_eyes_and_accepted_faces_are_counted_apart():
+    faces = [Face(face(100).box), face(200, origin=Origin.ACCEPTED), face(300)]
+    totals = judged([found(108), found(200)], faces).totals
+    assert (totals.faces, totals.eyeless_faces, totals.eyeless_hits) == (2, 1, 1)
+    assert (totals.dr, totals.dr_without_accepted, totals.false_positives) == (0.5, 0, 0)
+
+
+def test_only_frames_that_are_checked_and_analysed_are_scored():
+    measurements = measured([found(300)], [found(300)], [])
+    measurements = measurements.updated(Plan.of(PRESET), {2: FrameResult.failed("cut short")})
+    labels = {
+        i: FrameLabels((face(100),), checked) for i, checked in enumerate((True, False, True))
+    }
+    totals = judge(measurements, LabelTable.of(3, labels), PRESET).totals
+    assert (totals.checked, totals.faces, totals.false_positives) == (1, 1, 1)
+    more = PRESET.with_filter("wav", enabled=True)
+    assert judge(measurements, LabelTable.of(3, labels), more).totals.checked == 0
+
+
+def test_verdicts_and_contributions():
+    abstained = found(400, score=2)
+    abstained[column_names().index("size_status")] = 2
+    rows = [found(100, score=9, size_width=0.35), found(200, score=8, size_width=1, seg_share=0.1)]
+    judgement = judged([*rows, found(300, seg_share=0.1), abstained])
+    assert list(judgement.verdict("size")) == [0, 1, 3, 2]
+    assert [step.false_positives for step in funnel(judgement).values()] == [4, 3, 2]
+    assert judgement.alone("seg").false_positives == 2
+    assert without_filter(judgement, "size").totals.false_positives == 2
+    assert len(detector_alone(judgement, "sfd")) == 0
+
+
+spot = st.integers(100, 160)
+frames = st.lists(
+    st.tuples(
+        st.lists(st.tuples(spot, st.integers(1, 6), st.sampled_from((0.1, 0.3, 1))), max_size=6),
+        st.lists(spot, max_size=3),
+    ),
+    min_size=1,
+    max_size=4,
+)
+
+
+def plain_hits(xs, faces):
+    pairs = sorted((abs(x - f) / 20, j, i) for i, x in enumerate(xs) for j, f in enumerate(faces))
+    taken, hit = set(), set()
+    for ed, j, i in pairs:
+        if ed < 0.35 and i not in taken and j not in hit:
+            taken.add(i), hit.add(j)
+    return len(hit)
+
+
+@given(frames, st.lists(st.tuples(st.integers(1, 6), st.sampled_from((0.2, 0.35, math.inf)))))
+def test_a_kept_memo_agrees_with_plain_matching(frames, drags):
+    measurements = measured(
+        *([found(x, score=s, size_width=w) for x, s, w in rows] for rows, _ in frames)
+    )
+    labels = {i: FrameLabels(tuple(map(face, xs)), True) for i, (_, xs) in enumerate(frames)}
+    table, memo = LabelTable.of(len(frames), labels), Memo()
+    for threshold, widest in drags:
+        preset = UNMERGED.with_detector("vj", threshold=threshold)
+        preset = preset.with_limits("size", "width", high=widest)
+        live, fresh = (
+            judge(measurements, table, preset, memo=memo),
+            judge(measurements, table, preset),
+        )
+        assert (live.totals, live.alone("size")) == (fresh.totals, fresh.totals)
+        centres = live["right_eye_x"].astype(float) + 10
+        kept = [centres[live.kept & (live.frame == i)] for i in range(len(frames))]
+        assert live.totals.hits == sum(map(plain_hits, kept, (xs for _, xs in frames)))
+
+
+def test_updating_a_frame_replaces_its_rows_only():
+    old = measured([found(100)], [found(200), found(300)], [found(400)])
+    new = old.updated(Plan.of(PRESET), {1: FrameResult(np.zeros(6), found(250)[None])})
+    assert new["right_eye_x"] == pytest.approx([90, 240, 390])
+    assert list(new.frame) == [0, 1, 2]

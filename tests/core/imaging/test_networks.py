@@ -1,0 +1,42 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.imaging.networks import cut, load_networks, pyramid, standardised
+from facesieve.core.model_files import save_model, shipped_model
+
+
+@given(st.floats(0.3, 5), st.floats(-3, 3), st.floats(100, 150), st.floats(100, 150))
+def test_a_patch_shows_the_place_asked_for_at_every_level(size, roll, x, y):
+    rows, columns = np.mgrid[:255, :253].astype(np.uint8)
+    centre, step = complex(x, y), size * np.exp(1j * roll)
+    across, down = (
+        cut(pyramid(ramp), np.array([centre]), np.array([step]), 16)[0] for ramp in (columns, rows)
+    )
+    line = np.arange(16) - 7.5
+    wanted = centre + step * (line + 1j * line[:, None])
+    # Each halving rounds the ramp's values up by half a grey level.
+    assert np.abs(across + 1j * down - wanted).max() < 2.3
+
+
+def test_a_dim_patch_looks_like_a_bright_one():
+    bright = np.random.default_rng(0).integers(60, 250, (1, 32, 32), np.uint8)
+    assert np.abs(standardised(bright) - standardised(bright // 3)).mean() < 0.1
+
+
+def test_threads_that_share_a_network_get_their_own_answers():
+    network = load_networks("net", shipped_model("net"))["verifier"]
+    patches = np.random.default_rng(0).integers(0, 256, (8, 10, 40, 40), np.uint8)
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(network.on_patches, patches))
+    np.testing.assert_array_equal(together, [network.on_patches(some) for some in patches])
+
+
+def test_a_model_without_a_readable_network_is_named(tmp_path):
+    save_model(tmp_path / "odd.npz", "net", {"proposer": np.arange(99, dtype=np.uint8)})
+    with pytest.raises(FacesieveError, match=r"odd\.npz"):
+        load_networks("net", tmp_path / "odd.npz")

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from label_support import face
+
+from facesieve.core.camera.pinhole import Camera
+from facesieve.core.frame import Frame
+from facesieve.core.labels.suspicions import (
+    combined,
+    drawing_suspicions,
+    picture_suspicions,
+    sequence_suspicions,
+)
+from facesieve.core.pipeline.label_evidence import look_at
+
+
+@pytest.mark.parametrize(("metres", "is_suspect"), [(1.0, True), (3.15, False), (6.0, True)])
+def test_an_impossible_eye_distance(metres, is_suspect):
+    frame = Frame(None, np.full((100, 100), metres, np.float32), Camera(500, 500, 50, 50))
+    (look,) = look_at(frame, [face(40)])
+    assert look.eye_distance_mm == pytest.approx(20 * metres)
+    assert (combined(picture_suspicions(face(40), look)) > 0.5) == is_suspect
+
+
+def test_slips_of_the_hand():
+    assert not list(drawing_suspicions(face(40), [face(55)]))
+    assert "same head" in next(drawing_suspicions(face(40), [face(41)])).text
+    assert "outside" in next(drawing_suspicions(face(40, left_eye=(90, 50)), [])).text
+    assert "swapped" in next(drawing_suspicions(face(40, left_eye=(38, 50)), [])).text
+
+
+def test_a_jump_a_gap_and_a_ghost_in_a_sequence():
+    def suspect(*faces):
+        found = sequence_suspicions([face(40)], faces, [face(42)])
+        return {subject: suspicion.text for subject, suspicion in found if suspicion.weight}
+
+    assert not suspect(face(41))
+    assert "jump" in suspect(jumped := face(41, left_eye=(51, 56)))[jumped]
+    assert "have a face here" in suspect()[face(40)]
+    assert list(suspect(face(41), face(90))) == [face(90)]

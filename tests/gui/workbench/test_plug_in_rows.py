@@ -1,0 +1,57 @@
+from dataclasses import replace
+from importlib.metadata import EntryPoint
+
+import pytest
+
+from facesieve import Filter, Measurement
+from facesieve.analysis import jobs
+from facesieve.core.pipeline.measurements import column_names
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.registry import registry
+from facesieve.gui.workbench.controls import Controls
+
+REACH = Filter(
+    name="reach",
+    title="Distance from the camera",
+    measurements=(Measurement("distance", "Distance", "m", span=(0, 10), high=0.1),),
+    measure=lambda candidate: {"distance": candidate.distance},
+    explain=lambda _: [],
+    uses_segmentation=False,
+)
+BROKEN = replace(REACH, name="broken", measure=lambda _: 1 / 0)
+
+
+@pytest.fixture
+def plug_ins():
+    def entry_points(group):
+        names = ("REACH", "BROKEN") if group == "facesieve.filters" else ()
+        return [EntryPoint(name, f"{__name__}:{name}", group) for name in names]
+
+    def forget():
+        for cached in (registry, column_names, jobs._layout):
+            cached.cache_clear()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("facesieve.core.pipeline.registry.entry_points", entry_points)
+        forget()
+        yield
+    forget()
+
+
+def test_a_plug_in_filter_has_a_row_and_is_unticked_when_it_raises(
+    plug_ins, open_window, synthetic, settle
+):
+    preset = Preset().with_only_detectors(["net"]).with_only_filters(["reach"])
+    window = open_window(synthetic, preset=preset)
+    document, rows = window.document, window.findChild(Controls).filters
+    assert rows["reach"].box.isChecked()
+    assert rows["reach"].faces.text().startswith("−")
+
+    for _ in range(2):  # ticking it again tries it again
+        document.messages.clear()
+        rows["broken"].box.click()
+        settle(document)
+        assert not rows["broken"].box.isChecked()
+        assert "ZeroDivisionError" in window.banner.text.text()
+        assert document.settings.preset == preset
+        assert document.analysis.judgement.analysed.all()

@@ -1,0 +1,304 @@
+"""The controls and the tabs, worked with mouse and keys on the synthetic scene."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hand import Hand, wait_until
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from facesieve.core.evaluation.bounds import quantities
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.gui.workbench.controls import Controls
+from facesieve.gui.workbench.live import PAUSE_MS, LiveView
+from facesieve.gui.workbench.presets import Presets
+from facesieve.gui.workbench.tuning_dialog import TuningDialog
+
+PRESET = Preset().with_only_detectors(["net"]).with_only_filters(["size", "std"])
+LOSES_FACES = PRESET.with_limits("size", "width", high=0.1)
+
+
+class Bench(Hand):
+    def __init__(self, window, settle):
+        super().__init__(window)
+        self.document, self._settle = window.document, settle
+        self.controls = window.findChild(Controls)
+        self.settle()
+
+    @property
+    def judgement(self):
+        return self.document.analysis.judgement
+
+    @property
+    def preset(self):
+        return self.document.settings.preset
+
+    def settle(self):
+        self._settle(self.document)
+        wait_until(
+            lambda: all(v.current for v in self.window.findChildren(LiveView) if v.isVisible())
+        )
+        self._settle(self.document)
+
+    def press(self, widget, place=None):
+        self.click_on(widget, place)
+        self.settle()
+
+    def pick(self, view, row, column=0):
+        self.press(view.viewport(), view.visualRect(view.model().index(row, column)).center())
+
+    def tab(self, title):
+        view = self.document.tabs.open(title)
+        self.settle()
+        return view
+
+    def front_tab(self):
+        return self.document.tabs.tabText(self.document.tabs.currentIndex())
+
+    def type_in(self, field, text):
+        field.setFocus()
+        field.clear()
+        QTest.keyClicks(field, text)
+        self.key("Return")
+
+    def choose(self, text):
+        next(a for _, a in self.document.actions.menus.entries() if a.text() == text).trigger()
+        self.settle()
+
+
+@pytest.fixture
+def bench(open_window, settle, synthetic):
+    return lambda preset=PRESET, **options: Bench(
+        open_window(synthetic, preset=preset, **options), settle
+    )
+
+
+@pytest.fixture
+def save_as(monkeypatch):
+    def answer(path):
+        monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+        monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(path)])
+        return path
+
+    return answer
+
+
+def test_limits_are_dragged_typed_reset_and_undone(bench):
+    hand = bench()
+    size, before = hand.controls.filters["size"], hand.judgement.totals
+    assert hand.window.minimumSizeHint().width() <= 1366
+    assert size.abstains.mapTo(hand.window, size.abstains.rect().topRight()).x() < 1366
+    hand.press(size.fold)
+    histogram = size.editors[0].histogram
+    assert histogram.counts[0].sum() == before.hits > 0
+    hand.drag_on(histogram, *(QPoint(round(histogram.x_of(x)), 30) for x in (0.35, 0.1)))
+    assert hand.preset.filters["size"].limits["width"].high == pytest.approx(0.1, rel=0.05)
+    assert (hand.judgement.totals.hits, size.faces.text()) == (0, f"−{before.hits}")
+    hand.document.history.undo()
+    assert hand.preset == PRESET and not hand.document.history.done
+
+    low, high = size.editors[0].fields.values()
+    hand.type_in(low, "9 cm")
+    hand.type_in(high, "")
+    assert hand.preset.filters["size"].limits["width"] == (0.09, math.inf)
+    for wrong in ("0,1", "70", "1 kg", "nan"):
+        hand.type_in(low, wrong)
+        assert f"from 0.01 to 5 m, not '{wrong}'" in hand.document.messages.standing["entry"].text
+        assert low.text() == "0.09 m"
+
+    hand.press(size.solo)
+    assert hand.document.overlays.solo == "size"
+    hand.press(next(b for b in size.findChildren(type(size.solo)) if b.text() == "Reset"))
+    assert hand.preset == PRESET
+    hand.press(hand.controls.filters["std"].fold)
+    assert not size.fold.isChecked() and hand.document.overlays.solo is None
+
+
+def test_detectors_and_methods_follow_their_controls(bench, monkeypatch, tmp_path):
+    hand = bench()
+    net, measured, count = (
+        hand.controls.detectors["net"],
+        hand.judgement.measurements,
+        len(hand.judgement),
+    )
+    net.threshold.slider.setFocus()
+    hand.key("End")
+    assert hand.preset.detectors["net"].threshold == quantities("net")[0].measurement.span[1]
+    assert len(hand.judgement) < count and hand.judgement.measurements is measured
+    hand.press(hand.controls.filters["std"].box, QPoint(8, 10))
+    assert hand.preset.enabled_filters == ["size"]
+
+    forms = hand.controls.forms
+    forms["Merging"].unit.activated.emit(1)
+    forms["Segmentation"].automatic.click()
+    forms["Segmentation"].sliders["bandwidth"].field.entered.emit(1.5)
+    forms["Eyes and scanning"].eyes.activated.emit(2)
+    forms["Eyes and scanning"].guided.click()
+    preset = hand.preset
+    assert (preset.merging.radius, preset.merging.unit, preset.eyes, preset.guided) == (
+        30,
+        "px",
+        "fixed",
+        True,
+    )
+    assert (preset.segmentation.weight, preset.segmentation.bandwidth) == (None, 1.5)
+
+    own, table = hand.controls.detectors["csv"], tmp_path / "found.csv"
+    table.write_text("file,x,y,width,height,score\ncolor/synthetic_0.jpg,5,5,40,40,0.9\n")
+    for answer in ("", str(table)):
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, answer=answer: (answer, ""))
+        hand.press(own.box, QPoint(8, 10))
+        assert own.box.isChecked() == hand.preset.detectors["csv"].enabled == bool(answer)
+    assert hand.judgement.found_by["csv"].sum() == 1
+
+
+def test_a_lost_face_is_explained_and_brought_back(bench):
+    hand = bench(LOSES_FACES)
+    hand.press(hand.controls.filters["size"].faces)
+    assert hand.front_tab() == "Gallery"
+    gallery = hand.tab("Gallery")
+    lost = gallery.model.examples
+    assert hand.controls.filters["size"].faces.text() == f"−{gallery.model.rowCount()}"
+    hand.pick(gallery.list, len(lost) - 1)
+    assert (
+        hand.document.frames.index == lost.frames[-1] and hand.document.selection.face is not None
+    )
+
+    inspector = hand.tab("Inspector")
+    assert inspector.title.text() == "A filter rejected it"
+    assert inspector.tree.topLevelItem(0).text(0) == "SIZE rejects"
+    assert "Ruler" in inspector.evidence.tiles[0][0].title
+    assert not hand.document.overlays.evidence  # it would hide the label's eyes
+    hand.pick(inspector.tree, 1)
+    assert "relief" in hand.document.overlays.evidence[0][0].title
+
+    remedy, before = inspector.case.remedies[0], hand.judgement.totals
+    hand.press(inspector.apply_buttons[0])
+    after = hand.judgement.totals
+    assert inspector.title.text() == "Found"
+    assert (after.hits - before.hits, after.false_positives - before.false_positives) == (
+        remedy.faces,
+        remedy.false_positives,
+    )
+    hand.tab("Gallery")
+    assert not hand.document.overlays.evidence
+    assert gallery.model.rowCount() == len(lost) - remedy.faces
+
+
+def test_the_table_and_the_cloud_follow_the_selection(bench, save_as, tmp_path):
+    hand = bench()
+    candidates = hand.tab("Candidates")
+    assert candidates.model.rowCount() == len(hand.judgement.candidates_in(0))
+    candidates.scope.setCurrentIndex(1)
+    hand.settle()
+    header = candidates.table.horizontalHeader()
+    hand.press(header.viewport(), QPoint(header.sectionViewportPosition(4) + 20, 8))
+    widths = hand.judgement["size_width"]
+    assert (np.diff(widths[candidates.model.listing.candidates]) >= 0).all()
+    hand.pick(candidates.table, 0, 1)
+    assert hand.document.selection.candidate == widths.argmin()
+
+    view = hand.tab("3-D")
+    assert np.ptp(view.cloud.outline[:, 0]) == pytest.approx(widths.min(), rel=1e-3)
+    oblique = view.grab().toImage()
+    hand.drag_on(view, QPoint(400, 100), QPoint(470, 76))
+    assert (view.yaw, view.pitch) == (0, 0) and view.grab().toImage() != oblique
+    picture = save_as(tmp_path / "cloud.png")
+    view.actions()[0].trigger()
+    assert QImage(str(picture)).size() == view.grab().size()
+
+
+def test_results_reorder_open_examples_and_cost_nothing_while_hidden(bench, monkeypatch):
+    hand = bench()
+    results = hand.tab("Results")
+    names = lambda: [row[0].text for row in results.table.table.rows]  # noqa: E731
+    assert names() == ["No filter", "SIZE", "STD"]
+    hand.pick(results.table, 2)
+    hand.press(results.earlier)
+    assert names() == ["No filter", "STD", "SIZE"] and hand.preset.enabled_filters == [
+        "std",
+        "size",
+    ]
+    for page in range(results.pages.count()):
+        results.pages.setCurrentRow(page)
+        hand.settle()
+        assert results.table.table.rows or results.note.text()
+    assert len(results.plot.view.listDataItems()) == 2
+
+    results.open_page("Funnel")
+    hand.settle()
+    left = results.table.table.rows[0][5].text
+    hand.pick(results.table, 0, 5)
+    assert hand.front_tab() == "Gallery" and hand.tab("Gallery").model.rowCount() == int(left) > 0
+
+    hand.tab("3-D")
+    monkeypatch.setattr(
+        hand.document.analysis, "detached", lambda: pytest.fail("a hidden tab worked")
+    )
+    hand.document.settings.set(LOSES_FACES)
+    QTest.qWait(2 * PAUSE_MS)
+    assert not results.current
+    hand.settle()
+
+
+def test_presets_are_saved_loaded_pinned_and_compared(bench, save_as, tmp_path):
+    hand = bench()
+    presets, hits = hand.window.findChild(Presets), hand.judgement.totals.hits
+    file = save_as(tmp_path / "R&D.toml")
+    hand.choose("Save as…")
+    assert load_preset(file) == PRESET and presets.chooser.text() == "Preset: R&&D"
+
+    hand.press(presets.pin_button)
+    hand.document.settings.set(replace(LOSES_FACES, eyes="fixed"))  # which is measured anew
+    results = hand.tab("Results")
+    rows = {row[0].text: [cell.text for cell in row[1:]] for row in results.table.table.rows}
+    assert rows["Faces found"] == [str(hits), "0", "0", str(hits)]
+    assert rows["Eyes"] == ["refined", "fixed"] and presets.chooser.text().endswith("*")
+    hand.pick(results.table, 1, 4)
+    assert hand.tab("Gallery").model.rowCount() == hits
+    hand.choose("Back to pinned")
+    assert hand.preset == PRESET
+
+    file.write_text("[filters.size]\nwidht_max = 0.2\n")
+    presets.load(file)
+    assert "widht_max" in hand.document.messages.standing["preset"].text and hand.preset == PRESET
+    report = save_as(tmp_path / "report.html")
+    hand.choose("Report…")
+    assert "Comparison" in report.read_text("utf-8")
+
+
+def test_tuning_changes_nothing_until_it_is_used(bench):
+    loose = PRESET.with_limits("size", "width", high=5).with_limits("size", "height", high=5)
+    hand = bench(loose)
+    hand.choose("Auto-tune…")
+    dialog = hand.window.findChild(TuningDialog)
+    assert "Too few labels" in dialog.warnings.text() and hand.preset == loose
+    dialog.loss.setValue(10)
+    hand.settle()
+    bound = dialog.tuning.changed[0]
+    box = dialog.bounds.visualRect(dialog.bounds.indexFromItem(dialog.items[bound], 3))
+    for locked in (True, False):
+        hand.press(dialog.bounds.viewport(), QPoint(box.left() + 9, box.center().y()))
+        assert (bound not in dialog.tuning.changed) == locked
+    tuning = dialog.tuning
+    hand.press(dialog.use)
+    assert hand.preset == tuning.preset and hand.judgement.totals == tuning.after
+    assert tuning.after.false_positives < tuning.before.false_positives
+    assert hand.front_tab() == "Results"
+
+
+def test_it_is_of_use_before_any_label(bench):
+    hand = bench(labels="none")
+    size, rejected = hand.controls.filters["size"], hand.judgement.rejected_by("size").sum()
+    assert rejected and size.removed.text() == f"−{rejected}"
+    hand.press(size.removed)
+    assert hand.tab("Gallery").model.rowCount() == rejected
+    hand.choose("Auto-tune…")
+    dialog = hand.window.findChild(TuningDialog)
+    assert "needs checked frames" in dialog.verdict.text() and not dialog.use.isEnabled()
+    dialog.reject()
