@@ -31,7 +31,9 @@ class _Table:
         from facesieve.datasets.files.frame_names import FrameFinder, plain
 
         self._path, by_name = path, _read(path)
-        self._rows = [np.array(rows, np.float32).reshape(-1, 9) for rows in by_name.values()]
+        self._rows = [
+            np.array(rows, np.float32).reshape(-1, len(COLUMNS)) for rows in by_name.values()
+        ]
         self._as_written = FrameFinder(list(by_name), path.parent)
         whole = [posixpath.join(plain(str(path.resolve().parent)), plain(n)) for n in by_name]
         self._as_paths = FrameFinder(whole, path.parent)

@@ -139,7 +139,14 @@ def test_the_plug_in_of_the_docs_installs_and_a_broken_one_is_switched_off(synth
     )
 
     flags = "--detectors", "net", "--filters", "reach,broken", "--workers", 1
-    done = command("run", synthetic, "-o", out, *flags, env=os.environ | {"PYTHONPATH": str(site)})
+    done = command(
+        "run",
+        synthetic,
+        "-o",
+        out,
+        *flags,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])},
+    )
     assert done.returncode == 1
     assert "'broken' failed: ZeroDivisionError" in done.stderr
     assert "facesieve_reach:ABSENT did not load" in done.stderr

@@ -18,6 +18,7 @@ def test_rows_above_the_floor_with_or_without_eyes(tmp_path):
         "a.png,0.5,1,2,30,40,9,9,20,9\na.png,0.25,5,6,30,40,,,,\nb.png\n"
     )
     wanted = [[1, 2, 30, 40, 9, 9, 20, 9, 0.5], [5, 6, 30, 40, *[np.nan] * 4, 0.25]]
+    wanted = [[*row, np.nan, 1, 1] for row in wanted]
     np.testing.assert_array_equal(detect(table, "a.png"), wanted)
     assert len(detect(table, "a.png", floor=0.3)) == 1
     assert detect(table, "b.png").shape == detect(table, "c.png").shape == (0, 12)

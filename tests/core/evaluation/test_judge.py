@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facesieve import Box, Face, FrameLabels, Preset
+from facesieve.core.detectors.base import detections
 from facesieve.core.evaluation.judge import Memo, judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.evaluation.metrics import detector_alone, funnel, without_filter
@@ -29,14 +30,8 @@ def face(x, y=100, apart=20, **more):
 def found(x, y=100, apart=20, *, detector="vj", score=5, **columns):
     at = face(x, y, apart)
     row = np.full(len(column_names()), np.nan, np.float32)
-    row[:11] = (
-        *at.box,
-        *at.right_eye,
-        *at.left_eye,
-        score,
-        [*registry().detectors].index(detector),
-        0,
-    )
+    row[:12] = detections(at.box, score, (*at.right_eye, *at.left_eye))
+    row[12:14] = [*registry().detectors].index(detector), 0
     for name, value in columns.items():
         row[column_names().index(name)] = value
         if "_" in name:
@@ -46,7 +41,7 @@ def found(x, y=100, apart=20, *, detector="vj", score=5, **columns):
 
 def measured(*frames):
     def result(rows):
-        rows = sorted(rows, key=lambda row: (row[9], -row[8]))
+        rows = sorted(rows, key=lambda row: (row[12], -row[8]))
         return FrameResult(np.zeros(6), np.array(rows, np.float32).reshape(-1, len(column_names())))
 
     results = dict(enumerate(map(result, frames)))

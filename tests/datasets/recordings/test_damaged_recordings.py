@@ -120,7 +120,7 @@ def test_ros_messages(compressed):
         body += field(made.depth().tobytes())
 
     def read(variant):
-        message = ros_messages.Message(variant, cdr=False)
+        message = ros_messages.FieldReader(variant, cdr=False)
         with reading("a.bag"):
             if compressed:
                 return ros_messages.compressed_image(message, depth=True)
