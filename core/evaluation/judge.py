@@ -14,7 +14,9 @@ from facesieve.core.pipeline.merging import UNUSED, Merged, merge
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.tracking import link_tracks, linking_preset
 from facesieve.core.pipeline.verdicts import rejections, verdicts
+from facesieve.core.tracking.tracks import Tracks
 
 Value = TypeVar("Value")
 
@@ -79,6 +81,17 @@ class Judgement:
         plan = Plan.of(self.preset)
         covering = partial(self.measurements.covering, plan)
         return self.memo.get("analysed", (self.measurements, plan.key), covering)
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        """The same object until the measurements or the set of detectors change."""
+        compute = partial(link_tracks, self.measurements, self.preset)
+        return self.memo.get("tracks", (self.measurements, linking_preset(self.preset)), compute)
+
+    @property
+    def track(self) -> np.ndarray:
+        """For each candidate, its track, or NO_TRACK."""
+        return self._step("track", (self.tracks,), lambda: self.tracks.track_of.take(self.rows))
 
     def candidates_in(self, frame: int) -> range:
         bounds = self.measurements.starts[frame : frame + 2].astype(self.rows.dtype)
