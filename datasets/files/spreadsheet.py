@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
@@ -55,6 +56,7 @@ class Sheet:
             _check_titles(path, titles, either, (*required, *numeric))
             self._titles = titles
             header = _split(lines[start - 1], self._delimiter)
+            self._header = [unescaped(cell).strip() for cell in header]
             # The added line is an empty row, unless an open quote swallows it.
             body = [*lines[start:], "\n"]
             reader = csv.reader(body, delimiter=self._delimiter, skipinitialspace=True)
@@ -71,8 +73,16 @@ class Sheet:
         place, groups = self._titles.index(title), defaultdict(list)
         for row in self._rows:
             text = row[1][place].strip() if place < len(row[1]) else ""
-            groups[_unescaped(text)].append(row)
+            groups[unescaped(text)].append(row)
         return groups
+
+    def other_columns(self, known: Collection[str]) -> dict[int, str]:
+        """The titles as written, by place, of the columns that have one and are not `known`."""
+        return {
+            place: written
+            for place, written in enumerate(self._header)
+            if written and self._titles[place] not in known
+        }
 
     def by_title(self, cells: list[str]) -> Row:
         return dict(zip(self._titles, cells, strict=False))
@@ -120,7 +130,7 @@ class Sheet:
 
     @staticmethod
     def text(row: Row, title: str) -> str:
-        return _unescaped(row.get(title, ""))
+        return unescaped(row.get(title, ""))
 
     def _with_decimal_point(self, text: str) -> str:
         if _MAYBE_THOUSANDS.fullmatch(text):
@@ -145,8 +155,7 @@ def write_sheet(titles: Sequence[str], rows: Iterable[Sequence[str | float | Non
     """Text that a spreadsheet would run as a formula gets an apostrophe, which `Sheet` removes."""
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(titles)
-    for row in rows:
+    for row in chain([titles], rows):
         writer.writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
     text = output.getvalue()
     # Excel reads UTF-8 only after a byte order mark, which plain files are better off without.
@@ -159,7 +168,7 @@ def _find_header(
     closest: list[str] = []
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
         for delimiter in ",;\t|":
-            titles = [_title(cell) for cell in _split(line, delimiter)]
+            titles = [column_key(cell) for cell in _split(line, delimiter)]
             if set(required) <= set(titles):
                 return number, delimiter, titles
             closest = max(closest, titles, key=lambda found: len(set(found) & set(required)))
@@ -178,7 +187,7 @@ def _check_titles(
         raise FacesieveError(f"{path} lacks the columns {', '.join(missing)}.")
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
@@ -186,5 +195,6 @@ def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _title(cell: str) -> str:
+def column_key(cell: str) -> str:
+    """One spelling for the ways in which people type a column's title."""
     return re.sub(r"[\s-]+", "_", cell.strip().casefold())

@@ -1,15 +1,17 @@
 """The columns that our CSV and HDF5 share. Both hold pixels of the picture as displayed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.geometry import Box, Point
-from facesieve.core.labels.faces import Face, FrameLabels, Origin
+from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
 from facesieve.datasets.labels.formats.base import Entry, imported_face
 
 BOX_COLUMNS = ("x", "y", "width", "height")
 EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 GEOMETRY_COLUMNS = (*BOX_COLUMNS, *EYE_COLUMNS)
+TEXT_COLUMNS = ("id", "person", "origin", "labeller")  # each named like its field of a face
 
 
 def geometry_cells(face: Face) -> tuple[float | None, ...]:
@@ -17,9 +19,14 @@ def geometry_cells(face: Face) -> tuple[float | None, ...]:
 
 
 def face_from_cells(
-    cells: list[float | None], *, ignore: bool = False, origin: str = "", labeller: str = ""
+    cells: list[float | None],
+    *,
+    ignore: bool = False,
+    texts: Mapping[str, str] | None = None,
+    attributes: Mapping[str, AttributeValue] | None = None,
 ) -> Face:
-    """`cells` follow `GEOMETRY_COLUMNS`, with None for an empty one."""
+    """`cells` follow `GEOMETRY_COLUMNS`, with None for an empty one. `texts` has the cells of
+    `TEXT_COLUMNS` that the table has."""
     x, y, width, height, right_x, right_y, left_x, left_y = cells
     if x is not None and y is not None and width is not None and height is not None:
         box = Box(x, y, width, height)
@@ -28,9 +35,11 @@ def face_from_cells(
     else:
         raise ValueError(f"{BOX_COLUMNS[cells.index(None)]} is empty")
     face = imported_face(box, _eye(right_x, right_y), _eye(left_x, left_y), ignore=ignore)
-    if not origin and not labeller:
+    if not texts and not attributes:
         return face
-    return replace(face, origin=_origin(origin), labeller=labeller)
+    face_id, person, origin, labeller = ((texts or {}).get(title, "") for title in TEXT_COLUMNS)
+    geometry = face.box, face.right_eye, face.left_eye
+    return Face(*geometry, ignore, _origin(origin), labeller, person, attributes or {}, face_id)
 
 
 def displayed(entry: Entry) -> FrameLabels:

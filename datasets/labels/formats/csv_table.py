@@ -5,7 +5,13 @@ from pathlib import Path
 
 from facesieve.core.camera.orientation import Orientation
 from facesieve.core.labels.faces import FrameLabels, Origin
-from facesieve.datasets.files.spreadsheet import Row, Sheet, write_sheet
+from facesieve.datasets.files.spreadsheet import Row, Sheet, unescaped, write_sheet
+from facesieve.datasets.labels.formats.attributes import (
+    attribute_column,
+    attribute_in,
+    attribute_names,
+    attribute_text,
+)
 from facesieve.datasets.labels.formats.base import (
     Entry,
     Holds,
@@ -18,13 +24,14 @@ from facesieve.datasets.labels.formats.columns import (
     BOX_COLUMNS,
     EYE_COLUMNS,
     GEOMETRY_COLUMNS,
+    TEXT_COLUMNS,
     displayed,
     face_from_cells,
     from_displayed,
     geometry_cells,
 )
 
-COLUMNS = ("file", *GEOMETRY_COLUMNS, "ignore")
+COLUMNS = ("file", *GEOMETRY_COLUMNS, "ignore", "id", "person")
 _UPRIGHT = Orientation()
 _TURN_COLUMNS = ("quarter_turns", "mirrored", "picture_width", "picture_height")
 # Each is written only if some row differs from this value.
@@ -36,6 +43,7 @@ _OPTIONAL = {
     "note": "",
     **dict.fromkeys(_TURN_COLUMNS),
 }
+_FIXED = frozenset((*COLUMNS, *_OPTIONAL))
 
 
 class LabelRows:
@@ -46,6 +54,8 @@ class LabelRows:
         self._sheet = Sheet(
             path, required=("file",), either=(BOX_COLUMNS, EYE_COLUMNS), numeric=GEOMETRY_COLUMNS
         )
+        others = self._sheet.other_columns(_FIXED)
+        self._attributes = {place: attribute_in(title, _FIXED) for place, title in others.items()}
         self._rows = self._sheet.grouped_by("file")
         self.errors = [f"{path}, line {line}: file is empty." for line, _ in self._rows.pop("", ())]
         self.names = list(self._rows)
@@ -71,8 +81,12 @@ class LabelRows:
                         face_from_cells(
                             numbers,
                             ignore=sheet.flag(row, "ignore"),
-                            origin=row.get("origin", ""),
-                            labeller=sheet.text(row, "labeller"),
+                            texts={t: sheet.text(row, t) for t in TEXT_COLUMNS if t in row},
+                            attributes={
+                                name: unescaped(cells[place])
+                                for place, name in self._attributes.items()
+                                if place < len(cells) and cells[place].strip()
+                            },
                         )
                     )
             except ValueError as error:
@@ -96,7 +110,8 @@ def write(entries: Sequence[Entry]) -> bytes:
         for title, usual in _OPTIONAL.items()
         if any(row.get(title, usual) != usual for row in rows)
     ]
-    titles = (*COLUMNS, *optional)
+    names = attribute_names(face for entry in entries for face in entry.labels.faces)
+    titles = (*COLUMNS, *optional, *(attribute_column(name, _FIXED) for name in names))
     return write_sheet(titles, ([row.get(title) for title in titles] for row in rows))
 
 
@@ -127,8 +142,8 @@ def _rows(entry: Entry) -> Iterator[dict[str, str | float | None]]:
             **frame,
             **dict(zip(GEOMETRY_COLUMNS, numbers, strict=True)),
             "ignore": int(face.ignore),
-            "origin": face.origin,
-            "labeller": face.labeller,
+            **{title: getattr(face, title) for title in TEXT_COLUMNS},
+            **{attribute_column(n, _FIXED): attribute_text(v) for n, v in face.attributes.items()},
         }
 
 

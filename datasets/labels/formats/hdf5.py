@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
-from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels
 from facesieve.datasets.files.hdf5_tables import (
     FORMAT_VERSION,
     open_export,
@@ -16,6 +16,12 @@ from facesieve.datasets.files.hdf5_tables import (
     write_table,
 )
 from facesieve.datasets.files.reading import reading
+from facesieve.datasets.labels.formats.attributes import (
+    attribute_column,
+    attribute_in,
+    attribute_names,
+    attribute_text,
+)
 from facesieve.datasets.labels.formats.base import (
     Entry,
     Holds,
@@ -25,11 +31,21 @@ from facesieve.datasets.labels.formats.base import (
 )
 from facesieve.datasets.labels.formats.columns import (
     GEOMETRY_COLUMNS,
+    TEXT_COLUMNS,
     displayed,
     face_from_cells,
     from_displayed,
     geometry_cells,
 )
+
+# What a run's export adds to /labels. A column that is not listed here is read as an attribute.
+RESULT_COLUMNS = (
+    *(f"{part}{axis}_m" for part in ("", "right_eye_", "left_eye_") for axis in "xyz"),
+    "candidate",
+    "ed",
+)
+_FIXED = frozenset(("frame", *GEOMETRY_COLUMNS, "ignore", *TEXT_COLUMNS, *RESULT_COLUMNS))
+_NO_FLAG = -1
 
 
 def frame_columns(
@@ -54,9 +70,29 @@ def label_columns(labels: Sequence[FrameLabels]) -> dict[str, np.ndarray]:
         "frame": np.repeat(np.arange(len(labels), dtype=np.int32), counts),
         **dict(zip(GEOMETRY_COLUMNS, geometry.T, strict=True)),
         "ignore": np.array([face.ignore for face in faces], bool),
-        "origin": np.array([face.origin.value for face in faces], object),
-        "labeller": np.array([face.labeller for face in faces], object),
+        **{title: np.array([getattr(f, title) for f in faces], object) for title in TEXT_COLUMNS},
+        **{
+            attribute_column(name, _FIXED): _column([face.attributes.get(name) for face in faces])
+            for name in attribute_names(faces)
+        },
     }
+
+
+def _column(values: list[AttributeValue | None]) -> np.ndarray:
+    given = [value for value in values if value is not None]
+    if all(isinstance(value, bool) for value in given):
+        return np.array([_NO_FLAG if value is None else value for value in values], np.int8)
+    if not any(isinstance(value, str | bool) for value in given):
+        return np.array(values, np.float64)
+    return np.array(["" if value is None else attribute_text(value) for value in values], object)
+
+
+def _attribute_values(column: np.ndarray) -> list[AttributeValue | None]:
+    if column.dtype == np.int8:
+        return [None if value == _NO_FLAG else bool(value) for value in column.tolist()]
+    if column.dtype == object:
+        return [text or None for text in column.tolist()]
+    return [None if math.isnan(value) else value for value in column.astype(float).tolist()]
 
 
 def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
@@ -64,7 +100,12 @@ def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
         frames, labels = read_table(file, "frames"), read_table(file, "labels")
     with reading(path):
         faces: dict[int, list[Face]] = {row: [] for row in range(len(frames["id"]))}
-        for label in _records(labels):
+        attributes = {
+            attribute_in(title, _FIXED): _attribute_values(labels.pop(title))
+            for title in list(labels)
+            if title not in _FIXED
+        }
+        for row, label in enumerate(_records(labels)):
             if label["frame"] not in faces:
                 raise ValueError(f"a label is in row {label['frame']}, which /frames lacks")
             cells = [None if math.isnan(label[name]) else label[name] for name in GEOMETRY_COLUMNS]
@@ -72,8 +113,8 @@ def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
                 face_from_cells(
                     cells,
                     ignore=bool(label["ignore"]),
-                    origin=label.get("origin", ""),
-                    labeller=label.get("labeller", ""),
+                    texts=label,
+                    attributes={n: v[row] for n, v in attributes.items() if v[row] is not None},
                 )
             )
         return LabelFile([_entry(frame, faces[row]) for row, frame in enumerate(_records(frames))])

@@ -395,7 +395,7 @@ class TestBadInput:
 
         path, _ = exported(dataset, random_labels(0), "hdf5", tmp_path)
         with h5py.File(path, "r+") as file:
-            file.attrs["format_version"] = 2
+            file.attrs["format_version"] = 3
         with pytest.raises(FacesieveError, match="Update Facesieve"):
             entries_of(path)
 
