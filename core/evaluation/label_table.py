@@ -21,13 +21,15 @@ class LabelTable:
     geometry: np.ndarray  # N x 8: the box and the eyes, as in a detection; a hidden eye is NaN
     ignore: np.ndarray
     accepted: np.ndarray  # taken unchanged from a model
+    drawn: np.ndarray  # drawn or corrected by a person: a keyframe
+    person: np.ndarray  # of str objects; empty if unknown
     checked: np.ndarray  # for each frame
 
     @classmethod
     def of(cls, frames: int, labels: Mapping[int, FrameLabels]) -> "LabelTable":
         none = np.empty(0, bool)
-        empty = cls(np.empty(0, np.int32), np.empty((0, 8)), none, none, np.zeros(frames, bool))
-        return empty.updated(labels)
+        rows = np.empty(0, np.int32), np.empty((0, 8)), none, none, none, np.empty(0, object)
+        return cls(*rows, np.zeros(frames, bool)).updated(labels)
 
     def updated(self, labels: Mapping[int, FrameLabels]) -> "LabelTable":
         """A copy in which these frames have these labels."""
@@ -48,6 +50,8 @@ class LabelTable:
             joined(self.geometry, geometry)[order],
             joined(self.ignore, [face.ignore for _, face in heads])[order],
             joined(self.accepted, [face.origin == Origin.ACCEPTED for _, face in heads])[order],
+            joined(self.drawn, [face.origin == Origin.DRAWN for _, face in heads])[order],
+            joined(self.person, [face.person for _, face in heads])[order],
             checked,
         )
 
