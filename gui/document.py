@@ -1,12 +1,9 @@
-"""The one object that each view receives."""
+"""An open dataset and the models of its state, which every view receives. It holds no widgets."""
 
-from dataclasses import dataclass
-
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject
 
 from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
-from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.history import History
@@ -16,58 +13,42 @@ from facesieve.gui.models.overlays import Overlays
 from facesieve.gui.models.selection import Selection
 from facesieve.gui.models.settings import Settings
 from facesieve.gui.models.tasks import Tasks
-from facesieve.gui.widgets.actions import Actions, Menus
-from facesieve.gui.widgets.tabs import Tabs
 from facesieve.gui.widgets.theme import Theme
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
-    """Made when a dataset opens. It is deleted with its views and actions when that closes."""
+class Document(QObject):
+    """Views call the models' methods and listen to their signals, but never emit them.
 
-    dataset: Dataset
-    frames: Frames
-    labels: Labels
-    settings: Settings
-    history: History
-    analysis: Analysis
-    selection: Selection
-    overlays: Overlays
-    tasks: Tasks
-    messages: Messages
-    theme: Theme
-    actions: Actions
-    tabs: Tabs
-    window: QWidget  # the parent for dialogs; it is deleted when the dataset closes
+    It is the parent of every object that should live as long as the dataset is open.
+    """
 
-    @classmethod
-    def build(
-        cls,
+    def __init__(
+        self,
         source: DatasetLabels,
         index: int,
         preset: Preset | None,
         messages: Messages,
-        menus: Menus,
-        window: QWidget,
-    ) -> "Document":
+        parent: QObject | None = None,
+    ) -> None:
         """Loads the frame `index`. Nothing else is read or analysed before `start`."""
-        dataset, history, actions = source.dataset, History(window), Actions(menus, window)
-        tasks = Tasks(messages, window)
-        frames = Frames(dataset, tasks, index, window)
-        labels = Labels(source, frames, history, tasks, messages, window)
-        settings = Settings(preset, history, messages, window)
-        analysis = Analysis(dataset, frames, labels, settings, tasks, messages, window)
-        selection, overlays = Selection(frames, labels, analysis, window), Overlays(frames, window)
-        return cls(
-            dataset, frames, labels, settings, history, analysis, selection, overlays,
-            tasks, messages, Theme(window), actions, Tabs(actions), window,
-        )  # fmt: skip
+        super().__init__(parent)
+        self.dataset, self.messages = source.dataset, messages
+        self.theme = Theme(self)
+        self.history = History(self)
+        self.tasks = Tasks(messages, self)
+        self.frames = Frames(self.dataset, self.tasks, index, self)
+        self.labels = Labels(source, self.frames, self.history, self.tasks, messages, self)
+        self.settings = Settings(preset, self.history, messages, self)
+        self.analysis = Analysis(
+            self.dataset, self.frames, self.labels, self.settings, self.tasks, messages, self
+        )
+        self.selection = Selection(self.frames, self.labels, self.analysis, self)
+        self.overlays = Overlays(self.frames, self)
 
     def start(self) -> None:
         self.analysis.start()
         self.labels.start()
 
     def close(self) -> None:
-        self.actions.remove_all()
         for model in (self.tasks, self.frames, self.labels, self.settings, self.analysis):
             model.close()

@@ -10,6 +10,7 @@ from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import FILTERS, ORDERS, Route
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import column, row
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_label
 
 LEGEND = (
@@ -20,7 +21,7 @@ LEGEND = (
 
 class FrameList(QWidget):
     def __init__(
-        self, document: Document, states: FrameStates, route: Route, keys_to: QWidget
+        self, document: Document, host: Host, states: FrameStates, route: Route, keys_to: QWidget
     ) -> None:
         """The focus goes back to `keys_to` after each use, as the keys that step work there."""
         super().__init__()
@@ -39,7 +40,7 @@ class FrameList(QWidget):
         self.search.returnPressed.connect(self._go_to_match)
         states.changed.connect(self._summarise)
         route.changed.connect(self._summarise)
-        document.actions.add("Go/search", "Find a frame by name", self._begin_search, keys="Ctrl+F")
+        host.actions.add("Go/search", "Find a frame by name", self._begin_search, keys="Ctrl+F")
         self._summarise()
 
     def _chooser(self, names: Iterable[str], hint: str) -> QComboBox:

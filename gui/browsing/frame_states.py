@@ -17,7 +17,7 @@ class FrameStates(QObject):
     changed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document = document
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self.count)

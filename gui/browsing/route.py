@@ -36,7 +36,7 @@ class Route(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, states: FrameStates) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document, self._states = document, states
         self._filter: Rule = None
         self._order: Rule = None

@@ -11,8 +11,9 @@ from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.timeline import Timeline
 from facesieve.gui.document import Document
-from facesieve.gui.widgets.actions import HeldKey
+from facesieve.gui.widgets.actions import Actions, HeldKey
 from facesieve.gui.widgets.basic import button, row
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_label
 
 UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
@@ -22,14 +23,14 @@ LEAP = 10
 
 class Transport(QWidget):
     def __init__(
-        self, document: Document, states: FrameStates, route: Route, keys_in: QWidget
+        self, document: Document, host: Host, states: FrameStates, route: Route, keys_in: QWidget
     ) -> None:
         super().__init__()
         self._document, self._route = document, route
-        self._held = HeldKey(document.window)
+        self._held = HeldKey(host.window)
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
-        self._add_actions(keys_in)
+        self._add_actions(host.actions, keys_in)
         self._button = button("", self.play_action.trigger, tip="Play or stop (P)", flat=True)
         self.timeline = Timeline(document, states)
         self.position = plain_label()
@@ -51,8 +52,8 @@ class Transport(QWidget):
             self._stop()
             self._document.frames.go_to(self._route.after(steps))
 
-    def _add_actions(self, keys_in: QWidget) -> None:
-        add, everything = self._document.actions.add, len(self._document.dataset)
+    def _add_actions(self, actions: Actions, keys_in: QWidget) -> None:
+        add, everything = actions.add, len(self._document.dataset)
         hint = "Follows the frame list's filter and order"
         for title, steps, key, arrows in (
             ("Next frame", 1, "D", ["Right", "Down"]),

@@ -4,7 +4,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QWidget,
+)
 
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.labels.exporting import (
@@ -23,8 +30,8 @@ _KEY = "label transfer"
 
 
 class ExportDialog(QDialog):
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Export labels")
         self.setMinimumWidth(480)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from facesieve.core.errors import FacesieveError
 from facesieve.gui.document import Document
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.widgets.text import counted
 
@@ -16,12 +17,12 @@ _KEY = "export"
 class Exporter(QObject):
     """An export waits for the analysis, unless the user wants what there is."""
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
-        self._document = document
+    def __init__(self, document: Document, host: Host) -> None:
+        super().__init__(document)
+        self._document, self._host = document, host
         self._waiting: tuple[Path, bool] | None = None
         self._writing: list[Path] = []
-        add = partial(document.actions.add, "File/export")
+        add = partial(host.actions.add, "File/export")
         hint = "Labels, candidates, verdicts, metrics and settings"
         add("Export HDF5…", partial(self._ask, pixels=False), keys="Ctrl+E", hint=hint)
         hint = "It holds the pictures too, and opens as a dataset"
@@ -34,7 +35,7 @@ class Exporter(QObject):
 
     def _ask(self, *, pixels: bool) -> None:
         name = f"{self._document.dataset.path.stem}.h5"
-        if not (path := ask_save_path(self._document.window, "Export", name, "HDF5 (*.h5 *.hdf5)")):
+        if not (path := ask_save_path(self._host.window, "Export", name, "HDF5 (*.h5 *.hdf5)")):
             return
         self._waiting = path, pixels
         self._write_if_ready()

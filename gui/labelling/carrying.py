@@ -17,7 +17,7 @@ class Carried(QObject):
     changed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document = document
         self.enabled = recall("tracking", True)
         self.faces: Sequence[Face] = ()

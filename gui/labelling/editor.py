@@ -22,7 +22,7 @@ class Editor(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, suggestions: Suggestions) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document, self._suggestions = document, suggestions
         self.eye: Side | None = None
         self.snaps = recall("snap", False)
@@ -84,7 +84,7 @@ class Editor(QObject):
             return False
         if not self._suggestions.were_painted(offered):
             document.messages.say("Not every suggestion has been on screen. Look, and press again.")
-            document.selection.revealed.emit(None)
+            document.selection.reveal(None)
             return False
         name = edits.labeller()
         faces = (*labels.faces, *(replace(each.face, labeller=name) for each in offered))
@@ -164,7 +164,7 @@ class Editor(QObject):
             self._suggestions.select(offered[face] if face else None)
         else:
             self.select(face)
-        self._document.selection.revealed.emit(face and face.box)
+        self._document.selection.reveal(face and face.box)
 
     def _obstacle(self) -> str:
         """Why the frame's suggestions cannot be taken for complete, if so."""
@@ -209,4 +209,4 @@ class Editor(QObject):
         else:
             document.selection.clear()
         for face in [*(faces[place] for place in back), *gone][:1]:
-            document.selection.sought.emit(face.box)
+            document.selection.bring_into_view(face.box)

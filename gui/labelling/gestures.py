@@ -26,7 +26,7 @@ class Gestures(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, suggestions: Suggestions, editor: Editor) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document, self._suggestions, self._editor = document, suggestions, editor
         self.first_eye: Point | None = None
         self.draft: Face | None = None

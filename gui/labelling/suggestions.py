@@ -33,7 +33,7 @@ class Suggestions(QObject):
     changed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document = document
         self.carried = Carried(document)
         self.candidates: list[Suggestion] = []

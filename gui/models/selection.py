@@ -1,5 +1,7 @@
 """What is selected in the visible frame: a label, a candidate, or nothing."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -11,19 +13,23 @@ from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.labels import Labels
 
+if TYPE_CHECKING:
+    from facesieve.core.evaluation.examples import Query
+
 _IDENTITY = ("x", "y", "width", "height", "detector", "pose")
 
 
 class Selection(QObject):
     """A candidate stays selected while judgements come and go, although its number changes.
 
-    `face` is a place in the frame's `FrameLabels.faces`. `revealed` asks the panes to zoom to a
-    box, or with None to the whole frame, and `sought` only to have a box in view.
+    `face` is a place in the frame's `FrameLabels.faces`.
     """
 
     changed = Signal()
     revealed = Signal(object)
     sought = Signal(object)
+    inspection_wanted = Signal()
+    examples_wanted = Signal(object)
 
     def __init__(self, frames: Frames, labels: Labels, analysis: Analysis, parent: QObject) -> None:
         super().__init__(parent)
@@ -70,6 +76,22 @@ class Selection(QObject):
             self._select(int(face), None)
             if reveal:
                 self.revealed.emit(faces[face].box)
+
+    def reveal(self, box: Box | None) -> None:
+        """Have the panes zoom to a box, or with None to the whole frame."""
+        self.revealed.emit(box)
+
+    def bring_into_view(self, box: Box) -> None:
+        """Have the panes zoom out if the box is not in view."""
+        self.sought.emit(box)
+
+    def inspect(self) -> None:
+        """Have the inspector brought to the front."""
+        self.inspection_wanted.emit()
+
+    def show_examples(self, query: "Query") -> None:
+        """Have the gallery brought to the front, with the examples behind a count."""
+        self.examples_wanted.emit(query)
 
     def clear(self) -> None:
         if self.face is not None or self._detection is not None:

@@ -11,6 +11,7 @@ from facesieve.gui.document import Document
 from facesieve.gui.labelling.edits import labeller
 from facesieve.gui.models.memory import remember
 from facesieve.gui.panes.scene import Scene
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_entry
 
 _DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -28,9 +29,9 @@ def accept_and_go_on(scene: Scene, route: Route) -> None:
 
 
 def add_label_actions(
-    scene: Scene, route: Route, flag: Callable[[], None], keys_in: QWidget
+    scene: Scene, host: Host, route: Route, flag: Callable[[], None], keys_in: QWidget
 ) -> None:
-    actions, editor = scene.document.actions, scene.editor
+    actions, editor = host.actions, scene.editor
 
     def deselect() -> None:
         scene.gestures.cancel()
@@ -78,8 +79,8 @@ def add_label_actions(
     hint = "Only checked frames are scored"
     add("Check or uncheck the frame", editor.toggle_checked, keys="C", hint=hint)
     add("Flag the frame and write a note", flag, keys="M", hint="Again, to take the flag away")
-    _add_options(scene)
-    _add_undo(scene.document)
+    _add_options(scene, host)
+    _add_undo(scene.document, host)
     hint = "Only needed after a write has failed: every edit is saved as it is made"
     actions.add(
         "File/labels", "Save labels", partial(_save, scene.document), keys="Ctrl+S", hint=hint
@@ -92,16 +93,14 @@ def _save(document: Document) -> None:
         document.messages.say("All labels are saved. Every edit is, as you make it.")
 
 
-def _add_options(scene: Scene) -> None:
+def _add_options(scene: Scene, host: Host) -> None:
     def ask_name() -> None:
         question = "New labels record this name:"
-        name, given = QInputDialog.getText(
-            scene.document.window, "Labeller", question, text=labeller()
-        )
+        name, given = QInputDialog.getText(host.window, "Labeller", question, text=labeller())
         if given:
             remember("labeller", name.strip())
 
-    add, carried = partial(scene.document.actions.add, "Label/options"), scene.suggestions.carried
+    add, carried = partial(host.actions.add, "Label/options"), scene.suggestions.carried
     add(
         "Snap to the pupil",
         scene.editor.set_snapping,
@@ -119,9 +118,9 @@ def _add_options(scene: Scene) -> None:
     add("Labeller's name…", ask_name)
 
 
-def _add_undo(document: Document) -> None:
+def _add_undo(document: Document, host: Host) -> None:
     history, standard = document.history, QKeySequence.StandardKey
-    add = partial(document.actions.add, "Edit/undo", hint="Labels and settings, in any frame")
+    add = partial(host.actions.add, "Edit/undo", hint="Labels and settings, in any frame")
     undo = add("Undo", history.undo, keys=["Ctrl+Z", standard.Undo])
     redo = add("Redo", history.redo, keys=["Ctrl+Shift+Z", "Ctrl+Y", standard.Redo])
 

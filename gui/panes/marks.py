@@ -41,7 +41,7 @@ class Marks(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, suggestions: Suggestions, gestures: Gestures) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document, self._suggestions, self._gestures = document, suggestions, gestures
         self.are_shown = self.shows_rejected = True
         self._marks: list[Mark] = []

@@ -30,7 +30,7 @@ class Pictures(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, viewport: Viewport) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document, self._viewport = document, viewport
         self.segments = Segments(document)
         self.frame: Frame | None = None

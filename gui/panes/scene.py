@@ -15,7 +15,7 @@ from facesieve.gui.panes.viewport import Viewport
 
 class Scene(QObject):
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self.document = document
         self.viewport = Viewport(self)
         self.pictures = Pictures(document, self.viewport)

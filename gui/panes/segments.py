@@ -19,7 +19,7 @@ class Segments(QObject):
     changed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document = document
         self.of_frame: np.ndarray | None = None
         self.of_candidate: Segmentation | None = None

@@ -10,13 +10,14 @@ from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
+from facesieve.gui.widgets.actions import Actions
 from facesieve.gui.widgets.saving import save_picture
 
 ZOOM_STEP, TONE_STEP = 1.5, 2**0.25
 
 
-def add_view_actions(scene: Scene, stage: Stage) -> None:
-    actions, viewport = scene.document.actions, scene.viewport
+def add_view_actions(scene: Scene, actions: Actions, stage: Stage) -> None:
+    viewport = scene.viewport
 
     def zoom(factor: float) -> None:
         viewport.zoom_by(factor, viewport.pointer)
@@ -34,15 +35,15 @@ def add_view_actions(scene: Scene, stage: Stage) -> None:
         action.setChecked(layer is stage.large)
         group.addAction(action)
 
-    _add_picture_actions(scene)
-    _add_mark_actions(scene)
+    _add_picture_actions(scene, actions)
+    _add_mark_actions(scene, actions)
     saving = actions.submenu("File/export", "Save a pane as a picture")
     for layer, pane in stage.panes.items():
         actions.add(saving, f"Save the {layer.lower()} pane…", partial(_save, scene.document, pane))
 
 
-def _add_picture_actions(scene: Scene) -> None:
-    actions, pictures = scene.document.actions, scene.pictures
+def _add_picture_actions(scene: Scene, actions: Actions) -> None:
+    pictures = scene.pictures
 
     def tone(brightness: int, gamma: int) -> None:
         steps = zip((pictures.brightness, pictures.gamma), (brightness, gamma), strict=True)
@@ -64,13 +65,13 @@ def _add_picture_actions(scene: Scene) -> None:
     )
 
 
-def _add_mark_actions(scene: Scene) -> None:
+def _add_mark_actions(scene: Scene, actions: Actions) -> None:
     def show_loupe(shown: bool) -> None:
         scene.has_loupe = shown
         remember("loupe", shown)
-        scene.viewport.pointer_moved.emit()
+        scene.viewport.point_at(scene.viewport.pointer)
 
-    add = partial(scene.document.actions.add, "View/marks")
+    add = partial(actions.add, "View/marks")
     add("Labels and candidates", scene.marks.show, keys="V", checked=True)
     add("Rejected candidates", scene.marks.show_rejected, keys="R", checked=True)
     add("Loupe at the pointer", show_loupe, keys="L", checked=scene.has_loupe)

@@ -2,7 +2,8 @@
 
 from facesieve.gui.document import Document
 from facesieve.gui.review.menus import ReviewMenus
+from facesieve.gui.widgets.host import Host
 
 
-def install(document: Document) -> ReviewMenus:
-    return ReviewMenus(document)
+def install(document: Document, host: Host) -> ReviewMenus:
+    return ReviewMenus(document, host)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.labels.backups import Backup
@@ -15,8 +15,8 @@ from facesieve.gui.widgets.text import counted, plain_label
 class RestoreDialog(QDialog):
     """For a recording whose store cannot be read, or else for the one on screen."""
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Restore labels")
         self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

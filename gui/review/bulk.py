@@ -9,7 +9,7 @@ from itertools import islice
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from facesieve.core.errors import FacesieveError
 from facesieve.gui.document import Document
@@ -26,11 +26,11 @@ HINT = "Click, sweep or press Space to cross out. A crosses out all. Right-click
 class BulkReview(QDialog):
     """A crop cannot show a missed face, so no frame becomes checked here."""
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Bulk review")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self._document = document
+        self._document, self._main_window = document, parent.window()
         self._source: Iterator[ReviewedFace] = iter(())
         self._crops: list[ReviewedFace] = []  # taken from the source, and not yet decided
         self._crossed: set[ReviewedFace] = set()  # on pages that were turned undecided
@@ -67,7 +67,7 @@ class BulkReview(QDialog):
         self.grid.opened.connect(self._open)
         self.kinds.currentIndexChanged.connect(self.restart)
         self.sizes.currentTextChanged.connect(self._resize_crops)
-        self.resize(document.window.size() * 0.95)
+        self.resize(parent.size() * 0.95)
 
     @property
     def _suggesting(self) -> bool:
@@ -157,8 +157,8 @@ class BulkReview(QDialog):
     def _open(self, cell: int) -> None:
         frame, face = self.page[cell]
         self._document.frames.go_to(frame)
-        self._document.selection.revealed.emit(face.box)
-        self._document.window.window().activateWindow()
+        self._document.selection.reveal(face.box)
+        self._main_window.activateWindow()
 
     def _resize_crops(self, name: str) -> None:
         remember("bulk size", name)

@@ -47,7 +47,7 @@ class ComparisonView(Worklist):
         self._show_theirs()  # the review queue may have drawn in their place
 
     def choose(self, *, folder: bool) -> None:
-        choose_labels(self.document, self.load, folder=folder)
+        choose_labels(self.document, self, self.load, folder=folder)
 
     def load(self, path: Path) -> None:
         read_labels(self.document, path, partial(self._loaded, path))

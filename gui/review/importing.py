@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from facesieve.core.labels.agreement import merge
 from facesieve.core.labels.faces import FrameLabels
@@ -20,8 +20,10 @@ from facesieve.gui.widgets.text import counted
 Compare = Callable[[str, Mapping[int, FrameLabels]], object]
 
 
-def choose_labels(document: Document, chosen: Callable[[Path], object], *, folder: bool) -> None:
-    dialog = QFileDialog(document.window, "Choose labels", str(document.dataset.root))
+def choose_labels(
+    document: Document, parent: QWidget, chosen: Callable[[Path], object], *, folder: bool
+) -> None:
+    dialog = QFileDialog(parent, "Choose labels", str(document.dataset.root))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if folder:
         dialog.setFileMode(QFileDialog.FileMode.Directory)
@@ -55,16 +57,18 @@ def report(placed: PlacedLabels) -> list[str]:
     return lines
 
 
-def import_labels(document: Document, compare: Compare, path: Path) -> None:
-    read_labels(document, path, partial(_offer, document, compare, path))
+def import_labels(document: Document, parent: QWidget, compare: Compare, path: Path) -> None:
+    read_labels(document, path, partial(_offer, document, parent, compare, path))
 
 
-def _offer(document: Document, compare: Compare, path: Path, placed: PlacedLabels) -> None:
+def _offer(
+    document: Document, parent: QWidget, compare: Compare, path: Path, placed: PlacedLabels
+) -> None:
     contested = _contested(document, placed)
     if not contested:
         _apply(document, path, placed, replaced=set())
         return
-    box = QMessageBox(document.window, textFormat=Qt.TextFormat.PlainText)
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Import labels")
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setText(

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.gui.document import Document
+from facesieve.gui.widgets.host import Host
 
 if TYPE_CHECKING:
     from facesieve.gui.review.bulk import BulkReview
@@ -20,13 +21,11 @@ QUEUE, LABELLERS = "Review queue", "Two labellers"
 
 
 class ReviewMenus(QObject):
-    def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
-        self._document = document
-        document.tabs.add(QUEUE, self._build_queue, hint="Likely label mistakes first")
-        document.tabs.add(
-            LABELLERS, self._build_comparison, hint="Agreement, conflicts and merging"
-        )
+    def __init__(self, document: Document, host: Host) -> None:
+        super().__init__(document)
+        self._document, self._host = document, host
+        host.tabs.add(QUEUE, self._build_queue, hint="Likely label mistakes first")
+        host.tabs.add(LABELLERS, self._build_comparison, hint="Agreement, conflicts and merging")
         for place, text, slot, keys, hint in (
             ("File/labels", "Import labels…", partial(self._choose, folder=False), "Ctrl+I",
              "CSV, HDF5, COCO, CVAT, dlib or WIDER"),
@@ -49,19 +48,19 @@ class ReviewMenus(QObject):
             ("Review/views", "Compare with another labeller…", self._choose_other, (),
              "See agreement, step through the conflicts, and merge"),
         ):  # fmt: skip
-            document.actions.add(place, text, slot, keys=keys, hint=hint)
+            host.actions.add(place, text, slot, keys=keys, hint=hint)
         document.labels.backup_wanted.connect(self._restore)
 
     @cached_property
     def bulk(self) -> "BulkReview":
         from facesieve.gui.review.bulk import BulkReview
 
-        return BulkReview(self._document)
+        return BulkReview(self._document, self._host.window)
 
     def import_labels(self, path: Path) -> None:
         from facesieve.gui.review.importing import import_labels
 
-        import_labels(self._document, self._compare, path)
+        import_labels(self._document, self._host.window, self._compare, path)
 
     def _build_queue(self) -> QWidget:
         from facesieve.gui.review.queue import QueueView
@@ -74,12 +73,12 @@ class ReviewMenus(QObject):
         return ComparisonView(self._document)
 
     def _worklist(self) -> "Worklist":
-        tabs = self._document.tabs
+        tabs = self._host.tabs
         is_comparing = tabs.tabText(tabs.currentIndex()) == LABELLERS
         return cast("Worklist", tabs.open(LABELLERS if is_comparing else QUEUE))
 
     def _comparison(self) -> "ComparisonView":
-        return cast("ComparisonView", self._document.tabs.open(LABELLERS))
+        return cast("ComparisonView", self._host.tabs.open(LABELLERS))
 
     def _step(self, by: int) -> None:
         self._worklist().step(by)
@@ -93,17 +92,17 @@ class ReviewMenus(QObject):
     def _choose(self, *, folder: bool) -> None:
         from facesieve.gui.review.importing import choose_labels
 
-        choose_labels(self._document, self.import_labels, folder=folder)
+        choose_labels(self._document, self._host.window, self.import_labels, folder=folder)
 
     def _export(self) -> None:
         from facesieve.gui.exporting.labels import ExportDialog
 
-        ExportDialog(self._document).open()
+        ExportDialog(self._document, self._host.window).open()
 
     def _restore(self) -> None:
         from facesieve.gui.review.backups import RestoreDialog
 
-        RestoreDialog(self._document).open()
+        RestoreDialog(self._document, self._host.window).open()
 
     def _review_in_bulk(self) -> None:
         self.bulk.show()

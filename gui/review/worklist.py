@@ -103,7 +103,7 @@ class Worklist(QWidget):
         self.document.frames.go_to(frame)
         self.document.selection.clear()
         if face is not None:
-            self.document.selection.revealed.emit(face.box)
+            self.document.selection.reveal(face.box)
 
     def refresh(self) -> None:
         self.view.viewport().update()

@@ -18,6 +18,7 @@ from facesieve.gui.shell.window_actions import add_help, add_opening, add_themes
 from facesieve.gui.shell.workspace import Workspace
 from facesieve.gui.widgets.actions import Actions, Menus
 from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.theme import Theme
 
 REMARK_MS = 6000
@@ -36,7 +37,7 @@ class MainWindow(QMainWindow):
         self.opener = Opener(self.messages, self)
         self.banner = Banner(self.messages)
         self._collector = QTimer(self, singleShot=True, interval=1000)
-        self._collector.timeout.connect(gc.collect)  # a closed dataset's document hold each other
+        self._collector.timeout.connect(gc.collect)  # a closed dataset's models hold each other
         self._page = QWidget()
         self._column, centre = column(self.banner, self._page, spacing=0), QWidget()
         self._column.setStretch(1, 1)
@@ -63,6 +64,11 @@ class MainWindow(QMainWindow):
     def document(self) -> Document:
         assert self.workspace
         return self.workspace.document
+
+    @property
+    def host(self) -> Host:
+        assert self.workspace
+        return self.workspace.host
 
     def close_dataset(self) -> None:
         if self._leave_workspace():

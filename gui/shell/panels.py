@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.host import Host
 
 LIST_WIDTH, CONTROLS_WIDTH = 200, 310
 TABS_SHARE = 0.275  # of the window's height
@@ -15,9 +15,9 @@ LEAST_TABS_HEIGHT = 90
 class Panels(QSplitter):
     """The frame list is on the left, the controls on the right, and the tabs under the panes."""
 
-    def __init__(self, document: Document, left: QWidget, panes: QWidget) -> None:
+    def __init__(self, host: Host, left: QWidget, panes: QWidget) -> None:
         super().__init__(childrenCollapsible=False)
-        self._tabs = document.tabs
+        self._tabs = host.tabs
         self._tabs.setMinimumHeight(LEAST_TABS_HEIGHT)
         self._middle = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._middle.addWidget(panes)
@@ -31,7 +31,7 @@ class Panels(QSplitter):
         self._middle.setStretchFactor(0, 1)
         self._panels = {"list": left, "controls": self._right, "tabs": self._tabs}
         self.setSizes([recall("list_size", LIST_WIDTH), 1, recall("controls_size", CONTROLS_WIDTH)])
-        height = document.actions.menus.bar.window().height()
+        height = host.actions.menus.bar.window().height()
         self._middle.setSizes([1, recall("tabs_size", round(TABS_SHARE * height))])
 
         self._toggles = {}
@@ -42,7 +42,7 @@ class Panels(QSplitter):
         ):
             panel, shown = self._panels[name], recall(f"{name}_shown", True)
             panel.setHidden(not shown)
-            self._toggles[name] = document.actions.add(
+            self._toggles[name] = host.actions.add(
                 "View/layout", title, panel.setVisible, keys=key, checked=shown
             )
         self._tabs.opened.connect(self._show_tabs)

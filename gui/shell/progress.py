@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from facesieve.gui.document import Document
+from facesieve.gui.widgets.actions import Actions
 from facesieve.gui.widgets.basic import STRETCH, button, row
 from facesieve.gui.widgets.text import plain_label
 
@@ -11,14 +12,14 @@ from facesieve.gui.widgets.text import plain_label
 class Progress(QWidget):
     """Shown while the analysis has work left."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, actions: Actions) -> None:
         super().__init__()
         self._document = document
         self.text = plain_label("Preparing detectors…")
         self.text.setToolTip("The first start after an installation compiles them")
         self._bar = QProgressBar(maximum=0, textVisible=False)
         self._bar.setFixedSize(70, 8)
-        self.pause = document.actions.add(
+        self.pause = actions.add(
             "Analysis/run",
             "Pause the background analysis",
             document.analysis.set_paused,

@@ -10,17 +10,19 @@ from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.recordings.dataset import Recording
 from facesieve.gui.document import Document
 from facesieve.gui.shell.opening import Opener, Request
+from facesieve.gui.widgets.host import Host
 
 _SETTINGS = "Recording settings…"
 MOST_SAMPLED = 200  # frames of a recording, for the size of its faces
 
 
 class RecordingChecks(QObject):
-    def __init__(self, document: Document, request: Request, opener: Opener) -> None:
-        super().__init__(document.window)
+    def __init__(self, document: Document, host: Host, request: Request, opener: Opener) -> None:
+        super().__init__(document)
         self._document, self._request, self._opener = document, request, opener
+        self._host = host
         self._sized: set[Recording] = set()
-        add = partial(document.actions.add, "File/dataset")
+        add = partial(host.actions.add, "File/dataset")
         hint = "File patterns, streams, depth unit, camera, frame range and stride"
         add(_SETTINGS, self._describe_visible, keys="Ctrl+,", hint=hint)
         add("Align and turn…", self._align, hint="Shift the depth onto the colour, or rotate both")
@@ -61,7 +63,7 @@ class RecordingChecks(QObject):
 
         document, beside = self._document, self._request.store is None
         dialog = AlignmentDialog(
-            document.dataset, document.frames.index, document.window, beside=beside
+            document.dataset, document.frames.index, self._host.window, beside=beside
         )
         self._opener.open_after(dialog, self._request)
 

@@ -10,19 +10,21 @@ from facesieve.core.evaluation.scoring import HIT_ED, Totals
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.shell.progress import Progress
 from facesieve.gui.widgets.basic import button
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import counted, plain_label, plain_tip
 
 WIDEST_READOUT = "x 1888.75  y 888.75   8.888 m"
 
 
 class Status(QObject):
-    def __init__(self, scene: Scene, bar: QStatusBar) -> None:
-        super().__init__(scene.document.window)
+    def __init__(self, scene: Scene, host: Host, bar: QStatusBar) -> None:
+        super().__init__(scene.document)
+        self._host = host
         self._scene, self._document, self._bar = scene, scene.document, bar
         self.hint, self.readout = plain_label(faint=True), plain_label()
         self.rate, self.false_positives = self._count("missed"), self._count("false")
         self.scored = plain_label(faint=True)
-        self.progress = Progress(self._document)
+        self.progress = Progress(self._document, host.actions)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.hint.setIndent(4)
         self.readout.setFixedSize(self.readout.fontMetrics().size(0, WIDEST_READOUT))
@@ -44,7 +46,7 @@ class Status(QObject):
         self._document.messages.changed.disconnect(self._show_hint)
         for widget in (self.hint, *self._standing):
             self._bar.removeWidget(widget)
-            widget.setParent(self._document.window)  # to be deleted with the rest
+            widget.setParent(self._host.window)  # to be deleted with the rest
 
     def _show_hint(self) -> None:
         scene, document = self._scene, self._document
@@ -102,9 +104,8 @@ class Status(QObject):
 
         def show_examples() -> None:
             from facesieve.core.evaluation.examples import OVERALL
-            from facesieve.gui.workbench.gallery import open_examples
 
-            open_examples(self._document, OVERALL[examples])
+            self._document.selection.show_examples(OVERALL[examples])
 
         figure = button("", show_examples, flat=True)
         figure.setFont(QFont(figure.font().family(), weight=QFont.Weight.DemiBold))

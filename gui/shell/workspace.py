@@ -26,8 +26,10 @@ from facesieve.gui.shell.opening import Opened, Opener, Visit, note_visit
 from facesieve.gui.shell.panels import Panels
 from facesieve.gui.shell.recording_checks import RecordingChecks
 from facesieve.gui.shell.status import Status
-from facesieve.gui.widgets.actions import Menus
+from facesieve.gui.widgets.actions import Actions, Menus
 from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.host import Host
+from facesieve.gui.widgets.tabs import Tabs
 from facesieve.gui.widgets.text import counted
 
 LABEL_SUFFIXES = ".csv", ".json", ".xml"
@@ -47,22 +49,24 @@ class Workspace(QWidget):
     ) -> None:
         super().__init__()
         self.request, self._opener = opened.request, opener
-        self.document = document = Document.build(
-            opened.labels, opened.first_frame, preset, messages, menus, self
+        self.document = document = Document(
+            opened.labels, opened.first_frame, preset, messages, self
         )
+        actions = Actions(menus, self)
+        self.host = host = Host(self, actions, Tabs(actions))
         document.settings.is_kept = opened.preset is None
         self.scene = Scene(document)
         self.stage = Stage(self.scene)
         self.states = FrameStates(document)
         self.route = Route(document, self.states)
-        self.frame_list = FrameList(document, self.states, self.route, self.stage)
+        self.frame_list = FrameList(document, host, self.states, self.route, self.stage)
         accept = partial(accept_and_go_on, self.scene, self.route)
         self.face_panel = FacePanel(self.scene, accept, self.stage)
-        self.transport = Transport(document, self.states, self.route, self.stage)
-        self.status = Status(self.scene, status_bar)
-        self.exporter = Exporter(document)
+        self.transport = Transport(document, host, self.states, self.route, self.stage)
+        self.status = Status(self.scene, host, status_bar)
+        self.exporter = Exporter(document, host)
         left = _stacked(self.frame_list, self.face_panel)
-        self.panels = Panels(document, left, _stacked(self.stage, self.transport))
+        self.panels = Panels(host, left, _stacked(self.stage, self.transport))
         self.setLayout(column(self.panels))
         self.setFocusProxy(self.stage)
 
@@ -109,13 +113,14 @@ class Workspace(QWidget):
         self._note_visit()
         self.panels.remember()
         self.status.close()
+        self.host.actions.remove_all()
         self.document.close()
         for timer in self.findChildren(QTimer):
             timer.stop()
 
     def _begin_the_rest(self) -> None:
-        add_view_actions(self.scene, self.stage)
-        add_label_actions(self.scene, self.route, self.face_panel.flag, self.stage)
+        add_view_actions(self.scene, self.host.actions, self.stage)
+        add_label_actions(self.scene, self.host, self.route, self.face_panel.flag, self.stage)
         self.document.tasks.run(_import_the_rest, lambda _: self._builder.start())
 
     def _build_on(self) -> None:
@@ -126,17 +131,17 @@ class Workspace(QWidget):
         part()
 
     def _check_recordings(self) -> None:
-        RecordingChecks(self.document, self.request, self._opener)
+        RecordingChecks(self.document, self.host, self.request, self._opener)
 
     def _add_workbench(self) -> None:
         from facesieve.gui.workbench.bench import install
 
-        self.panels.set_controls(install(self.document))
+        self.panels.set_controls(install(self.document, self.host))
 
     def _add_review(self) -> None:
         from facesieve.gui.review import install
 
-        self._review = install(self.document)
+        self._review = install(self.document, self.host)
 
     def _note_visit(self) -> None:
         dataset = self.document.dataset

@@ -12,6 +12,7 @@ MENUS = {
     "View": ("zoom", "layout", "picture", "marks", "panels", "", "theme"),
     "Go": ("step", "search", "", "play"),
     "Label": ("suggestions", "face", "nudge", "frame", "", "options"),
+    "People": ("",),
     "Analysis": ("", "run"),
     "Review": ("",),
     "Help": ("",),

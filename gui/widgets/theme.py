@@ -41,6 +41,7 @@ BACKDROP = "#131417"
 LABEL = "#5cffb0"
 IGNORED = "#b4b9c2"
 SUGGESTION = "#ffe94d"
+FOLLOWED = "#5ce1ff"  # a suggestion that only tracking supports
 FALSE_POSITIVE = "#ff5c5c"
 SELECTED = "#ffffff"
 

@@ -1,11 +1,14 @@
 """Puts the workbench into a window: its controls, tabs and actions."""
 
 from functools import partial
+from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from facesieve.core.evaluation.examples import Query
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import STRETCH, button, row
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.workbench.candidates import Candidates
 from facesieve.gui.workbench.cloud import CloudView
@@ -17,13 +20,13 @@ from facesieve.gui.workbench.presets import Presets
 from facesieve.gui.workbench.results import Results
 
 
-def install(document: Document) -> QWidget:
+def install(document: Document, host: Host) -> QWidget:
     """Returns the controls, for the right of the window."""
     pin = Pin(document)
-    presets = Presets(document, pin)
+    presets = Presets(document, host, pin)
     hint = "Find the thresholds with the fewest false positives"
-    tune = partial(_tune, document, pin)
-    document.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
+    tune = partial(_tune, document, host, pin)
+    host.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
     top = row(
         presets.chooser, STRETCH, presets.pin_button, button("Tune…", tune, tip=hint), margin=6
     )
@@ -41,29 +44,35 @@ def install(document: Document) -> QWidget:
         ("Results", partial(Results, document, pin), "The funnel, curves and breakdowns"),
         ("3-D", partial(CloudView, document), "The selection as a point cloud"),
     ):
-        document.tabs.add(title, build, hint=hint)
-    pin.changed.connect(partial(_compare, document, pin))
+        host.tabs.add(title, build, hint=hint)
+    document.selection.inspection_wanted.connect(partial(host.tabs.open, "Inspector"))
+    document.selection.examples_wanted.connect(partial(_show_examples, host))
+    pin.changed.connect(partial(_compare, host, pin))
     for text, pictures in (("Report…", False), ("Report with face pictures…", True)):
-        report = partial(_report, document, pin, pictures)
-        document.actions.add("File/export", text, report, hint="Tables, plots and settings as HTML")
+        report = partial(_report, document, host, pin, pictures)
+        host.actions.add("File/export", text, report, hint="Tables, plots and settings as HTML")
     return controls
 
 
-def _tune(document: Document, pin: Pin) -> None:
+def _tune(document: Document, host: Host, pin: Pin) -> None:
     from facesieve.gui.workbench.tuning_dialog import TuningDialog
 
-    TuningDialog(document, pin).open()
+    TuningDialog(document, pin, host.window).open()
 
 
-def _compare(document: Document, pin: Pin) -> None:
-    if pin.preset and isinstance(results := document.tabs.open("Results"), Results):
+def _show_examples(host: Host, query: Query) -> None:
+    cast(Gallery, host.tabs.open("Gallery")).show_query(query)
+
+
+def _compare(host: Host, pin: Pin) -> None:
+    if pin.preset and isinstance(results := host.tabs.open("Results"), Results):
         results.open_page("Comparison")
 
 
-def _report(document: Document, pin: Pin, pictures: bool) -> None:
+def _report(document: Document, host: Host, pin: Pin, pictures: bool) -> None:
     if document.analysis.judgement is None:
         document.messages.say("Nothing has been analysed yet.")
-    elif path := ask_save_path(document.window, "Save the report", "report.html", "Pages (*.html)"):
+    elif path := ask_save_path(host.window, "Save the report", "report.html", "Pages (*.html)"):
         judgement, pinned, labels = (
             document.analysis.detached(),
             pin.judging,

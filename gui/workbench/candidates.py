@@ -68,7 +68,7 @@ class Candidates(LiveView):
         header.sortIndicatorChanged.connect(self.refresh)
         self._following = False
         self.table.selectionModel().selectionChanged.connect(self._go_to_selected)
-        self.table.doubleClicked.connect(lambda: document.tabs.open("Inspector"))
+        self.table.doubleClicked.connect(document.selection.inspect)
         document.frames.moved.connect(self._follow_frame)
         document.selection.changed.connect(self._follow_selection)
         top = row(self.scope, self.summary, STRETCH, spacing=8, margin=3)

@@ -46,12 +46,6 @@ PAGE = 400
 SIDE, GAP = 64, 4
 
 
-def open_examples(document: Document, query: Query) -> None:
-    gallery = document.tabs.open("Gallery")
-    assert isinstance(gallery, Gallery)
-    gallery.show_query(query)
-
-
 class Gallery(LiveView):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -73,7 +67,7 @@ class Gallery(LiveView):
         self.list.setItemDelegate(_Tile(self.model, thumbnails))
         self.list.selectionModel().currentChanged.connect(self._follow_keys)
         self.list.clicked.connect(self._go_to)
-        self.list.doubleClicked.connect(lambda: document.tabs.open("Inspector"))
+        self.list.doubleClicked.connect(document.selection.inspect)
         offer_picture(self.list, "gallery", document.messages)
         top = row(self.chooser, self.summary, STRETCH, spacing=8, margin=3)
         self.setLayout(column(top, self.list, spacing=0))

@@ -42,7 +42,6 @@ from facesieve.gui.widgets.basic import (
 from facesieve.gui.widgets.saving import offer_picture
 from facesieve.gui.widgets.text import plain_label, plain_tip
 from facesieve.gui.workbench.evidence import EvidenceView
-from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.live import LiveView
 
 NOTHING = Case("Nothing is selected", ["Click a candidate or a labelled face, or start from:"])
@@ -169,7 +168,7 @@ class Inspector(LiveView):
         for label in rest:
             layout.addWidget(label)
         for kind in ("missed", "false", "rejected") if case is NOTHING else ():
-            opener = partial(open_examples, document, OVERALL[kind])
+            opener = partial(document.selection.show_examples, OVERALL[kind])
             layout.addLayout(row(button(OVERALL[kind].title, opener), STRETCH))
         layout.addStretch()
         account = QWidget()

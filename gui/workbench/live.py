@@ -81,4 +81,4 @@ def go_to_detection(document: Document, frame: int, box: Box) -> None:
             return
     document.frames.go_to(frame)
     document.selection.clear()
-    document.selection.revealed.emit(box)
+    document.selection.reveal(box)

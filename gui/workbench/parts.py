@@ -26,7 +26,6 @@ from facesieve.gui.widgets.basic import (
 )
 from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.fields import SliderField
-from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
 
 OPTIONS = {
@@ -128,7 +127,7 @@ class PartRow(QWidget):
         self._set(file=file.resolve(), enabled=True)
 
     def _opener(self, query: Query) -> Callable[[], None]:
-        return lambda: open_examples(self._document, query)
+        return lambda: self._document.selection.show_examples(query)
 
 
 class DetectorRow(PartRow):
@@ -270,14 +269,16 @@ class FilterRow(PartRow):
         return details
 
     def _open_removed(self) -> None:
-        open_examples(self._document, self._queries["false" if self._scored else "rejected"])
+        self._document.selection.show_examples(
+            self._queries["false" if self._scored else "rejected"]
+        )
 
     def _refit(self) -> None:
         from facesieve.gui.workbench.refit_dialog import RefitDialog
 
         document = self._document
         if (judgement := document.analysis.detached()) is not None:
-            dialog = RefitDialog(document.dataset, judgement, document.tasks, document.window)
+            dialog = RefitDialog(document.dataset, judgement, document.tasks, self)
             dialog.saved.connect(self._use_file)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()

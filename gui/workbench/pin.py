@@ -18,7 +18,7 @@ class Pin(QObject):
     changed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document.window)
+        super().__init__(document)
         self._document = document
         self.preset: Preset | None = None
         self._measurements: Measurements | None = None

@@ -12,6 +12,7 @@ from facesieve.core.pipeline.preset_file import load_preset, save_preset, shippe
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall
 from facesieve.gui.widgets.basic import button
+from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.widgets.text import plain_entry
 from facesieve.gui.workbench.pin import Pin
@@ -22,12 +23,12 @@ LONGEST_NAME = 16
 class Presets(QObject):
     """`chooser` names the preset in use, and has the menu."""
 
-    def __init__(self, document: Document, pin: Pin) -> None:
-        super().__init__(document.window)
-        self._document, self._pin = document, pin
+    def __init__(self, document: Document, host: Host, pin: Pin) -> None:
+        super().__init__(document)
+        self._document, self._host, self._pin = document, host, pin
         self._known = {name: load_preset(name) for name in shipped_presets()}
         self._name = "custom"
-        actions = document.actions
+        actions = host.actions
         menu = actions.submenu("Analysis", "Preset")
         for name in self._known:
             actions.add(menu, name, partial(self.load, name), hint=f"Use the preset '{name}'")
@@ -80,12 +81,12 @@ class Presets(QObject):
 
     def _ask_to_load(self) -> None:
         kinds, folder = "Presets and exports (*.toml *.h5 *.hdf5)", recall("save folder", "")
-        file, _ = QFileDialog.getOpenFileName(self._document.window, "Load a preset", folder, kinds)
+        file, _ = QFileDialog.getOpenFileName(self._host.window, "Load a preset", folder, kinds)
         if file:
             self.load(Path(file))
 
     def _ask_to_save(self) -> None:
-        window = self._document.window
+        window = self._host.window
         if path := ask_save_path(window, "Save the preset", "preset.toml", "Presets (*.toml)"):
             self.save(path)
 

@@ -16,7 +16,6 @@ from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import button, column, frameless, row
 from facesieve.gui.widgets.saving import offer_picture, save_picture
 from facesieve.gui.widgets.text import plain_label
-from facesieve.gui.workbench.gallery import open_examples
 from facesieve.gui.workbench.live import LiveView
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
@@ -52,7 +51,7 @@ class Results(LiveView):
         self.pages.setCurrentRow(0)
         self.pages.currentRowChanged.connect(self.refresh)
         self.table = FigureTable()
-        self.table.asked.connect(partial(open_examples, document))
+        self.table.asked.connect(document.selection.show_examples)
         offer_picture(self.table, "table", document.messages)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QTreeWidget,
     QTreeWidgetItem,
+    QWidget,
 )
 
 from facesieve.core.errors import FacesieveError
@@ -31,8 +32,8 @@ LOCK = 3  # the column
 class TuningDialog(QDialog):
     """It starts at once, and again whenever the loss or a lock changes."""
 
-    def __init__(self, document: Document, pin: Pin) -> None:
-        super().__init__(document.window)
+    def __init__(self, document: Document, pin: Pin, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowTitle("Auto-tune")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document, self._pin = document, pin

@@ -1,11 +1,11 @@
-"""The real window on small real datasets. A test fails on a leaked widget or an error in a slot."""
+"""The real window on generated data. A test fails on a leaked widget or an error in a slot."""
 
 import gc
 import json
-import shutil
 
 import cv2
 import pytest
+from portrait_recording import write_portraits
 from PySide6.QtCore import QCoreApplication, QEvent, QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit
 
@@ -13,7 +13,6 @@ from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
-from support import shared
 
 PATIENCE_MS = 240_000  # kernels may have to compile
 
@@ -36,23 +35,13 @@ def no_leaked_widgets(qapp):
 
 
 @pytest.fixture
-def small_copy(tmp_path):
-    """`small_copy("sofa", 3)`: a writable copy of the first frames of a recording in rgbd/."""
+def portraits(tmp_path):
+    """`portraits(3)`: a generated recording of that many frames, each with two faces."""
 
-    def copy(name="sofa", frames=3, *, labels=True):
-        source, folder = shared(f"rgbd/{name}"), tmp_path / name
-        for stream in ("color", "depth"):
-            (folder / stream).mkdir(parents=True)
-            for file in sorted((source / stream).iterdir())[:frames]:
-                shutil.copyfile(file, folder / stream / file.name)
-        shutil.copyfile(source / "intrinsic.json", folder / "intrinsic.json")
-        if labels:
-            header, *rows = (source / "labels.csv").read_text().splitlines()
-            rows = [row for row in rows if (folder / row.partition(",")[0]).exists()]
-            (folder / "labels.csv").write_text("\n".join([header, *rows, ""]))
-        return folder
+    def write(frames=3, *, labels=True, masked=True, name="portraits"):
+        return write_portraits(tmp_path / name, frames, labels=labels, masked=masked)
 
-    return copy
+    return write
 
 
 @pytest.fixture

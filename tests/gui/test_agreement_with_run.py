@@ -61,8 +61,8 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
         window.findChild(Controls),
         window.workspace.status,
     )
-    results = document.tabs.open("Results")
-    export = next(a for _, a in document.actions.menus.entries() if a.text() == "Export HDF5…")
+    results = window.host.tabs.open("Results")
+    export = next(a for _, a in window.host.actions.menus.entries() if a.text() == "Export HDF5…")
     file, from_run = tmp_path / "preset.toml", tmp_path / "run.h5"
     for number in range(PRESETS):
         document.settings.set(random_preset(random))

@@ -146,8 +146,8 @@ def test_eyes_go_with_their_face_where_two_overlap(open_window, drawn):
     assert labels.current.faces == (moved,)
 
 
-def test_undo_and_redo_bring_everything_back_and_go_to_the_change(open_window, small_copy):
-    hand = Hand(open_window(small_copy("sofa", 2, labels=False), preset=Preset()))
+def test_undo_and_redo_bring_everything_back_and_go_to_the_change(open_window, portraits):
+    hand = Hand(open_window(portraits(2, labels=False), preset=Preset()))
     document = hand.window.document
     hand.click((500, 400), (540, 400))
     drawn = document.labels.current
@@ -163,9 +163,9 @@ def test_undo_and_redo_bring_everything_back_and_go_to_the_change(open_window, s
 
 
 def test_labels_are_identical_after_detectors_ran_and_the_dataset_was_reopened(
-    open_window, small_copy, settle
+    open_window, portraits, settle
 ):
-    folder = small_copy("sofa", 2)
+    folder = portraits(2)
     hand = Hand(open_window(folder, preset=Preset()))
     hand.click((40, 400), (70, 402))
     document, before = hand.window.document, hand.window.document.labels.source.all()
@@ -204,8 +204,8 @@ def test_a_hundred_thousand_pictures_cost_no_more_widgets_or_decoding_than_a_few
     assert widgets[0] == widgets[1]
 
 
-def test_outcomes_add_up_to_the_kept_candidates(open_window, small_copy, export, tmp_path):
-    hand = Hand(open_window(small_copy("sofa", 3)))
+def test_outcomes_add_up_to_the_kept_candidates(open_window, portraits, export, tmp_path):
+    hand = Hand(open_window(portraits(3)))
     document, status = hand.window.document, hand.window.workspace.status
     stray = FrameLabels((Face(Box(20, 380, 60, 80), (35, 410), (65, 410)),), checked=True)
     found = FrameLabels(document.labels.get(0).faces[:1], checked=True)

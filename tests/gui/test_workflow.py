@@ -33,10 +33,8 @@ def drop(window, path):
 
 
 @pytest.mark.filterwarnings("ignore:Function.*QDragEnterEvent")  # its successor needs Qt 6.12
-def test_open_label_toggle_drag_export_and_reopen(
-    open_window, small_copy, settle, export, tmp_path
-):
-    folder, window = small_copy("sofa", 3, labels=False), open_window()
+def test_open_label_toggle_drag_export_and_reopen(open_window, portraits, settle, export, tmp_path):
+    folder, window = portraits(3, labels=False), open_window()
     drop(window, folder)
     hand, document, status = Hand(window), window.document, window.workspace.status
     settle(document)
@@ -76,8 +74,8 @@ def test_open_label_toggle_drag_export_and_reopen(
     assert exported.all() == labels
 
 
-def test_a_scripted_labeller_needs_at_most_two_actions_a_face(open_window, small_copy):
-    folder = small_copy("sofa", 5)
+def test_a_scripted_labeller_needs_at_most_two_actions_a_face(open_window, portraits):
+    folder = portraits(5)
     truth = labeller.true_faces(folder)
     (folder / "labels.csv").unlink()
     actions = labeller.label_everything(open_window(folder), truth)
@@ -86,9 +84,9 @@ def test_a_scripted_labeller_needs_at_most_two_actions_a_face(open_window, small
 
 
 def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
-    open_window, small_copy, monkeypatch
+    open_window, portraits, monkeypatch
 ):
-    folder = small_copy("sofa", 3)
+    folder = portraits(3)
     window = open_window(folder, analysed=False)
     # Whatever gets ticked, only the first preset is measured, and no further kernel compiles.
     monkeypatch.setattr("facesieve.analysis.analyser.Analyser.set_preset", lambda *_: None)
@@ -99,8 +97,8 @@ def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="no Xvfb or xdotool")
-def test_the_command_opens_a_window_on_real_x11(small_copy, tmp_path):
-    folder = small_copy("sofa", 2)
+def test_the_command_opens_a_window_on_real_x11(portraits, tmp_path):
+    folder = portraits(2)
     (tmp_path / "nothing.toml").write_text("format_version = 1")
     xvfb = ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp"]
     with subprocess.Popen(xvfb, stdout=subprocess.PIPE, text=True) as server:
@@ -114,7 +112,9 @@ def test_the_command_opens_a_window_on_real_x11(small_copy, tmp_path):
             subprocess.run(["xdotool", *words], env=environment, check=True, timeout=200)
 
         try:
-            xdotool("search", "--sync", "--onlyvisible", "--name", "^sofa", "windowfocus", "--sync")
+            xdotool(
+                "search", "--sync", "--onlyvisible", "--name", "^portraits", "windowfocus", "--sync"
+            )
             xdotool("key", "d")
             while process.poll() is None:
                 xdotool("key", "ctrl+q")

@@ -23,17 +23,17 @@ from facesieve.gui.panes.pictures import Layer
 
 
 @pytest.fixture
-def blank(open_window, small_copy):
-    """Real frames without labels, and no detector to suggest any."""
-    hand = Hand(open_window(small_copy("sofa", 2, labels=False), preset=Preset()))
+def blank(open_window, portraits):
+    """Frames without labels, and no detector to suggest any."""
+    hand = Hand(open_window(portraits(2, labels=False), preset=Preset()))
     hand.look()
     return hand
 
 
 @pytest.fixture
-def suggested(open_window, small_copy):
+def suggested(open_window, portraits):
     """In each frame SFD finds one face, which is suggested."""
-    hand = Hand(open_window(small_copy("sofa", 3, labels=False)))
+    hand = Hand(open_window(portraits(3, labels=False)))
     hand.look()
     return hand
 
@@ -166,9 +166,9 @@ def test_only_what_was_painted_is_accepted(suggested):
 
 
 def test_nothing_is_accepted_while_analysis_is_pending_or_has_failed(
-    open_window, small_copy, monkeypatch
+    open_window, portraits, monkeypatch
 ):
-    folder, go_on, analyse = small_copy("sofa", 2, labels=False), threading.Event(), jobs.analyse
+    folder, go_on, analyse = portraits(2, labels=False), threading.Event(), jobs.analyse
     broken = sorted((folder / "color").iterdir())[1]
     broken.write_bytes(broken.read_bytes()[:3000])
     monkeypatch.setattr(jobs, "analyse", lambda *job: go_on.wait() and analyse(*job))
@@ -226,8 +226,8 @@ def test_one_click_proposes_a_face_that_the_preset_misses(suggested, settle):
     assert eye_error(face, faces(suggested)[0]) < 0.25
 
 
-def test_a_label_is_carried_to_the_next_frame_as_a_suggestion(open_window, small_copy):
-    folder = small_copy("sofa", 2)
+def test_a_label_is_carried_to_the_next_frame_as_a_suggestion(open_window, portraits):
+    folder = portraits(2)
     first, second = DatasetLabels(open_dataset(folder)).all().values()
     (folder / "labels.csv").unlink()
     hand = Hand(open_window(folder, preset=Preset()))

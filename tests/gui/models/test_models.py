@@ -7,8 +7,8 @@ from facesieve.core.labels.faces import FrameLabels
 
 
 @pytest.fixture
-def document(open_window, small_copy):
-    return open_window(small_copy("sofa", 2)).document
+def document(open_window, portraits):
+    return open_window(portraits(2)).document
 
 
 def test_a_drag_is_judged_at_once_and_is_one_step_of_undo(document):

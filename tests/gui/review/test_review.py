@@ -30,21 +30,21 @@ def write_csv(document, path, labels):
     return path
 
 
-def trigger(document, text):
-    next(a for _, a in document.actions.menus.entries() if a.text().startswith(text)).trigger()
+def trigger(window, text):
+    next(a for _, a in window.host.actions.menus.entries() if a.text().startswith(text)).trigger()
 
 
 def message(document):
     return document.messages.standing["label transfer"]
 
 
-def test_the_queue_leads_to_mistakes_and_one_key_mends_each(qtbot, open_window, small_copy, settle):
-    window = open_window(folder := small_copy("turning", 4))
+def test_the_queue_leads_to_mistakes_and_one_key_mends_each(qtbot, open_window, portraits, settle):
+    window = open_window(folder := portraits(4, masked=False))
     document, truth = window.document, open_labels(folder).all()
     document.labels.edit({1: shifted(truth[1], 9), 2: FrameLabels(checked=True)}, "spoiling")
     qtbot.keyClick(window, Qt.Key.Key_J)
     settle(document)
-    queue = document.tabs.open(QUEUE)
+    queue = window.host.tabs.open(QUEUE)
     assert {item.frame for item in queue.items[:2]} == {1, 2}
     for item in queue.items[:2]:
         assert document.frames.index == item.frame
@@ -58,13 +58,13 @@ def test_the_queue_leads_to_mistakes_and_one_key_mends_each(qtbot, open_window, 
 
 
 def test_two_labellers_step_through_conflicts_and_merge(
-    qtbot, tmp_path, open_window, small_copy, settle
+    qtbot, tmp_path, open_window, portraits, settle
 ):
-    window = open_window(folder := small_copy("sofa", 4), analysed=False)
+    window = open_window(folder := portraits(4), analysed=False)
     document, mine = window.document, open_labels(folder).all()
     theirs = {**{index: shifted(mine[index], 6) for index in range(3)}, 3: mine[3]}
     document.labels.edit({3: FrameLabels()}, "clearing")
-    view = document.tabs.open(LABELLERS)
+    view = window.host.tabs.open(LABELLERS)
     view.load(write_csv(document, tmp_path / "<b>ann.csv", theirs))
     settle(document)
     assert "3 conflicts; only they have 1 frame" in view.summary.text()
@@ -78,9 +78,9 @@ def test_two_labellers_step_through_conflicts_and_merge(
 
 @pytest.mark.parametrize("answer", ["Keep mine there", "Replace mine", "Cancel"])
 def test_an_import_asks_before_replacing_and_is_one_undo_step(
-    tmp_path, open_window, small_copy, settle, answer
+    tmp_path, open_window, portraits, settle, answer
 ):
-    window = open_window(folder := small_copy("sofa", 2), analysed=False)
+    window = open_window(folder := portraits(2), analysed=False)
     document, truth = window.document, open_labels(folder).all()
     document.labels.edit({1: FrameLabels(note="mine")}, "clearing")
     before = open_labels(folder).all()
@@ -98,10 +98,10 @@ def test_an_import_asks_before_replacing_and_is_one_undo_step(
     assert open_labels(folder).all() == before
 
 
-def test_an_export_says_its_losses_and_spares_the_datasets_files(open_window, small_copy, settle):
-    window = open_window(folder := small_copy("sofa", 2), analysed=False)
+def test_an_export_says_its_losses_and_spares_the_datasets_files(open_window, portraits, settle):
+    window = open_window(folder := portraits(2), analysed=False)
     document, before = window.document, (folder / "labels.csv").read_bytes()
-    trigger(document, "Export labels")
+    trigger(window, "Export labels")
     dialog = window.findChild(ExportDialog)
     dialog.formats.setCurrentIndex(dialog.formats.findData("wider"))
     settle(document)
@@ -114,8 +114,8 @@ def test_an_export_says_its_losses_and_spares_the_datasets_files(open_window, sm
     assert (folder / "labels.csv").read_text().startswith("color/000.jpg\n2\n")
 
 
-def test_a_damaged_store_is_restored_from_its_message(open_window, small_copy):
-    labels = open_labels(folder := small_copy("sofa", 2))
+def test_a_damaged_store_is_restored_from_its_message(open_window, portraits):
+    labels = open_labels(folder := portraits(2))
     labels.edit({0: FrameLabels(note="kept")}, "noting")
     labels.close()
     labels.place_of(0).store.path.write_bytes(b"")
@@ -128,17 +128,17 @@ def test_a_damaged_store_is_restored_from_its_message(open_window, small_copy):
 
 
 def test_a_restore_that_cannot_be_written_is_still_one_step_of_undo(
-    open_window, small_copy, monkeypatch
+    open_window, portraits, monkeypatch
 ):
     def full(*_):
         raise FacesieveError("The disk is full.")
 
-    labels = open_labels(folder := small_copy("sofa", 2))
+    labels = open_labels(folder := portraits(2))
     labels.edit({0: FrameLabels(note="old")}, "noting")
     labels.close()
     window = open_window(folder, preset=Preset())
     document = window.document
-    trigger(document, "Restore labels")
+    trigger(window, "Restore labels")
     document.labels.edit({0: FrameLabels(note="new")}, "the note")
     with monkeypatch.context() as patch:
         patch.setattr(LabelStore, "update", full)
@@ -150,9 +150,9 @@ def test_a_restore_that_cannot_be_written_is_still_one_step_of_undo(
 
 
 def test_edits_are_rescued_by_an_export_when_the_store_folder_is_deleted(
-    tmp_path, open_window, small_copy, settle, monkeypatch
+    tmp_path, open_window, portraits, settle, monkeypatch
 ):
-    folder, store = small_copy("sofa", 2), tmp_path / "store"
+    folder, store = portraits(2), tmp_path / "store"
     labels = DatasetLabels(open_dataset(folder), store_folder=store)
     labels.edit({0: replace(labels.get(0), note="saved")}, "noting")
     labels.close()
@@ -165,7 +165,7 @@ def test_edits_are_rescued_by_an_export_when_the_store_folder_is_deleted(
     assert "labels" in document.messages.standing
     assert "File > Export labels" in window.banner.text.text()
 
-    trigger(document, "Export labels")
+    trigger(window, "Export labels")
     settle(document)
     window.findChild(ExportDialog).save(rescued)
     settle(document)
@@ -175,9 +175,10 @@ def test_edits_are_rescued_by_an_export_when_the_store_folder_is_deleted(
     assert window.close()
 
 
-def test_a_merge_that_is_refused_claims_no_change(open_window, small_copy, settle):
-    document = open_window(folder := small_copy("sofa", 1), preset=Preset(), labels="none").document
-    view = document.tabs.open(LABELLERS)
+def test_a_merge_that_is_refused_claims_no_change(open_window, portraits, settle):
+    window = open_window(folder := portraits(1), preset=Preset(), labels="none")
+    document = window.document
+    view = window.host.tabs.open(LABELLERS)
     view.compare_with("ann", open_labels(folder).all())
     settle(document)
     view.merge_rest()
@@ -186,7 +187,7 @@ def test_a_merge_that_is_refused_claims_no_change(open_window, small_copy, settl
 
 
 def test_bulk_review_accepts_what_was_shown_and_deletes_what_is_crossed_out(
-    qtbot, open_window, small_copy
+    qtbot, open_window, portraits
 ):
     def faces():
         return [face for labels in open_labels(folder).all().values() for face in labels.faces]
@@ -198,7 +199,7 @@ def test_bulk_review_accepts_what_was_shown_and_deletes_what_is_crossed_out(
         qtbot.keyClick(bulk.grid, Qt.Key.Key_Return)
         return page
 
-    window = open_window(folder := small_copy("turning", 4, labels=False))
+    window = open_window(folder := portraits(4, labels=False))
     qtbot.keyClick(window, Qt.Key.Key_B)
     bulk = window.findChild(ReviewMenus).bulk
     bulk.apply()

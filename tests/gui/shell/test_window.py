@@ -30,8 +30,8 @@ from facesieve.gui.widgets import theme
 
 
 @pytest.fixture
-def folder(small_copy):
-    return small_copy("sofa", 4, labels=False)
+def folder(portraits):
+    return portraits(4, labels=False)
 
 
 @pytest.fixture
@@ -234,16 +234,16 @@ def test_the_window_comes_back_as_it_was_left(open_window, folder, tmp_path):
     assert take_left_open() == request
     assert take_left_open() is None
     workspace = open_window(folder, preset=Preset(), options=request.options).workspace
-    assert (workspace.document.frames.index, workspace.document.tabs.currentIndex()) == (1, 2)
+    assert (workspace.document.frames.index, workspace.host.tabs.currentIndex()) == (1, 2)
     assert workspace.stage.large is Layer.DEPTH
     assert workspace.stage.width() > 1100
 
 
-def test_a_datasets_own_preset_is_not_kept_for_the_next(hand, folder, small_copy):
+def test_a_datasets_own_preset_is_not_kept_for_the_next(hand, folder, portraits):
     save_preset(Preset().with_only_filters(["size"]), folder / "own.toml")
     reopen(hand.window, Request(folder, preset=folder / "own.toml"))
     assert hand.window.document.settings.preset.enabled_filters == ["size"]
-    reopen(hand.window, Request(small_copy("kitchen", 1)))
+    reopen(hand.window, Request(portraits(1, name="other")))
     assert hand.window.document.settings.preset == Preset()
 
 

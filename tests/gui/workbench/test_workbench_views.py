@@ -53,12 +53,12 @@ class Bench(Hand):
         self.press(view.viewport(), view.visualRect(view.model().index(row, column)).center())
 
     def tab(self, title):
-        view = self.document.tabs.open(title)
+        view = self.window.host.tabs.open(title)
         self.settle()
         return view
 
     def front_tab(self):
-        return self.document.tabs.tabText(self.document.tabs.currentIndex())
+        return self.window.host.tabs.tabText(self.window.host.tabs.currentIndex())
 
     def type_in(self, field, text):
         field.setFocus()
@@ -67,7 +67,7 @@ class Bench(Hand):
         self.key("Return")
 
     def choose(self, text):
-        next(a for _, a in self.document.actions.menus.entries() if a.text() == text).trigger()
+        next(a for _, a in self.window.host.actions.menus.entries() if a.text() == text).trigger()
         self.settle()
 
 
