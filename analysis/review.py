@@ -75,7 +75,7 @@ class Reviewer:
         # With the sensitivities at their floors: nothing there at all is a strong sign.
         is_seen = np.zeros(len(table), bool)
         is_seen[judgement.pairing.pairs[:, 1]] = True
-        unseen = judgement.pairing.faces & ~is_seen
+        unseen = judgement.pairing.faces & table.has_eyes & ~is_seen
         unlabelled = _unlabelled(judgement)
         items: list[ReviewItem] = []
         for done, (frame, own) in enumerate(labels.items()):

@@ -1,7 +1,7 @@
 """A judgement as the flat tables of an export. Text in the long ones is UTF-8 bytes, for speed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import fields
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from facesieve.datasets.labels.formats.hdf5 import frame_columns, label_columns
 from facesieve.datasets.recordings.dataset import Dataset
 
 Table = dict[str, np.ndarray]
+RATES = "dr", "dr_without_accepted", "false_positives_per_frame", "precision", "recall", "ap50"
 
 
 def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Judgement) -> Table:
@@ -49,7 +50,7 @@ def labels_table(labels: Sequence[FrameLabels], eyes: np.ndarray, judgement: Jud
         **label_columns(labels),
         **dict(zip(names, eyes.T, strict=True)),
         "candidate": matching.candidate,
-        "ed": np.where(matching.ed < 1, matching.ed, np.nan),
+        "ed": matching.ed,
     }
 
 
@@ -106,12 +107,10 @@ def metrics_tables(dataset: Dataset, judgement: Judgement) -> dict[str, Table]:
 
 
 def _totals_table(title: str, rows: Mapping[str, Totals] | Mapping[int, Totals]) -> Table:
-    counts = [asdict(totals) for totals in rows.values()]
+    kinds = {field.name: np.int64 for field in fields(Totals)} | dict.fromkeys(RATES, float)
     return {
         title: np.array(list(rows), object),
-        "dr": np.array([totals.dr for totals in rows.values()], float),
-        **{name: np.array([c[name] for c in counts], np.int64) for name in Totals.__annotations__},
-        "dr_without_accepted": np.array([t.dr_without_accepted for t in rows.values()], float),
+        **{n: np.array([getattr(t, n) for t in rows.values()], kind) for n, kind in kinds.items()},
     }
 
 

@@ -18,7 +18,7 @@ from timing import cpu_ms, print_table
 from facesieve.core.detectors.base import EYES, Search
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.evaluation.totals import Counts
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
 
@@ -34,16 +34,16 @@ def judged(method: str, fold: str, effort: float) -> Judgement:
 
 
 def counts(judgement: Judgement, method: str, threshold: float) -> np.ndarray:
-    """The fields of `Totals`, and then the faces with a candidate on them."""
+    """The fields of `Counts`, and then the faces with a candidate on them."""
     preset, table = judgement.preset.with_detector(method, threshold=threshold), judgement.labels
     boxes_only = table.geometry.copy()
     boxes_only[:, EYES] = np.nan
     by_boxes = judge(judgement.measurements, replace(table, geometry=boxes_only), preset)
-    return np.array([*astuple(judgement.under(preset).totals), by_boxes.totals.eyeless_hits])
+    return np.array([*astuple(judgement.under(preset).counts), by_boxes.counts.hits])
 
 
 def row(title: str, counted: np.ndarray) -> tuple[object, ...]:
-    totals, on_faces = Totals(*counted[:-1]), counted[-1]
+    totals, on_faces = Counts(*counted[:-1]), counted[-1]
     found = f"{on_faces} of {totals.faces} ({on_faces / totals.faces:.1%})"
     return title, found, f"{totals.dr:.1%}", f"{totals.false_positives / totals.checked:.2f}"
 

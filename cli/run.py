@@ -79,6 +79,11 @@ def _figures(result: "Result") -> dict[str, object]:
         "checked": totals.checked,
         "faces": totals.faces,
         "dr": totals.dr,
+        "precision": totals.precision,
+        "recall": totals.recall,
+        "ap50": totals.ap50,
+        "heads": totals.heads,
+        "heads_found": totals.heads_found,
         "false_positives": totals.false_positives,
         "extras": totals.extras,
         "skipped": len(result.skipped),
@@ -105,7 +110,7 @@ def _lines(result: "Result") -> list[str]:
         share = f"  {totals.accepted_faces / totals.faces:.0%} of them were accepted from a model"
         lines.append(share if rest is None else f"{share}; without those: {rest:.1%}")
     if totals.eyeless_faces:
-        lines.append(f"Faces without two eyes: {totals.eyeless_hits} of {totals.eyeless_faces}")
+        lines.append(f"  Without two eyes: {totals.eyeless_hits} of {totals.eyeless_faces}")
     lines.append(f"False positives: {totals.false_positives} (and {totals.extras} extras on faces)")
     if judgement.preset.enabled_filters:
         lines += ["", f"{'After':<10}{'Faces':>7}{'False positives':>17}"]

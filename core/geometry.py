@@ -1,7 +1,9 @@
 """Points and boxes, in pixels of the colour picture: 0-based, a pixel's centre on whole numbers."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 Point = tuple[float, float]
 
@@ -62,3 +64,39 @@ class Box(NamedTuple):
             return slice(min(max(first, 0), size), min(max(end, 0), size))
 
         return span(self.y, self.height, shape[0]), span(self.x, self.width, shape[1])
+
+
+# The rules below take four numbers for a box or a pair of eyes: a `Box`, a tuple, or a 4 x N array.
+# They are plain arithmetic, so that a kernel can compile them too.
+
+
+def on_head(box: Any, head: Any) -> Any:
+    """Whether `box` has its centre inside the box `head`, and a width like that one's."""
+    across = abs(box[0] + box[2] / 2 - head[0] - head[2] / 2)
+    down = abs(box[1] + box[3] / 2 - head[1] - head[3] / 2)
+    alike = (head[2] / WIDTH_FACTOR <= box[2]) & (box[2] <= head[2] * WIDTH_FACTOR)
+    return alike & (across <= head[2] / 2) & (down <= head[3] / 2)
+
+
+def same_head(one: Any, other: Any) -> Any:
+    """`on_head` either way round, for two boxes of which neither is the truth."""
+    return on_head(one, other) | on_head(other, one)
+
+
+def iou(one: Any, other: Any) -> Any:
+    """The area that two boxes share, over the area that they cover together."""
+    width = np.minimum(one[0] + one[2], other[0] + other[2]) - np.maximum(one[0], other[0])
+    height = np.minimum(one[1] + one[3], other[1] + other[3]) - np.maximum(one[1], other[1])
+    shared = np.maximum(width, 0) * np.maximum(height, 0)
+    return shared / np.maximum(one[2] * one[3] + other[2] * other[3] - shared, 1e-12)
+
+
+def eye_error(true: Any, found: Any) -> Any:
+    """ED: the larger error of the two eyes, over the true distance between them.
+
+    Eyes are x and y of the right one, then of the left. ED is NaN if any of those is.
+    """
+    right = (found[0] - true[0]) ** 2 + (found[1] - true[1]) ** 2
+    left = (found[2] - true[2]) ** 2 + (found[3] - true[3]) ** 2
+    apart = (true[0] - true[2]) ** 2 + (true[1] - true[3]) ** 2
+    return np.sqrt(np.maximum(right, left) / np.maximum(apart, 1e-12))

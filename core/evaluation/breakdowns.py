@@ -49,7 +49,7 @@ def totals_table(judgement: Judgement) -> Table:
         **{f"DR at ED < {e:g}": Cell(percent(judgement.matching.dr_at(e))) for e in REPORTED_EDS},
     }
     if totals.eyeless_faces:
-        rows["Faces without two eyes"] = Cell(f"{totals.eyeless_hits} of {totals.eyeless_faces}")
+        rows["Of them, without two eyes"] = Cell(f"{totals.eyeless_hits} of {totals.eyeless_faces}")
     if totals.accepted_faces:
         rows["Faces accepted from a model"] = Cell(percent(totals.accepted_faces / totals.faces))
         rows["DR without those"] = Cell(percent(totals.dr_without_accepted))

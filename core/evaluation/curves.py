@@ -60,7 +60,7 @@ def eye_accuracy(judgement: Judgement) -> Chart:
     eds = np.linspace(0, HIT_ED, 71)
 
     def curve(matching: Matching) -> np.ndarray:
-        found = np.sort(matching.ed[matching.pairing.faces])
+        found = np.sort(matching.ed[matching.pairing.faces & matching.pairing.labels.has_eyes])
         return 100 * np.searchsorted(found, eds) / max(len(found), 1)
 
     series = [

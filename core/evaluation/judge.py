@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.evaluation.scoring import Matching, Pairing, Totals
+from facesieve.core.evaluation.pairing import Pairing
+from facesieve.core.evaluation.scoring import Matching
+from facesieve.core.evaluation.totals import Counts, Totals
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.merging import UNUSED, Merged, merge
 from facesieve.core.pipeline.plan import Plan
@@ -163,6 +165,10 @@ class Judgement:
         return self.matching.outcome
 
     @property
+    def counts(self) -> Counts:
+        return self.matching.counts
+
+    @property
     def totals(self) -> Totals:
         return self.matching.totals
 
@@ -188,4 +194,4 @@ def judge(
 
 def warm_up() -> None:
     """Load or compile the kernels that judging needs."""
-    judge(Measurements.empty(1), LabelTable.of(1, {}), Preset()).match(np.empty(0, bool))
+    _ = judge(Measurements.empty(1), LabelTable.of(1, {}), Preset()).totals

@@ -1,122 +1,162 @@
-"""Matches candidates to labels, and counts."""
+"""Matches kept candidates to labels, and counts."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
-from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.geometry import HIT_ED, WIDTH_FACTOR
+from facesieve.core.evaluation.pairing import BY_BOX, Outcome, Pairing
+from facesieve.core.evaluation.precision import PrecisionRecall
+from facesieve.core.evaluation.totals import Counts, Totals, ratio
+from facesieve.core.geometry import HIT_ED
 from facesieve.core.kernel import kernel
-from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.merging import UNUSED, Merged
 
 REPORTED_EDS = (0.05, 0.10, 0.15, 0.25, HIT_ED)
 MISSED = -1
 
-
-class Outcome(IntEnum):
-    """A kept candidate in a scored frame is the first of the first four that fits."""
-
-    HIT = 0
-    EXTRA = 1  # on a face, but a duplicate or misplaced
-    IGNORED = 2
-    FALSE_POSITIVE = 3
-    UNSCORED = 4  # kept, in a frame that is not checked
-    REJECTED = 5
-
-
 _HIT, _EXTRA, _IGNORED, _FALSE_POSITIVE, _UNSCORED, _REJECTED = (o.value for o in Outcome)
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Over the scored frames: those that are both checked and analysed."""
-
-    checked: int
-    faces: int  # with two eyes, and not ignored
-    hits: int
-    false_positives: int
-    extras: int
-    ignored: int
-    eyeless_faces: int  # with fewer than two eyes: matched by their boxes, and counted apart
-    eyeless_hits: int
-    accepted_faces: int  # of `faces`, those taken unchanged from a model, which they flatter
-    accepted_hits: int
-
-    @property
-    def dr(self) -> float | None:
-        """Detection rate from 0 to 1, or None without faces."""
-        return self.hits / self.faces if self.faces else None
-
-    @property
-    def dr_without_accepted(self) -> float | None:
-        faces = self.faces - self.accepted_faces
-        return (self.hits - self.accepted_hits) / faces if faces else None
-
-
-@dataclass(frozen=True, eq=False)
-class Pairing:
-    """Which detection could hit which label. No threshold or filter changes this."""
-
-    labels: LabelTable
-    scored: np.ndarray  # for each frame
-    frame: np.ndarray  # for each detection
-    unmatched: np.ndarray  # for each detection, its `Outcome` if it is kept but hits nothing
-    pairs: np.ndarray  # N x 2 of detection and label, each frame's best first
-    eds: np.ndarray  # for each pair; over 1 for a face without two eyes, which is matched last
-
-    @classmethod
-    def of(cls, measurements: Measurements, labels: LabelTable, scored: np.ndarray) -> "Pairing":
-        unmatched = np.where(scored, _FALSE_POSITIVE, _UNSCORED).astype(np.uint8)
-        unmatched = unmatched[measurements.frame]
-        heads = np.flatnonzero(scored[labels.frame])
-        spans = np.column_stack([measurements.starts[labels.frame[heads] + i] for i in (0, 1)])
-        kinds = np.where(labels.ignore, _IGNORED, np.where(labels.has_eyes, _HIT, _EXTRA))[heads]
-        pairs, eds = _pair(measurements.values, labels.geometry[heads], kinds, spans, unmatched)
-        pairs[:, 1] = heads[pairs[:, 1]]
-        order = np.argsort(labels.frame[pairs[:, 1]] * 4.0 + eds, kind="stable")
-        return cls(labels, scored, measurements.frame, unmatched, pairs[order], eds[order])
-
-    @cached_property
-    def faces(self) -> np.ndarray:
-        """For each label, whether it counts towards the detection rate."""
-        return self.scored[self.labels.frame] & ~self.labels.ignore & self.labels.has_eyes
-
-    @cached_property
-    def eyeless(self) -> np.ndarray:
-        return self.scored[self.labels.frame] & ~self.labels.ignore & ~self.labels.has_eyes
+Masks = dict[str, tuple[np.ndarray, str]]  # what a figure counts: some frames, labels or candidates
 
 
 @dataclass(frozen=True, eq=False)
 class Matching:
-    """One-to-one within each frame, by ascending ED: the larger eye error over the eye distance."""
+    """Two matchings of the kept candidates, each one-to-one within a frame.
+
+    The paper's goes by rising ED, and gives outcomes and the detection rate. That of the boxes
+    goes by falling score, and gives precision, recall and AP.
+    """
 
     pairing: Pairing
     merged: Merged
     outcome: np.ndarray  # for each candidate
     candidate: np.ndarray  # for each label, the candidate that hits it, or MISSED
-    ed: np.ndarray  # for each label, that candidate's ED, or infinity
+    cost: np.ndarray  # for each label, that of the pair, or infinity
 
     @classmethod
     def of(cls, pairing: Pairing, merged: Merged, kept: np.ndarray) -> "Matching":
-        outcome, candidate, ed = _match(
-            pairing.unmatched, pairing.pairs, pairing.eds, *merged, kept, len(pairing.labels)
+        labels = len(pairing.labels)
+        outcome, candidate, cost = _match(
+            pairing.unmatched, pairing.pairs, pairing.costs, *merged, kept, labels
         )
-        return cls(pairing, merged, outcome, candidate, ed)
+        return cls(pairing, merged, outcome, candidate, cost)
 
     @cached_property
-    def totals(self) -> Totals:
-        return Totals(**{name: int(np.count_nonzero(m)) for name, (m, _) in self._masks().items()})
+    def ed(self) -> np.ndarray:
+        """For each label, its hit's ED. NaN if it is missed, or lacks two eyes."""
+        return np.where(self.cost < BY_BOX, self.cost, np.nan)
 
     @cached_property
     def missed(self) -> np.ndarray:
         """For each label, whether it is a scored face that nothing hits."""
-        return (self.candidate == MISSED) & (self.pairing.faces | self.pairing.eyeless)
+        return (self.candidate == MISSED) & self.pairing.faces
+
+    @cached_property
+    def head_found(self) -> np.ndarray:
+        """For each label, ignored or not, whether a kept candidate is on it."""
+        rows, labels = self.pairing.on_heads.T
+        found = self.candidate != MISSED
+        found[labels[self._kept_candidate[rows] != UNUSED]] = True
+        return found
+
+    @cached_property
+    def box_candidate(self) -> np.ndarray:
+        """For each label, ignored or not, the candidate whose box takes it, or MISSED."""
+        pairing = self.pairing
+        return _take_labels(pairing.box_pairs, self._kept_candidate, len(pairing.labels))
+
+    @cached_property
+    def box_verdicts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which candidates' boxes are right, and which wrong. On an ignored head is neither."""
+        taken = self.box_candidate != MISSED
+        right, wrong = np.zeros(len(self.outcome), bool), self.outcome < _UNSCORED
+        right[self.box_candidate[taken & self.pairing.faces]] = True
+        wrong[self.box_candidate[taken]] = False
+        return right, wrong
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """For each candidate."""
+        return self.pairing.score.take(self.merged.rows)
+
+    @cached_property
+    def precision_recall(self) -> PrecisionRecall:
+        right, wrong = (self.scores.compress(mask) for mask in self.box_verdicts)
+        return PrecisionRecall.of(right, wrong, self.counts.faces)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(**_counted(self._count_masks()))
+
+    @cached_property
+    def totals(self) -> Totals:
+        ap50 = self.precision_recall.average_precision if self.counts.faces else None
+        return Totals(**vars(self.counts), **_counted(self._box_masks()), ap50=ap50)
+
+    def counts_in(self, frames: np.ndarray) -> Counts:
+        """Over the frames where the mask `frames` is true."""
+        counts = self._counted_by(self._count_masks(), frames.astype(np.intp), 2)
+        return Counts(**counts[1])
+
+    def totals_in(self, frames: np.ndarray) -> Totals:
+        return self.totals_by(frames.astype(np.intp), 2)[1]
 
     def totals_by(self, group: np.ndarray, groups: int) -> list[Totals]:
         """The totals of each group of frames. `group` numbers each frame's from 0."""
+
+        def scores_by_group(mask: np.ndarray) -> list[np.ndarray]:
+            own = group[self.pairing.frame[self.merged.rows[mask]]]
+            ends = np.cumsum(np.bincount(own, minlength=groups))
+            return np.split(self.scores[mask][np.argsort(own, kind="stable")], ends[:-1])
+
+        totals = []
+        counted = self._counted_by(self._count_masks() | self._box_masks(), group, groups)
+        rights, wrongs = map(scores_by_group, self.box_verdicts)
+        for counts, right, wrong in zip(counted, rights, wrongs, strict=True):
+            faces = counts["faces"]
+            ap50 = PrecisionRecall.of(right, wrong, faces).average_precision if faces else None
+            totals.append(Totals(**counts, ap50=ap50))
+        return totals
+
+    def dr_at(self, ed: float) -> float | None:
+        """The detection rate of the faces with two eyes, at an ED of up to 0.35."""
+        eds = self.ed[self.pairing.faces & self.pairing.labels.has_eyes]
+        return ratio(int(np.count_nonzero(eds < ed)), len(eds))
+
+    @cached_property
+    def _kept_candidate(self) -> np.ndarray:
+        """For each detection, the kept candidate that it stands for, or UNUSED."""
+        kept = np.flatnonzero(self.outcome != _REJECTED)
+        candidate = np.full(len(self.pairing.frame), UNUSED, np.int32)
+        candidate[self.merged.rows[kept]] = kept
+        return candidate
+
+    def _count_masks(self) -> Masks:
+        pairing, hit = self.pairing, self.candidate != MISSED
+        eyeless = pairing.faces & ~pairing.labels.has_eyes
+        accepted = pairing.faces & pairing.labels.accepted
+        return {
+            "checked": (pairing.scored, "frame"),
+            "faces": (pairing.faces, "label"),
+            "hits": (hit, "label"),
+            "false_positives": (self.outcome == _FALSE_POSITIVE, "candidate"),
+            "extras": (self.outcome == _EXTRA, "candidate"),
+            "ignored": (self.outcome == _IGNORED, "candidate"),
+            "eyeless_faces": (eyeless, "label"),
+            "eyeless_hits": (eyeless & hit, "label"),
+            "accepted_faces": (accepted, "label"),
+            "accepted_hits": (accepted & hit, "label"),
+        }
+
+    def _box_masks(self) -> Masks:
+        return {
+            "heads": (self.pairing.heads, "label"),
+            "heads_found": (self.head_found, "label"),
+            "box_hits": (self.box_verdicts[0], "candidate"),
+            "box_false_positives": (self.box_verdicts[1], "candidate"),
+        }
+
+    def _counted_by(self, masks: Masks, group: np.ndarray, groups: int) -> list[dict[str, int]]:
         group_of = {
             "frame": group,
             "label": group[self.pairing.labels.frame],
@@ -124,86 +164,20 @@ class Matching:
         }
         counts = {
             name: np.bincount(group_of[kind][mask], minlength=groups).tolist()
-            for name, (mask, kind) in self._masks().items()
+            for name, (mask, kind) in masks.items()
         }
-        return [Totals(**{name: counts[name][g] for name in counts}) for g in range(groups)]
-
-    def totals_in(self, frames: np.ndarray) -> Totals:
-        """Over the frames where the mask `frames` is true."""
-        return self.totals_by(frames.astype(np.intp), 2)[1]
-
-    def dr_at(self, ed: float) -> float | None:
-        """The detection rate at an ED of up to 0.35."""
-        eds = self.ed[self.pairing.faces]
-        return float(np.mean(eds < ed)) if len(eds) else None
-
-    def _masks(self) -> dict[str, tuple[np.ndarray, str]]:
-        """What each field of `Totals` counts: some of the frames, labels or candidates."""
-        pairing, hit = self.pairing, self.candidate != MISSED
-        accepted = pairing.faces & pairing.labels.accepted
-        return {
-            "checked": (pairing.scored, "frame"),
-            "faces": (pairing.faces, "label"),
-            "hits": (pairing.faces & hit, "label"),
-            "false_positives": (self.outcome == _FALSE_POSITIVE, "candidate"),
-            "extras": (self.outcome == _EXTRA, "candidate"),
-            "ignored": (self.outcome == _IGNORED, "candidate"),
-            "eyeless_faces": (pairing.eyeless, "label"),
-            "eyeless_hits": (pairing.eyeless & hit, "label"),
-            "accepted_faces": (accepted, "label"),
-            "accepted_hits": (accepted & hit, "label"),
-        }
+        return [{name: counts[name][g] for name in counts} for g in range(groups)]
 
 
-@kernel
-def _pair(
-    values: np.ndarray,
-    heads: np.ndarray,
-    kinds: np.ndarray,
-    spans: np.ndarray,
-    unmatched: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of detection and head with their EDs. Marks detections on a head in `unmatched`.
-
-    A head's kind is _HIT with two eyes, _EXTRA with fewer, or _IGNORED.
-    """
-    capacity = 0
-    for head in range(len(heads)):
-        capacity += spans[head, 1] - spans[head, 0]
-    pairs, eds = np.empty((capacity, 2), np.int32), np.empty(capacity, np.float64)
-    count = 0
-    for head in range(len(heads)):
-        x, y, width, height = heads[head, 0], heads[head, 1], heads[head, 2], heads[head, 3]
-        apart = (heads[head, 4] - heads[head, 6]) ** 2 + (heads[head, 5] - heads[head, 7]) ** 2
-        for row in range(spans[head, 0], spans[head, 1]):
-            across = abs(values[0, row] + values[2, row] / 2 - x - width / 2)
-            down = abs(values[1, row] + values[3, row] / 2 - y - height / 2)
-            alike = width / WIDTH_FACTOR <= values[2, row] <= width * WIDTH_FACTOR
-            on_head = alike and across <= width / 2 and down <= height / 2
-            if on_head:
-                unmatched[row] = min(unmatched[row], max(kinds[head], _EXTRA))
-            if kinds[head] == _HIT:
-                worst = 0.0
-                for eye in (4, 6):
-                    error_x = values[eye, row] - heads[head, eye]
-                    error_y = values[eye + 1, row] - heads[head, eye + 1]
-                    worst = max(worst, error_x * error_x + error_y * error_y)
-                ed = np.sqrt(worst / apart)
-                can_hit = ed < HIT_ED
-            else:
-                ed = 1 + (across + down) / (width + height + 1e-9)
-                can_hit = on_head and kinds[head] == _EXTRA
-            if can_hit:
-                pairs[count, 0], pairs[count, 1], eds[count] = row, head, ed
-                count += 1
-    return pairs[:count], eds[:count]
+def _counted(masks: Masks) -> dict[str, int]:
+    return {name: int(np.count_nonzero(mask)) for name, (mask, _) in masks.items()}
 
 
 @kernel
 def _match(
     unmatched: np.ndarray,
     pairs: np.ndarray,
-    eds: np.ndarray,
+    costs: np.ndarray,
     rows: np.ndarray,
     candidate_of: np.ndarray,
     kept: np.ndarray,
@@ -213,12 +187,23 @@ def _match(
     for candidate in range(len(rows)):
         if_kept = unmatched[rows[candidate]]
         outcome[candidate] = if_kept if kept[candidate] else _REJECTED
-    hit_by, ed = np.full(labels, MISSED, np.int32), np.full(labels, np.inf)
+    hit_by, cost = np.full(labels, MISSED, np.int32), np.full(labels, np.inf)
     for pair in range(len(pairs)):
         row, label = pairs[pair, 0], pairs[pair, 1]
         candidate = candidate_of[row]
         if candidate == UNUSED or rows[candidate] != row or not kept[candidate]:
             continue
         if hit_by[label] == MISSED and outcome[candidate] != _HIT:
-            hit_by[label], ed[label], outcome[candidate] = candidate, eds[pair], _HIT
-    return outcome, hit_by, ed
+            hit_by[label], cost[label], outcome[candidate] = candidate, costs[pair], _HIT
+    return outcome, hit_by, cost
+
+
+@kernel
+def _take_labels(pairs: np.ndarray, kept_candidate: np.ndarray, labels: int) -> np.ndarray:
+    """Each kept candidate takes the first free label of its pairs, which stand together."""
+    taken_by, last = np.full(labels, MISSED, np.int32), UNUSED
+    for pair in range(len(pairs)):
+        candidate, label = kept_candidate[pairs[pair, 0]], pairs[pair, 1]
+        if candidate != UNUSED and candidate != last and taken_by[label] == MISSED:
+            taken_by[label] = last = candidate
+    return taken_by

@@ -42,13 +42,13 @@ def tally(judgement: Judgement, name: str) -> Tally | None:
         split = memo.get("split", (truth,), lambda: _split(judgement))
         rejected, each = judgement.rejected_by(name), np.arange(len(split.near), dtype=np.int32)
         near = Matching.of(split.pairing, Merged(each, each), ~rejected.take(split.near))
-        hits = np.count_nonzero((near.candidate != MISSED) & judgement.pairing.faces)
+        hits = np.count_nonzero(near.candidate != MISSED)
         left = np.count_nonzero(near.outcome == Outcome.FALSE_POSITIVE.value)
         left += np.count_nonzero(split.far_and_false & ~rejected)
         return Tally(
             int(np.count_nonzero(rejected)),
-            int(truth.totals.false_positives - left),
-            int(truth.totals.hits - hits),
+            int(truth.counts.false_positives - left),
+            int(truth.counts.hits - hits),
             int(np.count_nonzero(split.stands.take(abstains))),
         )
 
@@ -65,5 +65,6 @@ def _split(judgement: Judgement) -> _Split:
     far_and_false = judgement.unfiltered.outcome == Outcome.FALSE_POSITIVE.value
     far_and_false[near] = False
     frame, unmatched = pairing.frame.take(rows), pairing.unmatched.take(rows)
-    compact = replace(pairing, frame=frame, unmatched=unmatched, pairs=pairs, eds=pairing.eds[live])
+    costs = pairing.costs.take(live)
+    compact = replace(pairing, frame=frame, unmatched=unmatched, pairs=pairs, costs=costs)
     return _Split(stands, near, compact, far_and_false)

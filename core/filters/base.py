@@ -9,6 +9,7 @@ import numpy as np
 
 from facesieve.core.candidate import Candidate
 from facesieve.core.geometry import Box, Point
+from facesieve.core.model_files import Model
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,27 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Refitting:
+    """How a filter's model is refitted on a user's labels. The model's kind is the filter's name.
+
+    Attributes
+    ----------
+    features : callable
+        Gives an array for a `Candidate`, always of one shape, or raises `Abstain`. A refit must
+        not change it.
+    fit : callable
+        Gives a new model from the one in use, N features, and N flags that are true for faces. It
+        starts from the first training, as an earlier refit may have seen frames that are held out.
+    predict : callable
+        Gives the N values of the filter's first measurement, from a model and N features.
+    """
+
+    features: Callable[[Candidate], np.ndarray]
+    fit: Callable[[Model, np.ndarray, np.ndarray], Model]
+    predict: Callable[[Model, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
 class Filter:
     """`measure` returns a value for each measurement's name, or raises `Abstain`."""
 
@@ -56,3 +78,4 @@ class Filter:
     uses_segmentation: bool = True  # False keeps its cached values when lambda and the like change
     model: Path | None = None  # the shipped model; `Candidate.files` may name the user's own
     version: int = 1  # a plug-in raises it to retire results that were cached before
+    refitting: Refitting | None = None

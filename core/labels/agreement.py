@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from facesieve.core.geometry import WIDTH_FACTOR, Box, Point
+from facesieve.core import geometry
+from facesieve.core.geometry import Box, Point, same_head
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
 
 CONFLICT_ED = 0.15
@@ -110,17 +111,12 @@ def pair_faces(
     yield from ((None, other) for j, other in enumerate(others) if j not in partners.values())
 
 
-def same_head(one: Box, other: Box) -> bool:
-    alike = one.width / WIDTH_FACTOR <= other.width <= one.width * WIDTH_FACTOR
-    return alike and (one.contains(other.centre) or other.contains(one.centre))
-
-
 def eye_error(true: Face, found: Face) -> float | None:
-    """ED: the larger eye error over the true distance between the eyes. None if one is hidden."""
+    """`geometry.eye_error` of two labels. None if an eye is hidden."""
     if not (true.right_eye and true.left_eye and found.right_eye and found.left_eye):
         return None
-    errors = math.dist(true.right_eye, found.right_eye), math.dist(true.left_eye, found.left_eye)
-    return max(errors) / max(math.dist(true.right_eye, true.left_eye), 1e-6)
+    eyes = (*true.right_eye, *true.left_eye), (*found.right_eye, *found.left_eye)
+    return float(geometry.eye_error(*eyes))
 
 
 def _difference(mine: Face, theirs: Face) -> str:

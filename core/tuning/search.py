@@ -14,7 +14,7 @@ import numpy as np
 
 from facesieve.core.evaluation.bounds import Bound, bounds
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.scoring import HIT_ED, Outcome
+from facesieve.core.evaluation.scoring import Outcome
 from facesieve.core.pipeline.merging import UNUSED
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
@@ -186,7 +186,7 @@ def _table(
     # Backwards, so that a detector's best detection is written last.
     rows[places[measurements["detector"][used].astype(int)], merged.candidate_of[used]] = used
 
-    pairs = pairing.pairs[pairing.eds < HIT_ED][::-1]
+    pairs = pairing.pairs[::-1]
     face_of = np.full(len(measurements) + 1, UNUSED)
     face_of[pairs[:, 0]] = pairs[:, 1]
     hits = face_of[rows] != UNUSED

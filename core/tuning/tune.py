@@ -68,9 +68,7 @@ def tune(
     fixed = checked_settings(judgement.preset, loss, locked)
     before, scored = judgement.totals, judgement.pairing.scored
     if not before.faces:
-        raise FacesieveError(
-            "Tuning needs checked frames with faces that have both eyes marked, and there are none."
-        )
+        raise FacesieveError("Tuning needs checked frames with faces, and there are none.")
     if not before.hits:
         raise FacesieveError(
             f"None of the {before.faces} faces is found, so none can guide tuning."

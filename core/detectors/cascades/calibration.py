@@ -15,7 +15,7 @@ from facesieve.core.detectors.cascades.scanning import (
     scan,
 )
 from facesieve.core.detectors.poses import fixed_eyes
-from facesieve.core.geometry import HIT_ED
+from facesieve.core.geometry import HIT_ED, eye_error
 from facesieve.core.imaging.pyramid import Grid
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
@@ -91,17 +91,11 @@ def _note_trials(
         scores = []
         for face, crop in sample_crops(held_out.faces, count, window, variation, rng, trial):
             found = find_faces(crop.pixels, grid, classify, model, floor=PERMISSIVE)
-            eyes = fixed_eyes(found[:, BOX], FIXED_EYES, 0).reshape(-1, 2, 2)
-            hits = eye_errors(eyes, crop.place(face.eyes)) < HIT_ED
+            eyes = fixed_eyes(found[:, BOX], FIXED_EYES, 0)
+            hits = eye_error(crop.place(face.eyes).ravel(), eyes.T) < HIT_ED
             scores.append(found[hits, SCORE].max(initial=-np.inf))
         shares = (
             f"{np.mean(np.array(scores) >= sensitivity):.1%} at sensitivity {sensitivity}"
             for sensitivity in FALSE_POSITIVES
         )
         job.note(f"Held-out {name} found: {', '.join(shares)}")
-
-
-def eye_errors(found: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """ED between arrays of ... x 2 x 2 eyes."""
-    apart = np.linalg.norm(true[..., 0, :] - true[..., 1, :], axis=-1)
-    return np.linalg.norm(found - true, axis=-1).max(axis=-1) / apart

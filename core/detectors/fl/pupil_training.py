@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesieve.core.detectors.cascades.calibration import eye_errors
 from facesieve.core.detectors.cascades.tree_fitting import grow_tree, leaves_reached
 from facesieve.core.detectors.cascades.trees import COMPARISON
 from facesieve.core.detectors.fl.pupils import FACE, locate_pupils, surroundings
-from facesieve.core.geometry import Box
+from facesieve.core.geometry import Box, eye_error
 from facesieve.core.model_files import Model
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingFace
@@ -66,7 +65,7 @@ def note_precision(
     sampled = sample_crops(faces, job.scaled(TRIAL_FACES, 20), FACE, variation, rng, job)
     errors = np.array(
         [
-            eye_errors(locate_pupils(crop.pixels, box, model).reshape(2, 2), crop.place(face.eyes))
+            eye_error(crop.place(face.eyes).ravel(), locate_pupils(crop.pixels, box, model).ravel())
             for face, crop in sampled
         ]
     )

@@ -14,11 +14,12 @@ from facesieve.core.detectors.net.detector import (
     verify,
 )
 from facesieve.core.detectors.net.levels import all_scans
-from facesieve.core.geometry import HIT_ED
+from facesieve.core.geometry import HIT_ED, eye_error
 from facesieve.core.imaging.networks import (
     BRIGHTNESS,
     FaceView,
     Network,
+    as_coordinates,
     as_points,
     pyramid,
     standardised,
@@ -182,9 +183,8 @@ def _report(model: Model, held_out: TrainingData, job: Job) -> None:
         return eyes[scores >= DETECTOR.threshold]
 
     def is_found(face: TrainingFace) -> bool:
-        eyes = as_points(face.eyes).ravel()
-        errors = np.abs(faces_in(_grey(face)) - eyes).max(axis=1)
-        return bool((errors < HIT_ED * abs(eyes[1] - eyes[0])).any())
+        eyes = as_coordinates(faces_in(_grey(face)))
+        return bool((eye_error(face.eyes.ravel(), eyes.T) < HIT_ED).any())
 
     found = [is_found(face) for face in held_out.faces[: job.scaled(2000, 5)]]
     false = [len(faces_in(room.picture())) for room in held_out.backgrounds[: job.scaled(500, 5)]]

@@ -9,9 +9,9 @@ from facesieve.core.detectors.rf.drmf import pose_of
 from facesieve.core.detectors.rf.drmf_training import learn_fitter
 from facesieve.core.detectors.rf.part_training import VARIATION, learn_parts
 from facesieve.core.detectors.rf.part_tree import GRID, PartTree, part_centres, part_scores, place
-from facesieve.core.geometry import HIT_ED
+from facesieve.core.geometry import HIT_ED, eye_error
 from facesieve.core.imaging.hog import hog
-from facesieve.core.imaging.networks import as_points
+from facesieve.core.imaging.networks import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 from facesieve.core.training.crops import Variation, sample_crops
@@ -77,7 +77,7 @@ def _report(model: Model, held_out: TrainingData, rng: np.random.Generator, job:
         ):
             found = find_faces(crop.pixels, model, floor=-1)
             shapes = fit_landmarks(crop.pixels, found, model)
-            eyes = as_points(crop.place(face.eyes)).ravel()
-            on_face = np.abs(shapes[:, :2] - eyes).max(axis=1) < HIT_ED * abs(eyes[1] - eyes[0])
+            eyes = as_coordinates(shapes[:, :2])
+            on_face = eye_error(crop.place(face.eyes).ravel(), eyes.T) < HIT_ED
             hits += found.scores[on_face].max(initial=-np.inf) >= thresholds
         job.note(f"  % found of {count} faces {title}: {(100 * hits / count).round(1)}")

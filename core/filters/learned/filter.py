@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from facesieve.core.candidate import Candidate
-from facesieve.core.filters.base import Evidence, Filter, Measurement
+from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
+from facesieve.core.filters.learned.last_layers import refitted
 from facesieve.core.filters.learned.model import combined, load_learned, opinions, probability
 from facesieve.core.filters.learned.patches import (
     COLOUR_VIEW,
@@ -16,7 +17,7 @@ from facesieve.core.filters.learned.patches import (
     patches,
 )
 from facesieve.core.geometry import Box
-from facesieve.core.model_files import shipped_model
+from facesieve.core.model_files import Model, shipped_model
 
 
 def _opinions(
@@ -29,6 +30,14 @@ def _opinions(
 def measure(candidate: Candidate) -> dict[str, float]:
     log_odds = combined(_opinions(candidate, *patches(candidate)))
     return {"probability": float(probability(log_odds))}
+
+
+def _features(candidate: Candidate) -> np.ndarray:
+    return load_learned(candidate.files.get("learned")).features(*patches(candidate))
+
+
+def _predict(model: Model, features: np.ndarray) -> np.ndarray:
+    return probability(combined(opinions(features, model["weights"])))
 
 
 def explain(candidate: Candidate) -> list[Evidence]:
@@ -65,4 +74,5 @@ FILTER = Filter(
     order=80,
     uses_segmentation=False,
     model=shipped_model("learned"),
+    refitting=Refitting(_features, refitted, _predict),
 )

@@ -26,6 +26,13 @@ def fit_layer(features: np.ndarray, is_face: np.ndarray) -> np.ndarray:
     return regression.fit(features.astype(float), is_face).coef_[0]
 
 
+def refitted(model: Model, features: np.ndarray, is_face: np.ndarray) -> Model:
+    """`model` with its last layers refitted, from the weights of its first training."""
+    trained = model.get("trained_weights", model["weights"])
+    start = {**model, "weights": trained, "trained_weights": trained}
+    return {**start, "weights": refit_layers(start, features, is_face)}
+
+
 def refit_layers(model: Model, features: np.ndarray, is_face: np.ndarray) -> np.ndarray:
     """New 2 x F weights for `model`, from the N x 2 x F features of a user's candidates."""
     from scipy.optimize import minimize

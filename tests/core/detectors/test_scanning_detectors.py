@@ -6,14 +6,13 @@ import pytest
 from skimage.data import astronaut
 
 from facesieve.core.detectors.base import BOX, EYES, SCORE, Search
-from facesieve.core.detectors.cascades.calibration import eye_errors
 from facesieve.core.detectors.fl import detector as fl
 from facesieve.core.detectors.npd import detector as npd
 from facesieve.core.detectors.poses import fixed_eyes
 from facesieve.core.detectors.sn import detector as sn
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.core.geometry import FACE_WIDTH
+from facesieve.core.geometry import FACE_WIDTH, eye_error
 
 PORTRAIT = astronaut()[:256, 100:356]
 PUPILS = np.array([(103.5, 101.0), (146.5, 103.5)])
@@ -33,7 +32,7 @@ def found_in(picture, detector, pose=0.0):
 
 
 def errors(rows, eyes):
-    return eye_errors(rows[:, EYES].reshape(-1, 2, 2), eyes).tolist()
+    return eye_error(eyes.ravel(), rows[:, EYES].T).tolist()
 
 
 def test_one_box_of_a_labels_width(detector):
@@ -88,7 +87,7 @@ def test_fl_localises_pupils_better_than_its_box_does():
     rolled, eyes = cv2.warpAffine(PORTRAIT, turn, (256, 256)), PUPILS @ turn[:, :2].T + turn[:, 2]
     rows = found_in(rolled, fl.DETECTOR)
     fixed = fixed_eyes(rows[:, BOX], fl.DETECTOR.fixed_eyes, 0).reshape(2, 2)
-    assert errors(rows, eyes)[0] < 0.06 < eye_errors(fixed, eyes)
+    assert errors(rows, eyes)[0] < 0.06 < eye_error(eyes.ravel(), fixed.ravel())
 
 
 def test_another_detectors_model_is_refused():

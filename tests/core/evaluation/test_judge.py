@@ -34,7 +34,7 @@ def found(x, y=100, apart=20, *, detector="vj", score=5, **columns):
     row[12:14] = [*registry().detectors].index(detector), 0
     for name, value in columns.items():
         row[column_names().index(name)] = value
-        if "_" in name:
+        if "_" in name and "eye" not in name:
             row[column_names().index(name.split("_")[0] + "_status")] = 0
     return row
 
@@ -107,11 +107,49 @@ def test_a_candidate_hits_only_its_nearest_face():
     assert list(judgement.matching.candidate) == [-1, 0]
 
 
-def test_faces_without_eyes_and_accepted_faces_are_counted_apart():
-    faces = [Face(face(100).box), face(200, origin=Origin.ACCEPTED), face(300)]
-    totals = judged([found(108), found(200)], faces).totals
-    assert (totals.faces, totals.eyeless_faces, totals.eyeless_hits) == (2, 1, 1)
-    assert (totals.dr, totals.dr_without_accepted, totals.false_positives) == (0.5, 0, 0)
+def test_every_face_counts_whatever_its_eyes():
+    one_eye = replace(face(400), left_eye=None)
+    faces = [Face(face(100).box), face(200, origin=Origin.ACCEPTED), face(300), one_eye]
+    judgement = judged([found(108), found(200), found(410)], faces)
+    totals = judgement.totals
+    assert (totals.faces, totals.hits, totals.eyeless_faces, totals.eyeless_hits) == (4, 3, 2, 2)
+    assert (totals.dr, totals.dr_without_accepted, totals.false_positives) == (0.75, 2 / 3, 0)
+    assert judgement.matching.dr_at(0.35) == 0.5
+
+
+@pytest.mark.parametrize("hidden", [{"left_eye_visible": 0}, {"left_eye_x": np.nan}])
+def test_a_candidate_with_a_hidden_eye_is_only_an_extra_on_a_face_with_two(hidden):
+    rows = [found(100, **hidden), found(200, **hidden)]
+    judgement = judged(rows, [face(100), replace(face(200), left_eye=None)])
+    assert list(judgement.outcome) == [Outcome.EXTRA, Outcome.HIT]
+    assert (judgement.totals.recall, judgement.totals.heads_found) == (1, 2)
+
+
+def test_heads_include_the_ignored_and_need_a_kept_candidate():
+    heads = [face(100), face(200, ignore=True), face(300, ignore=True), face(400)]
+    totals = judged([found(112), found(200), found(300, size_width=2)], heads).totals
+    assert (totals.heads, totals.heads_found, totals.hits) == (4, 2, 0)
+
+
+def test_boxes_take_labels_by_falling_score():
+    scores = {100: 9, 600: 8, 500: 7.5, 200: 7, 102: 6, 700: 5, 300: 4}
+    faces = [face(100), face(200), face(300), face(400), face(500, ignore=True)]
+    totals = judged([found(x, score=s) for x, s in scores.items()], faces, UNMERGED).totals
+    assert (totals.precision, totals.recall) == (3 / 6, 3 / 4)
+    assert totals.ap50 == pytest.approx((1 + 2 / 3 + 3 / 6) / 4)
+
+
+@pytest.mark.parametrize("xs", [(100, 300), (300, 100)])
+def test_equal_scores_give_one_ap_in_any_order(xs):
+    assert judged([found(x) for x in xs], [face(100)]).totals.ap50 == 0.5
+
+
+def test_a_group_of_frames_has_the_totals_that_it_would_have_alone():
+    rows = [found(100, score=3), found(300, score=4)], [found(100, score=9)]
+    labels = LabelTable.of(2, dict.fromkeys((0, 1), FrameLabels((face(100),), True)))
+    grouped = judge(measured(*rows), labels, PRESET).matching.totals_by(np.array([1, 0]), 3)
+    assert grouped[:2] == [judged(own, [face(100)]).totals for own in rows[::-1]]
+    assert grouped[2].ap50 is None
 
 
 def test_only_frames_that_are_checked_and_analysed_are_scored():
