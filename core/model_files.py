@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import replacing
 from facesieve.resources import MODELS
 
@@ -36,19 +37,11 @@ def load_model(kind: str, path: Path | None = None) -> Model:
     The file is read once, and again when it has changed.
     """
     path = path or shipped_model(kind)
-    return _read(kind, path, _stamp(path))
+    return _read(kind, path, file_stamp(path))
 
 
 def file_hash(path: Path) -> str:
-    return _hash(path, _stamp(path))
-
-
-def _stamp(path: Path) -> tuple[int, int, int]:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _hash(path, file_stamp(path))
 
 
 @lru_cache(maxsize=64)
@@ -69,6 +62,8 @@ def _read(kind: str, path: Path, _stamp: object) -> Model:
             arrays = dict(stored)
         found, version = str(arrays.pop("kind")), int(arrays.pop("format_version"))
         checksum = str(arrays.pop("checksum"))
+    except (FileNotFoundError, PermissionError) as error:
+        raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
     except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         raise FacesieveError(f"{path} is damaged, or is not a Facesieve model.") from None
     if version > FORMAT_VERSION:

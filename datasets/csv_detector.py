@@ -9,12 +9,11 @@ import numpy as np
 
 from facesieve.core.detectors.base import COLUMNS, SCORE, Detections, Detector, Search
 from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
 
 
 def detect(frame: Frame, search: Search) -> Detections:
-    from facesieve.datasets.files.reading import file_stamp
-
     assert search.file is not None
     rows = _table(search.file, file_stamp(search.file)).of(frame.id)
     return rows[rows[:, SCORE] >= search.floor]

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, disparity_to_metres, numbers
+from facesieve.core.file_stamp import file_stamp
 from facesieve.datasets.calibrations.matlab import mat_values
 from facesieve.datasets.calibrations.opencv import Values, storage_text, storage_values
-from facesieve.datasets.files.reading import file_stamp, reading
+from facesieve.datasets.files.reading import reading
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Disparity:
     """The model has a map of megabytes, so each process reads it from the file for itself."""
 
     file: Path = field(repr=False)
-    stamp: tuple[int, ...]
+    stamp: object
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         if raw.max() > 2048:  # some recorders write PGM in the wrong byte order

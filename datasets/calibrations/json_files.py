@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 
 
 class JsonCamera(NamedTuple):
@@ -18,7 +18,7 @@ class JsonCamera(NamedTuple):
 
 def read_json_camera(file: Path) -> JsonCamera:
     with reading(file):
-        return json_camera(json.loads(read_text(file)))
+        return json_camera(json.loads(read_text(file, MOST_TEXT_BYTES)))
 
 
 def json_camera(table: dict[str, Any]) -> JsonCamera:

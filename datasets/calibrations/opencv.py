@@ -15,7 +15,7 @@ Values = dict[str, np.ndarray]
 
 def storage_text(file: Path) -> str:
     if file.suffix.lower() != ".gz":
-        return read_text(file)
+        return read_text(file, MOST_TEXT_BYTES)
     with gzip.open(file) as packed:
         data = packed.read(MOST_TEXT_BYTES + 1)
     check_bytes(len(data), MOST_TEXT_BYTES)
@@ -62,14 +62,16 @@ def storage_lens(values: Values, size: tuple[int, int] | None = None) -> Lens:
 def read_iai_kinect2(folder: Path) -> Calibration:
     """The files give no sizes, as a Kinect 2 has only one for each camera."""
     with reading(file := folder / "calib_color.yaml"):
-        colour = storage_lens(storage_values(read_text(file)), (1920, 1080))
+        colour = storage_lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (1920, 1080))
     with reading(file := folder / "calib_ir.yaml"):
-        depth = storage_lens(storage_values(read_text(file)), (512, 424))
+        depth = storage_lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (512, 424))
     with reading(file := folder / "calib_pose.yaml"):
-        pose = storage_values(read_text(file))
+        pose = storage_values(read_text(file, MOST_TEXT_BYTES))
         rotation, translation = numbers(pose["rotation"], 9), numbers(pose["translation"], 3)
     shift = 0.0
     if (file := folder / "calib_depth.yaml").exists():
         with reading(file):
-            shift = numbers(storage_values(read_text(file))["depthshift"], 1)[0] / 1000
+            shift = (
+                numbers(storage_values(read_text(file, MOST_TEXT_BYTES))["depthshift"], 1)[0] / 1000
+            )
     return Calibration(colour, depth, rotation, translation, shift)

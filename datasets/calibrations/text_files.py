@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 
 
 def read_numbers(file: Path, *counts: int) -> np.ndarray:
     """The first of `counts` is named if the file holds another number of numbers."""
     with reading(file):
-        words = re.findall(r"[^\s,;\[\]\"]+", re.sub(r"#.*", "", read_text(file)))
+        words = re.findall(r"[^\s,;\[\]\"]+", re.sub(r"#.*", "", read_text(file, MOST_TEXT_BYTES)))
         return np.array(numbers([float(word) for word in words], *counts))
 
 

@@ -9,17 +9,17 @@ from facesieve.core.errors import FacesieveError
 
 MOST_PIXELS = 100_000_000
 MOST_FRAME_BYTES = 2**30
-MOST_TEXT_BYTES = 2**26
+MOST_TEXT_BYTES = 2**26  # of a calibration, or of a list of frames
 
 
 @contextmanager
-def reading(path: str | Path) -> Iterator[None]:
+def reading(path: str | Path, *library_errors: type[Exception]) -> Iterator[None]:
     """Name the file in whatever its parser raises. Libraries raise nearly anything on damage."""
     try:
         yield
     except FacesieveError:
         raise
-    except Exception as error:
+    except (Exception, *library_errors) as error:
         raise FacesieveError(f"Cannot read {path}: {_cause(error)}") from error
 
 
@@ -62,14 +62,9 @@ def read_span(path: str, start: int, count: int) -> bytes:
         return file.read(count)
 
 
-def read_text(path: str | Path) -> str:
-    return read_bytes(path, MOST_TEXT_BYTES).decode("utf-8-sig")
-
-
-def file_stamp(path: str | Path) -> tuple[int, ...]:
-    """Changes whenever the file does. Empty if it cannot be reached."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return ()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+def read_text(path: str | Path, limit: int = MOST_FRAME_BYTES) -> str:
+    with reading(path):
+        text = read_bytes(path, limit).decode("utf-8-sig")
+        if "\0" in text:
+            raise ValueError("its text is not UTF-8")
+        return text

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.files.text_files import read_text
+from facesieve.datasets.files.reading import read_text
 
 HEADER_WITHIN_LINES = 50
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}

@@ -1,19 +1,11 @@
-"""Label files as text, JSON and XML, with errors that name the file and the cause."""
+"""Label files as JSON and XML, with errors that name the file and the cause."""
 
 import json
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
-from facesieve.datasets.files.reading import read_bytes, reading
-
-
-def read_text(path: Path) -> str:
-    with reading(path):
-        text = read_bytes(path).decode("utf-8-sig")
-        if "\0" in text:
-            raise ValueError("its text is not UTF-8")
-        return text
+from facesieve.datasets.files.reading import read_bytes, read_text, reading
 
 
 def read_json(path: Path) -> Any:

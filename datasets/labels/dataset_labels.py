@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.labels.edits import replay, replay_untouched
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.files.reading import file_stamp
 from facesieve.datasets.labels import backups as label_backups
 from facesieve.datasets.labels.backups import Backup, BackupKeeper
 from facesieve.datasets.labels.formats.base import counted

@@ -13,7 +13,7 @@ from facesieve.core.camera.orientation import Orientation
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.units import parse_unit
 
 FORMAT_VERSION = 1
@@ -60,7 +60,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 def read_choices(file: Path) -> tuple[Path, Choices]:
     """The recording that a TOML file describes, and what it says."""
     with reading(file):
-        table = tomllib.loads(read_text(file))
+        table = tomllib.loads(read_text(file, MOST_TEXT_BYTES))
         version = table.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise ValueError("a newer Facesieve wrote it")

@@ -13,9 +13,10 @@ from facesieve.core.camera.calibration import Calibration, same_aspect
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.camera.registration import register, shifted
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
 from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
-from facesieve.datasets.files.reading import file_stamp, reading
+from facesieve.datasets.files.reading import reading
 from facesieve.datasets.recordings.units import Unit, to_metres
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import xxhash
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
-from facesieve.datasets.files.reading import file_stamp
 
 _VERSION = 1
 _WORTH_KEEPING_BYTES = 2**24
@@ -20,7 +20,7 @@ _WORTH_KEEPING_BYTES = 2**24
 
 def surveyed(path: Path, survey: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
     """`survey(path)`, which must be plain JSON, or what it gave before if nothing has changed."""
-    stamps = [list(file_stamp(file)) for file in container_files(path)]
+    stamps = [list(file_stamp(file) or ()) for file in container_files(path)]
     if sum(stamp[0] for stamp in stamps if stamp) < _WORTH_KEEPING_BYTES:
         return survey(path)
     name = xxhash.xxh3_64_hexdigest(ascii(path.resolve()).encode())

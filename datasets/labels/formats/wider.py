@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facesieve.core.geometry import Box
-from facesieve.datasets.files.reading import reading
-from facesieve.datasets.files.text_files import read_text
+from facesieve.datasets.files.reading import read_text, reading
 from facesieve.datasets.labels.formats.base import (
     Entry,
     Holds,

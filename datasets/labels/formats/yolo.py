@@ -13,8 +13,7 @@ from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels.faces import Face
-from facesieve.datasets.files.reading import reading
-from facesieve.datasets.files.text_files import read_text
+from facesieve.datasets.files.reading import read_text, reading
 from facesieve.datasets.labels.formats.base import (
     ALL_GEOMETRY,
     MAKER,

@@ -4,7 +4,7 @@ import json
 from pathlib import PurePosixPath
 
 from facesieve.datasets.calibrations.json_files import json_camera
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.paired import read_folders
 from facesieve.datasets.recordings.listing import Listing
@@ -22,7 +22,9 @@ def read(folder: Folder, choices: Choices) -> Listing | None:
     file = folder.file(f"scene_camera{sensor}.json") or folder.path / f"scene_camera{sensor}.json"
     listing.other_files.append(file)
     with listing.camera_from(file.name), reading(file):
-        entries = {int(key): entry for key, entry in json.loads(read_text(file)).items()}
+        entries = {
+            int(key): entry for key, entry in json.loads(read_text(file, MOST_TEXT_BYTES)).items()
+        }
         frames = []
         for name in names:
             if int(name.stem) not in entries:

@@ -8,11 +8,11 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
+from facesieve.core.file_stamp import file_stamp
 from facesieve.core.kernel import kernel
 from facesieve.datasets.files.reading import (
     check_bytes,
     check_size,
-    file_stamp,
     read_bytes,
     reading,
 )
@@ -92,7 +92,7 @@ def _cloud(path: str) -> dict[str, np.ndarray]:
 
 
 @lru_cache(maxsize=2)
-def _parsed(path: str, _stamp: tuple[int, ...]) -> dict[str, np.ndarray]:
+def _parsed(path: str, _stamp: object) -> dict[str, np.ndarray]:
     data = read_bytes(path)
     header, start = _header(data)
     width, height = int(header["WIDTH"][0]), int(header["HEIGHT"][0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.datasets.files.pictures import read_colour
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.headerless import read_headerless
 from facesieve.datasets.recordings.listing import Listing, file_stream
@@ -55,7 +55,7 @@ def _named(names: list[str], stream: str) -> tuple[list[str], np.ndarray | None]
 
 def _metadata(file: Path) -> dict[str, str]:
     """A spreadsheet may have saved it again, with semicolons and decimal commas."""
-    text = read_text(file)
+    text = read_text(file, MOST_TEXT_BYTES)
     separator = next((one for one in ";\t" if f"Type{one}" in text.replace('"', "")), ",")
     rows = csv.reader(text.splitlines(), delimiter=separator)
     return {row[0].strip().lower(): row[1].replace(",", ".") for row in rows if len(row) > 1}

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from facesieve.core.errors import import_extra
+from facesieve.core.file_stamp import file_stamp
 from facesieve.datasets.files.pictures import as_colour
-from facesieve.datasets.files.reading import check_bytes, file_stamp
+from facesieve.datasets.files.reading import check_bytes
 from facesieve.datasets.recordings.formats import ros_messages
 from facesieve.datasets.recordings.formats.ros_messages import FieldReader
 from facesieve.datasets.recordings.survey import container_files

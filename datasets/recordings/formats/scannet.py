@@ -6,7 +6,7 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.datasets.calibrations.text_files import read_matrix_lens, read_numbers
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.loose import read_files
 from facesieve.datasets.recordings.formats.paired import read_folders
@@ -37,7 +37,7 @@ def read_cpp_export(folder: Folder, choices: Choices) -> Listing | None:
         return None
     listing.other_files.append(file)
     with listing.camera_from(file.name), reading(file):
-        lines = (line.partition("=") for line in read_text(file).splitlines())
+        lines = (line.partition("=") for line in read_text(file, MOST_TEXT_BYTES).splitlines())
         table = {key.strip(): value.split() for key, _, value in lines}
         colour, depth = (
             Lens.from_matrix(

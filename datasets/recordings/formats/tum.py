@@ -9,7 +9,7 @@ import numpy as np
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
 from facesieve.datasets.files.pictures import PICTURE_SUFFIXES, read_colour, read_depth
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.camera_files import add_camera_file
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.listing import Listing, Stream, file_stream
@@ -34,7 +34,9 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
     listing.layout = "tum"
     if listing.unit is None:
         listing.unit, listing.unit_origin = 0.0002, "as in TUM's recordings"
-    named = re.search("freiburg[123]", read_text(colour_list)[:300] + folder.path.name)
+    named = re.search(
+        "freiburg[123]", read_text(colour_list, MOST_TEXT_BYTES)[:300] + folder.path.name
+    )
     if named and not listing.camera_origin and not listing.unsettled:
         listing.calibration = Calibration(Lens(_CAMERAS[named[0]], (640, 480)))
         listing.camera_origin = f"TUM's published values for {named[0]}"
@@ -46,7 +48,7 @@ def _stream(
 ) -> Stream | None:
     times = {}
     with reading(file):
-        for number, line in enumerate(read_text(file).splitlines(), 1):
+        for number, line in enumerate(read_text(file, MOST_TEXT_BYTES).splitlines(), 1):
             if line.strip() and not line.lstrip().startswith("#"):
                 entry = re.fullmatch(r"\s*([0-9]+\.?[0-9]*)\s+(?:\./)?(\S.*?)\s*", line)
                 if entry is None:
