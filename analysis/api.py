@@ -1,7 +1,7 @@
 """What `import facesieve` offers. Only these names are promised to stay."""
 
 from facesieve.analysis.result import Result
-from facesieve.analysis.run import load_preset, run
+from facesieve.analysis.run import run
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.detectors.base import Detector, Search, detections
@@ -13,7 +13,7 @@ from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.pipeline.preset import Preset
-from facesieve.core.pipeline.preset_file import save_preset
+from facesieve.core.pipeline.preset_file import load_preset, save_preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 

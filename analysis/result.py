@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.analysis import tables
-from facesieve.analysis.eye_positions import eye_positions
+from facesieve.analysis.label_positions import dataset_positions
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
@@ -91,11 +91,11 @@ class Result:
         labels = [given.get(index, nothing) for index in range(len(dataset))]
         measurements = self.judgement.measurements
         judgement = judge(measurements, LabelTable.of(len(dataset), given), self.preset)
-        eyes = eye_positions(dataset, labels, cache=self.cache)
+        metres = dataset_positions(dataset, labels, cache=self.cache)
         return {
             "frames": tables.frames_table(dataset, labels, judgement),
             "recordings": tables.recordings_table(dataset),
-            "labels": tables.labels_table(labels, eyes, judgement),
+            "labels": tables.labels_table(labels, metres, judgement),
             "candidates": tables.candidates_table(judgement),
             "detections": tables.detections_table(judgement),
             **tables.metrics_tables(dataset, judgement),

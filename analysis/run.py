@@ -11,17 +11,9 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.judge import judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.pipeline.preset import Preset
-from facesieve.core.pipeline.preset_file import load_preset as load_preset_file
-from facesieve.datasets.export import exported_preset
+from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, open_dataset
-
-
-def load_preset(source: str | Path = "default") -> Preset:
-    """A shipped preset by its name, a TOML file, or the preset stored in an HDF5 export."""
-    if Path(source).suffix.lower() in (".h5", ".hdf5"):
-        return exported_preset(Path(source))
-    return load_preset_file(source)
 
 
 def run(
@@ -39,7 +31,7 @@ def run(
     `labels` are by default those that the window shows. `workers` is a number of processes: one
     for each core by default, and 0 to stay in this one. `scheduler` is a dask cluster's address.
     """
-    preset = preset if isinstance(preset, Preset) else load_preset(preset)
+    preset = load_preset(preset)
     dataset = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
     dataset.require_settled()
     labels = labels or DatasetLabels(dataset)

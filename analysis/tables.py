@@ -12,6 +12,7 @@ from facesieve.core.evaluation.scoring import REPORTED_EDS, Outcome, Totals
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.pipeline.measurements import FACTS
 from facesieve.core.pipeline.merging import UNUSED
+from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.pipeline.verdicts import Verdict
 from facesieve.datasets.labels.formats.hdf5 import frame_columns, label_columns
@@ -42,13 +43,12 @@ def recordings_table(dataset: Dataset) -> Table:
     return {c: np.array([getattr(r, c) or "" for r in dataset.recordings], object) for c in columns}
 
 
-def labels_table(labels: Sequence[FrameLabels], eyes: np.ndarray, judgement: Judgement) -> Table:
-    """`eyes` is N x 6: each eye's X, Y and Z in metres."""
-    names = [f"{eye}_eye_{axis}_m" for eye in ("right", "left") for axis in "xyz"]
+def labels_table(labels: Sequence[FrameLabels], metres: np.ndarray, judgement: Judgement) -> Table:
+    """`metres` is N x 9 `POSITIONS`."""
     matching = judgement.matching
     return {
         **label_columns(labels),
-        **dict(zip(names, eyes.T, strict=True)),
+        **dict(zip(POSITIONS, metres.T, strict=True)),
         "candidate": matching.candidate,
         "ed": matching.ed,
     }
@@ -57,7 +57,7 @@ def labels_table(labels: Sequence[FrameLabels], eyes: np.ndarray, judgement: Jud
 def candidates_table(judgement: Judgement) -> Table:
     table = {
         "frame": judgement.frame,
-        **{column: judgement[column] for column in COLUMNS},
+        **{column: judgement[column] for column in (*COLUMNS, *POSITIONS)},
         "kept": judgement.kept,
         "outcome": _text([outcome.name.lower() for outcome in Outcome], judgement.outcome),
         "detector": _text(list(registry().detectors), judgement["detector"]),

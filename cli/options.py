@@ -58,7 +58,7 @@ def chosen_preset(
     poses: bool = False,
     models: Sequence[str] | None = None,
 ) -> "Preset":
-    from facesieve.analysis.run import load_preset
+    from facesieve.core.pipeline.preset_file import load_preset
     from facesieve.core.pipeline.registry import registry
 
     warn(registry().problems)

@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
-from facesieve.core.pipeline.preset import Preset
-from facesieve.core.pipeline.preset_file import parse_preset
-from facesieve.datasets.files.hdf5_tables import FORMAT_VERSION, open_export, write_table
+from facesieve.datasets.files.hdf5_tables import FORMAT_VERSION, write_table
 
 if TYPE_CHECKING:
     import h5py
@@ -32,12 +29,3 @@ def write_export(
             write_table(file, name, columns)
         if add_pixels:
             add_pixels(file)
-
-
-def exported_preset(path: Path) -> Preset:
-    """The preset of an earlier run. A model of the user's own is looked for beside the export."""
-    with open_export(path) as file:
-        text = file.attrs.get("preset")
-    if not isinstance(text, str):
-        raise FacesieveError(f"{path} holds labels only, and no preset.")
-    return parse_preset(text, source=path)

@@ -2,13 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 import numpy as np
 
 from facesieve.core.candidate import Abstain, Candidate
-from facesieve.core.detectors.base import BOX, COLUMNS, EYES, SCORE, Detections
+from facesieve.core.detectors.base import (
+    BOX,
+    COLUMNS,
+    EYES,
+    SCORE,
+    VISIBLE,
+    Detections,
+    visible_eyes,
+)
 from facesieve.core.detectors.poses import fixed_eyes
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Filter
@@ -23,6 +31,7 @@ from facesieve.core.pipeline.measurements import (
     frame_facts,
 )
 from facesieve.core.pipeline.plan import DetectorPass, Plan, digest
+from facesieve.core.pipeline.positions import POSITIONS, positions
 from facesieve.core.pipeline.registry import registry
 
 Parts = MutableMapping[str, bytes]
@@ -39,6 +48,31 @@ def measure_frame(frame: Frame, plan: Plan, parts: Parts | None = None) -> Frame
     rows = np.concatenate(blocks)
     merging_order = np.lexsort((-rows[:, SCORE], rows[:, column_names().index("detector")]))
     return FrameResult(frame_facts(frame), rows[merging_order], work.seconds, work.faults)
+
+
+def detect(frame: Frame, scan: DetectorPass) -> Detections:
+    """One detector's sound detections down to the floor, with the eyes that it gave, if any."""
+    if not _applies(frame, scan):
+        return np.empty((0, len(COLUMNS)), np.float32)
+    found = registry().detectors[scan.detector].detect(frame, scan.search)
+    found = np.asarray(found, np.float32).reshape(-1, len(COLUMNS))
+    has_area = np.isfinite(found[:, BOX]).all(axis=1) & (found[:, 2:4] > 0).all(axis=1)
+    return found[has_area & (found[:, SCORE] >= scan.search.floor)]
+
+
+def place_eyes(frame: Frame, found: Detections, scan: DetectorPass, plan: Plan) -> None:
+    """Give each detection the eyes that the plan asks for, in place."""
+    detector = registry().detectors[scan.detector]
+    given = np.isfinite(found[:, EYES]).reshape(-1, 2, 2).all(axis=2) & (plan.eyes != "fixed")
+    if not given.all():
+        fixed = fixed_eyes(found[:, BOX], detector.fixed_eyes, scan.search.pose)
+        found[:, EYES] = np.where(np.repeat(given, 2, axis=1), found[:, EYES], fixed)
+        found[:, VISIBLE] *= given | ~given[:, ::-1]  # where only one is given, the other is hidden
+    if plan.refiner and detector.needs == "colour" and frame.colour is not None:
+        keeps_own = plan.eyes == "auto" and detector.name not in registry().built_in
+        ours = ~given.any(axis=1) if keeps_own else np.ones(len(found), bool)
+        if ours.any():
+            found[ours, EYES] = refine_eyes(frame, found[ours, EYES], model=plan.refiner)
 
 
 def as_candidate(frame: Frame, row: np.ndarray, plan: Plan) -> Candidate:
@@ -85,12 +119,13 @@ def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> 
     known, names = registry(), column_names()
     frame_id = frame.id if known.detectors[scan.detector].reads_frame_id else ""
     key = digest(scan.key, scan.search.floor, frame_id)
-    detect = partial(_detect, frame, scan, plan, work)
-    found = work.part(scan.detector, key, len(COLUMNS), detect)
+    found = work.part(scan.detector, key, len(COLUMNS), partial(_detect, frame, scan, plan, work))
     rows = np.full((len(found), len(names)), np.nan, np.float32)
     rows[:, : len(COLUMNS)] = found
     rows[:, names.index("detector")] = list(known.detectors).index(scan.detector)
     rows[:, names.index("pose")] = scan.search.pose
+    first = names.index(POSITIONS[0])
+    rows[:, first : first + len(POSITIONS)] = positions(frame, found[:, BOX], visible_eyes(found))
 
     candidates = [as_candidate(frame, row, plan) for row in found]
     for filter_pass in plan.filter_passes if candidates else ():
@@ -103,21 +138,22 @@ def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> 
 
 
 def _detect(frame: Frame, scan: DetectorPass, plan: Plan, work: _Work) -> Detections:
-    detector, search = registry().detectors[scan.detector], scan.search
-    if detector.file_prompt and search.file is None:
-        raise FacesieveError(f"it needs a file: {detector.file_prompt}")
-    if getattr(frame, detector.needs) is None or (scan.fallback and frame.colour is not None):
-        return np.empty((0, len(COLUMNS)))
-    with work.timing(detector.name):
-        found = np.asarray(detector.detect(frame, search), np.float32).reshape(-1, len(COLUMNS))
-    has_area = np.isfinite(found[:, BOX]).all(axis=1) & (found[:, 2:4] > 0).all(axis=1)
-    found = found[has_area & (found[:, SCORE] >= search.floor)]
-    unplaced = ~np.isfinite(found[:, EYES]).all(axis=1) | (plan.eyes == "fixed")
-    found[unplaced, EYES] = fixed_eyes(found[unplaced, BOX], detector.fixed_eyes, search.pose)
-    if plan.refiner and len(found) and detector.needs == "colour":
-        with work.timing("eyes"):
-            found[:, EYES] = refine_eyes(frame, found[:, EYES], model=plan.refiner)
+    if not _applies(frame, scan):
+        return np.empty((0, len(COLUMNS)), np.float32)
+    with work.timing(scan.detector):
+        found = detect(frame, scan)
+    if len(found):
+        with work.timing("eyes") if plan.refiner else nullcontext():
+            place_eyes(frame, found, scan, plan)
     return found
+
+
+def _applies(frame: Frame, scan: DetectorPass) -> bool:
+    detector = registry().detectors[scan.detector]
+    if detector.file_prompt and scan.search.file is None:
+        raise FacesieveError(f"it needs a file: {detector.file_prompt}")
+    is_spare = scan.fallback and frame.colour is not None
+    return getattr(frame, detector.needs) is not None and not is_spare
 
 
 def _filter_pass(filter_: Filter, candidates: list[Candidate], work: _Work) -> np.ndarray:

@@ -11,6 +11,7 @@ from facesieve.core.detectors.base import COLUMNS
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
 from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.registry import registry
 
 FACTS = ("width", "height", "fx", "fy", "cx", "cy")
@@ -21,7 +22,7 @@ UNPLANNED = -1
 @cache
 def column_names() -> tuple[str, ...]:
     """`detector` is a place in the registry. Each filter has a status and its measurements."""
-    names = [*COLUMNS, "detector", "pose"]
+    names = [*COLUMNS, "detector", "pose", *POSITIONS]
     for name, filter_ in registry().filters.items():
         names += [f"{name}_status", *(f"{name}_{m.name}" for m in filter_.measurements)]
     return tuple(names)

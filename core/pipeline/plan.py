@@ -142,7 +142,8 @@ def _filter_file(preset: Preset, name: str) -> Path | None:
 
 
 def _refiner_file(preset: Preset) -> Path | None:
-    return (preset.refiner_file or shipped_model("eyes")) if preset.eyes == "refined" else None
+    refines = preset.eyes in ("auto", "refined")
+    return (preset.refiner_file or shipped_model("eyes")) if refines else None
 
 
 def _hash_of(file: Path | None) -> str:

@@ -1,19 +1,27 @@
 """Every setting of an analysis, as one immutable value."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+
+import msgspec
+import numpy as np
 
 from facesieve.core.detectors.base import Detector
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Filter
-from facesieve.core.imaging.segmentation import SegmentationSettings
+from facesieve.core.imaging.segmentation import SETTING_RANGES, SegmentationSettings
 from facesieve.core.pipeline.registry import registry
 
-Eyes = Literal["refined", "detector", "fixed"]
+# "auto" refines the eyes of built-in detectors, and keeps those that a file or a plug-in brings.
+Eyes = Literal["auto", "refined", "detector", "fixed"]
 Setting = TypeVar("Setting")
+Range = tuple[float, float]
+
+ANY_SCORE = (-1e30, 1e30)
+KEYS = {"weight": "lambda"}  # fields that have another name in a file
 
 
 class Limits(NamedTuple):
@@ -74,20 +82,31 @@ RADIUS_RANGES = {"box": (0.0, 2.0), "px": (0.0, 500.0)}
 class Preset:
     """Holds a setting for every known detector and filter, on or off. `Preset()` has all off.
 
-    The order of `filters` is the funnel's. It changes no verdict.
+    The order of `filters` is the funnel's. It changes no verdict. A wrong value raises
+    `FacesieveError`, whether it comes from a file or from Python.
     """
 
-    detectors: Mapping[str, DetectorSetting] = field(
-        default_factory=lambda: {n: DetectorSetting.of(d) for n, d in registry().detectors.items()}
-    )
-    filters: Mapping[str, FilterSetting] = field(
-        default_factory=lambda: {n: FilterSetting.of(f) for n, f in registry().filters.items()}
-    )
+    detectors: Mapping[str, DetectorSetting] = field(default_factory=dict)
+    filters: Mapping[str, FilterSetting] = field(default_factory=dict)
     merging: Merging = field(default_factory=Merging)
     segmentation: SegmentationSettings = field(default_factory=SegmentationSettings)
-    eyes: Eyes = "refined"
+    eyes: Eyes = "auto"
     refiner_file: Path | None = None  # the user's own model for refined eyes
     guided: bool = False  # depth chooses the places and sizes to scan
+
+    def __post_init__(self) -> None:
+        unit = typed(self.merging.unit, Literal["box", "px"], "merging.unit")
+        detectors = _checked_parts(self.detectors, registry().detectors, _checked_detector)
+        checked = {
+            "detectors": {name: detectors[name] for name in registry().detectors},
+            "filters": _checked_parts(self.filters, registry().filters, _checked_filter),
+            "merging": _checked(self.merging, "merging", {"radius": RADIUS_RANGES[unit]}),
+            "segmentation": _checked(self.segmentation, "segmentation", SETTING_RANGES),
+            "eyes": typed(self.eyes, Eyes, "eyes"),
+            "refiner_file": typed(self.refiner_file, Path | None, "refiner_file"),
+            "guided": typed(self.guided, bool, "guided"),
+        }
+        vars(self).update(checked)
 
     @property
     def enabled_detectors(self) -> list[str]:
@@ -99,12 +118,12 @@ class Preset:
 
     def with_detector(self, name: str, **changes: Any) -> "Preset":
         """A copy with fields of one `DetectorSetting` changed."""
-        setting = replace(look_up(self.detectors, name, "detector"), **changes)
+        setting = _changed(look_up(self.detectors, name, "detector"), changes)
         return replace(self, detectors={**self.detectors, name: setting})
 
     def with_filter(self, name: str, **changes: Any) -> "Preset":
         """A copy with fields of one `FilterSetting` changed."""
-        setting = replace(look_up(self.filters, name, "filter"), **changes)
+        setting = _changed(look_up(self.filters, name, "filter"), changes)
         return replace(self, filters={**self.filters, name: setting})
 
     def with_part(self, name: str, **changes: Any) -> "Preset":
@@ -150,3 +169,91 @@ def look_up(known: Mapping[str, Setting], name: str, kind: str) -> Setting:
     if name not in known:
         raise FacesieveError(f"Unknown {kind} '{name}'. Choose from: {', '.join(known)}.")
     return known[name]
+
+
+def typed(value: Any, kind: Any, name: str) -> Any:
+    """`value` as the plain type `kind`, or an error that says what the setting `name` must be."""
+    plain = value.item() if isinstance(value, np.generic) else value
+    try:
+        return msgspec.convert(plain, kind, dec_hook=lambda _, path: Path(path).absolute())
+    except msgspec.ValidationError:
+        wanted = _WORDS.get(kind) or " or ".join(map(repr, get_args(kind)))
+        raise FacesieveError(f"{name} = {value!r:.80} must be {wanted}.") from None
+
+
+_WORDS: dict[Any, str] = {
+    bool: "false or true",
+    int: "a whole number",
+    float: "a number",
+    float | None: "a number",
+    Path | None: "a path in quotes",
+    dict: "a table",
+    list[str]: "a list of names",
+}
+
+
+def _changed(setting: Any, changes: Mapping[str, Any]) -> Any:
+    for name in changes:
+        look_up(setting.__dataclass_fields__, name, "setting")
+    return replace(setting, **changes)
+
+
+def _checked_parts(
+    settings: Mapping[str, Any], known: Mapping[str, Any], check: Callable[[Any, Any], Any]
+) -> dict[str, Any]:
+    """A drag makes a preset at each move, so a setting is marked, and not checked again."""
+    checked = dict(settings)
+    for name in {**settings, **known}:
+        if getattr(setting := settings.get(name), "_checked_for", None) != name:
+            kind = "detector" if check is _checked_detector else "filter"
+            checked[name] = check(look_up(known, name, kind), setting)
+            vars(checked[name])["_checked_for"] = name
+    return checked
+
+
+def _checked_detector(detector: Detector, setting: DetectorSetting | None) -> DetectorSetting:
+    if setting is None:
+        return DetectorSetting.of(detector)
+    scores = ANY_SCORE if detector.any_scale else (detector.floor, detector.ceiling)
+    where = f"detectors.{detector.name}"
+    setting = _checked(setting, where, {"threshold": scores, "floor": scores})
+    if setting.poses and not detector.has_poses:
+        raise FacesieveError(f"{where}.poses must be false, as this detector has no poses.")
+    return setting
+
+
+def _checked_filter(filter_: Filter, setting: FilterSetting | None) -> FilterSetting:
+    default = FilterSetting.of(filter_)
+    if setting is None:
+        return default
+    limits, spans = dict(default.limits), {m.name: m.span for m in filter_.measurements}
+    where = f"filters.{filter_.name}"
+    for name, pair in setting.limits.items():
+        span = look_up(spans, name, f"measurement of {filter_.name}")
+        low = _within(pair[0], span, f"{where}.{name}_min", limits[name].low, -math.inf)
+        high = _within(pair[1], span, f"{where}.{name}_max", limits[name].high, math.inf)
+        if low > high:
+            raise FacesieveError(f"{where}.{name}_min = {low} is above {name}_max = {high}.")
+        limits[name] = Limits(low, high)
+    enabled = typed(setting.enabled, bool, f"{where}.enabled")
+    return FilterSetting(enabled, limits, typed(setting.file, Path | None, f"{where}.file"))
+
+
+def _checked(settings: Any, where: str, ranges: Mapping[str, Range]) -> Any:
+    """A copy of a dataclass, with each value of its field's type and within its range."""
+    values = {}
+    for item in fields(settings):
+        name = f"{where}.{KEYS.get(item.name, item.name)}"
+        given = getattr(settings, item.name)
+        value = values[item.name] = typed(given, item.type, name)
+        if item.name in ranges and value is not None:
+            _within(given, ranges[item.name], name)
+    return type(settings)(**values)
+
+
+def _within(given: Any, span: Range, name: str, *also: float) -> float:
+    value = typed(given, float, name)
+    if not (span[0] <= value <= span[1] or value in also):
+        off = f", or {also[-1]} for no limit" if also else ""
+        raise FacesieveError(f"{name} = {given} must be from {span[0]:g} to {span[1]:g}{off}.")
+    return value

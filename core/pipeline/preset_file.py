@@ -3,48 +3,70 @@
 import math
 import os
 import tomllib
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import tomli_w
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
-from facesieve.core.imaging.segmentation import SETTING_RANGES, SegmentationSettings
 from facesieve.core.pipeline.preset import (
-    RADIUS_RANGES,
+    KEYS,
     DetectorSetting,
-    Eyes,
     FilterSetting,
     Limits,
-    Merging,
     Preset,
     look_up,
+    typed,
 )
-from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.preset_format1 import upgraded
 from facesieve.resources import PRESETS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LARGEST_PRESET_BYTES = 100_000
+MOST_DOTS = 2000  # tomllib's memory grows with the square of the dots in a key
+PAPERS_RADIUS = 30.0  # the default where the unit is "px"
 
 
 def shipped_presets() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
-def load_preset(source: str | Path = "default") -> Preset:
-    """A shipped preset by its name, or a TOML file."""
+def load_preset(source: Preset | str | os.PathLike[str] = "default") -> Preset:
+    """Read a preset.
+
+    Parameters
+    ----------
+    source : str, path or Preset
+        A shipped preset's name, a TOML file, or an HDF5 export. A `Preset` is returned as it is.
+    """
+    if isinstance(source, Preset):
+        return source
     path = PRESETS / f"{source}.toml" if source in shipped_presets() else Path(source)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (it does not raise for a name that is too long)
         names = ", ".join(shipped_presets())
         raise FacesieveError(f"The preset '{source}' is not a file, nor one of: {names}.")
     try:
-        return parse_preset(path.read_text("utf-8-sig"), source=path)
+        if path.suffix.lower() in (".h5", ".hdf5"):
+            return parse_preset(_exported_text(path), source=path)
+        with path.open(encoding="utf-8-sig") as file:
+            return parse_preset(file.read(LARGEST_PRESET_BYTES + 1), source=path)
     except UnicodeDecodeError:
         raise FacesieveError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
-        raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
+        raise FacesieveError(f"Cannot read {path}: {error.strerror or error}") from error
+
+
+def _exported_text(path: Path) -> str:
+    import h5py
+
+    with path.open("rb") as stream, h5py.File(stream) as file:
+        text = file.attrs.get("preset")
+    if not isinstance(text, str):
+        raise FacesieveError(f"{path} holds no preset.")
+    return text
 
 
 def save_preset(preset: Preset, path: str | Path) -> None:
@@ -57,7 +79,7 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
 
     Files are named relative to `folder`, or by their bare names without one.
     """
-    defaults, segmentation = Preset(), preset.segmentation
+    defaults = Preset()
 
     def table(setting: DetectorSetting | FilterSetting, values: dict[str, Any]) -> dict[str, Any]:
         file = {} if setting.file is None else {"file": _relative(setting.file, folder)}
@@ -82,9 +104,8 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
         **({"funnel": list(preset.filters)} if reordered else {}),
         "merging": asdict(preset.merging),
         "segmentation": {
-            "lambda": "auto" if segmentation.weight is None else segmentation.weight,
-            "bandwidth": segmentation.bandwidth,
-            "smallest_region": segmentation.smallest_region,
+            KEYS.get(name, name): "auto" if value is None else value
+            for name, value in asdict(preset.segmentation).items()
         },
         "detectors": {
             name: table(
@@ -107,140 +128,72 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
 def parse_preset(text: str, *, source: Path) -> Preset:
     """A detector or filter is on when it has a table. An absent value takes its default."""
     try:
-        if not (values := tomllib.loads(text)):
+        if len(text) > LARGEST_PRESET_BYTES or text.count(".") > MOST_DOTS:
+            raise FacesieveError("It is past the limit for a preset: 100 kB, and 2,000 dots.")
+        if not (content := tomllib.loads(text)):
             raise FacesieveError("It has no settings. A preset needs a table like [detectors.net].")
-        return _preset(_Table(values, "", source.parent))
-    except (tomllib.TOMLDecodeError, FacesieveError) as error:
+        version = typed(content.pop("format_version", 1), float, "format_version")
+        if version > FORMAT_VERSION:
+            raise FacesieveError("It was saved by a newer Facesieve. Upgrade to open it.")
+        if version not in (1, FORMAT_VERSION):
+            raise FacesieveError(f"format_version = {version:g} must be 1 or {FORMAT_VERSION}.")
+        return _preset(upgraded(content) if version == 1 else content, source.parent)
+    except RecursionError:
+        raise FacesieveError(f"{source}: It is nested too deeply to be a preset.") from None
+    except (ValueError, FacesieveError) as error:
         raise FacesieveError(f"{source}: {error}") from error
 
 
-def _preset(top: "_Table") -> Preset:
-    if top.number("format_version", FORMAT_VERSION, (1, math.inf)) > FORMAT_VERSION:
-        raise FacesieveError("It was saved by a newer Facesieve. Upgrade to open it.")
-    preset = Preset(
-        merging=_merging(top.table("merging")),
-        segmentation=_segmentation(top.table("segmentation")),
-        eyes=top.choice("eyes", "refined", get_args(Eyes)),
-        refiner_file=top.file("refiner_file"),
-        guided=top.flag("guided", False),
-    )
-    detectors, filters = dict(preset.detectors), dict(preset.filters)
-    for name, table in top.table("detectors").tables().items():
-        detectors[name] = _detector(name, table)
-    for name, table in top.table("filters").tables().items():
-        filters[name] = _filter(name, table)
-    funnel = {name: look_up(filters, name, "filter in funnel") for name in top.words("funnel")}
-    top.finish()
-    return replace(preset, detectors=detectors, filters=funnel | filters)
+def _preset(content: dict[str, Any], folder: Path) -> Preset:
+    """Puts each value in its place. `Preset` checks them."""
+    default = Preset()
+    top = _table(content, "", [*(item.name for item in fields(Preset)), "funnel"], folder)
+    detectors, filters = dict(default.detectors), dict(default.filters)
+    for name, table in typed(top.get("detectors", {}), dict, "detectors").items():
+        setting = replace(look_up(detectors, name, "detector"), enabled=True)
+        detectors[name] = _filled(setting, table, f"detectors.{name}", folder)
+    for name, table in typed(top.get("filters", {}), dict, "filters").items():
+        filters[name] = _filter(look_up(filters, name, "filter"), table, f"filters.{name}", folder)
+    funnel = typed(top.pop("funnel", []), list[str], "funnel")
+    filters = {name: look_up(filters, name, "filter in funnel") for name in funnel} | filters
+
+    merging = _filled(default.merging, top.get("merging", {}), "merging", folder)
+    if merging.unit == "px" and "radius" not in top["merging"]:
+        merging = replace(merging, radius=PAPERS_RADIUS)
+    segments = _filled(default.segmentation, top.get("segmentation", {}), "segmentation", folder)
+    if segments.weight == "auto":
+        segments = replace(segments, weight=None)
+    top |= {"detectors": detectors, "filters": filters}
+    return Preset(**top | {"merging": merging, "segmentation": segments})
 
 
-def _merging(table: "_Table") -> Merging:
-    unit = table.choice("unit", Merging.unit, tuple(RADIUS_RANGES))
-    radius = table.number("radius", 30.0 if unit == "px" else Merging.radius, RADIUS_RANGES[unit])
-    return Merging(radius, unit, table.flag("across_detectors", Merging.across_detectors))
+def _filter(default: FilterSetting, given: object, where: str, folder: Path) -> FilterSetting:
+    sides = [f"{name}_{side}" for name in default.limits for side in ("min", "max")]
+    table = _table(given, where, [*sides, "enabled", "file"], folder)
+    limits = {
+        name: Limits(table.get(f"{name}_min", low), table.get(f"{name}_max", high))
+        for name, (low, high) in default.limits.items()
+    }
+    return FilterSetting(table.get("enabled", True), limits, table.get("file"))
 
 
-def _segmentation(table: "_Table") -> SegmentationSettings:
-    default = asdict(SegmentationSettings())
-
-    def number(key: str, name: str) -> float:
-        return table.number(key, default[name], SETTING_RANGES[name])
-
-    return SegmentationSettings(
-        None if table.take("lambda", None) == "auto" else number("lambda", "weight"),
-        number("bandwidth", "bandwidth"),
-        number("smallest_region", "smallest_region"),
-    )
+def _filled(default: Any, given: object, where: str, folder: Path) -> Any:
+    """A copy of a dataclass, with the values that a table gives."""
+    names = {KEYS.get(item.name, item.name): item.name for item in fields(default)}
+    table = _table(given, where, names, folder)
+    return replace(default, **{names[key]: value for key, value in table.items()})
 
 
-def _detector(name: str, table: "_Table") -> DetectorSetting:
-    detector = look_up(registry().detectors, name, "detector")
-    scores = (-1e30, 1e30) if detector.any_scale else (detector.floor, detector.ceiling)
-    return DetectorSetting(
-        enabled=table.flag("enabled", True),
-        threshold=table.number("threshold", detector.threshold, scores),
-        floor=table.number("floor", detector.floor, scores),
-        poses=table.choice("poses", False, (False, True) if detector.has_poses else (False,)),
-        fallback=table.flag("fallback", False),
-        file=table.file(),
-    )
-
-
-def _filter(name: str, table: "_Table") -> FilterSetting:
-    filter_ = look_up(registry().filters, name, "filter")
-    limits = dict(FilterSetting.of(filter_).limits)
-    for measurement in filter_.measurements:
-        key, span = measurement.name, measurement.span
-        low = table.number(f"{key}_min", limits[key].low, span, unlimited=-math.inf)
-        high = table.number(f"{key}_max", limits[key].high, span, unlimited=math.inf)
-        if low > high:
-            raise FacesieveError(f"filters.{name}.{key}_min = {low} is above {key}_max = {high}.")
-        limits[key] = Limits(low, high)
-    return FilterSetting(table.flag("enabled", True), limits, table.file())
-
-
-class _Table:
-    """A TOML table that checks each value as it is asked for, and knows which keys never were."""
-
-    def __init__(self, values: Mapping[str, Any], prefix: str, folder: Path) -> None:
-        self._values, self._prefix, self._folder = values, prefix, folder
-        self._asked: dict[str, None] = {}
-        self._children: list[_Table] = []
-
-    def take(self, key: str, default: Any) -> Any:
-        self._asked[key] = None
-        return self._values.get(key, default)
-
-    def number(
-        self, key: str, default: float, span: tuple[float, float], *, unlimited: float | None = None
-    ) -> float:
-        value = self.take(key, default)
-        if type(value) not in (int, float):
-            raise self._wrong(key, "a number")
-        if key in self._values and not (span[0] <= value <= span[1] or value == unlimited):
-            off = "" if unlimited is None else f", or {unlimited} for no limit"
-            raise self._wrong(key, f"from {span[0]:g} to {span[1]:g}{off}")
-        return float(value)
-
-    def choice(self, key: str, default: Any, choices: tuple[Any, ...]) -> Any:
-        value = self.take(key, default)
-        if type(value) is not type(default) or value not in choices:
-            raise self._wrong(key, " or ".join(repr(choice).lower() for choice in choices))
-        return value
-
-    def flag(self, key: str, default: bool) -> bool:
-        return self.choice(key, default, (True, False))
-
-    def words(self, key: str) -> list[str]:
-        value = self.take(key, [])
-        if not isinstance(value, list) or not all(isinstance(word, str) for word in value):
-            raise self._wrong(key, "a list of names")
-        return value
-
-    def file(self, key: str = "file") -> Path | None:
-        value = self.take(key, "")
-        if not isinstance(value, str):
-            raise self._wrong(key, "a path in quotes")
-        return (self._folder / Path(value).expanduser()).resolve() if value else None
-
-    def table(self, key: str) -> "_Table":
-        value = self.take(key, {})
-        if not isinstance(value, dict):
-            raise self._wrong(key, f"a table, as in [{self._prefix}{key}]")
-        self._children.append(_Table(value, f"{self._prefix}{key}.", self._folder))
-        return self._children[-1]
-
-    def tables(self) -> dict[str, "_Table"]:
-        return {key: self.table(key) for key in self._values}
-
-    def finish(self) -> None:
-        for key in self._values:
-            look_up({self._prefix + asked: 0 for asked in self._asked}, self._prefix + key, "key")
-        for child in self._children:
-            child.finish()
-
-    def _wrong(self, key: str, wanted: str) -> FacesieveError:
-        return FacesieveError(f"{self._prefix}{key} = {self._values[key]!r} must be {wanted}.")
+def _table(given: object, where: str, keys: Iterable[str], folder: Path) -> dict[str, Any]:
+    """A table that has no other keys than these, with its files found from `folder`."""
+    table, prefix = dict(typed(given, dict, where)), where and f"{where}."
+    known = dict.fromkeys(prefix + key for key in keys)
+    for key, value in table.items():
+        look_up(known, prefix + key, "key")
+        if key.endswith("file") and isinstance(value, str):
+            path = os.path.realpath(folder / os.path.expanduser(value))  # noqa: PTH111
+            table[key] = Path(path) if value else None
+    return table
 
 
 def _relative(file: Path, folder: Path | None) -> str:

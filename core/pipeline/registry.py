@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import entry_points
-from typing import TypeVar
+from typing import Any
 
-from facesieve.core.detectors.base import Detector
+from facesieve.core.detectors.base import COLUMNS, Detector
 from facesieve.core.filters.base import Filter
+from facesieve.core.pipeline.positions import POSITIONS
 
-Part = TypeVar("Part", Detector, Filter)
+Sources = Iterator[tuple[str, Callable[[], Any]]]  # where each part is from, and its loader
 
 
 @dataclass(frozen=True)
@@ -20,45 +21,64 @@ class Registry:
     detectors: dict[str, Detector]  # by falling priority
     filters: dict[str, Filter]  # in the funnel's order
     problems: tuple[str, ...]  # one message for each plug-in that did not load
+    built_in: frozenset[str]  # the names of our own detectors and filters
 
 
 @cache
 def registry() -> Registry:
     problems: list[str] = []
-    detectors = _load(Detector, "detectors", problems)
-    filters = _load(Filter, "filters", problems)
+    parts: dict[str, Detector | Filter] = {}
+    built_in = set()
+    taken = {*COLUMNS, *POSITIONS, "part eyes"}  # the refiner goes by that name
+    for sources in (_modules, _entry_points):
+        for kind in (Detector, Filter):
+            for origin, load in sources(kind.__name__.lower()):
+                try:
+                    if (part := load()) is None:
+                        continue
+                    taken |= _new_names(part, kind, taken)
+                    parts[part.name] = part
+                    if sources is _modules:
+                        built_in.add(part.name)
+                except Exception as error:
+                    cause = f"{type(error).__name__}: {error}"
+                    problems.append(f"The plug-in {origin} did not load: {cause}")
+    detectors = [part for part in parts.values() if isinstance(part, Detector)]
+    filters = [part for part in parts.values() if isinstance(part, Filter)]
     return Registry(
         {d.name: d for d in sorted(detectors, key=lambda d: (-d.priority, d.name))},
         {f.name: f for f in sorted(filters, key=lambda f: (f.order, f.name))},
         tuple(problems),
+        frozenset(built_in),
     )
 
 
-def _load(kind: type[Part], group: str, problems: list[str]) -> list[Part]:
-    parts: dict[str, Part] = {}
-    for origin, load in _sources(group, kind.__name__.upper()):
-        try:
-            part = load()
-            if part is None:
-                continue
-            if not isinstance(part, kind):
-                raise TypeError(f"it is not a {kind.__name__}")
-            if not part.name.isidentifier() or part.name in parts:
-                raise ValueError(f"the name '{part.name}' is taken, or is not one plain word")
-            parts[part.name] = part
-        except Exception as error:
-            problems.append(f"The plug-in {origin} did not load: {type(error).__name__}: {error}")
-    return list(parts.values())
+def _new_names(part: Any, kind: type, taken: set[str]) -> set[str]:
+    """The part's name and its columns' names. Raises if one is taken, so none is overwritten."""
+    if not isinstance(part, Detector | Filter) or not isinstance(part, kind):
+        raise TypeError(f"it is not a {kind.__name__}")
+    names = [f"part {part.name}"]
+    if names[0] in taken or not part.name.isidentifier():
+        raise ValueError(f"the name '{part.name}' is taken, or is not one plain word")
+    if isinstance(part, Filter):
+        for ending in ("status", "verdict", *(each.name for each in part.measurements)):
+            if (column := f"{part.name}_{ending}") in taken or column in names:
+                raise ValueError(f"the filter '{part.name}' would overwrite the column {column}")
+            names.append(column)
+    return set(names)
 
 
-def _sources(group: str, attribute: str) -> Iterator[tuple[str, Callable[[], object]]]:
+def _modules(kind: str) -> Sources:
     def declared_in(module: str) -> object:
-        return getattr(importlib.import_module(module), attribute, None)
+        return getattr(importlib.import_module(module), kind.upper(), None)
 
-    package = importlib.import_module(f"facesieve.core.{group}")
+    package = importlib.import_module(f"facesieve.core.{kind}s")
     for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        inner = f"{module.name}.{attribute.lower()}"
+        inner = f"{module.name}.{kind}"
         is_folder = module.ispkg and importlib.util.find_spec(inner)
         yield module.name, partial(declared_in, inner if is_folder else module.name)
-    for entry in entry_points(group=f"facesieve.{group}"):
+
+
+def _entry_points(kind: str) -> Sources:
+    for entry in entry_points(group=f"facesieve.{kind}s"):
         yield entry.value, entry.load

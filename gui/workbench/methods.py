@@ -14,7 +14,12 @@ from facesieve.gui.widgets.basic import check_box, row
 from facesieve.gui.workbench.fields import SliderField
 
 RADII = {"box": ("Share of the box", Merging.radius), "px": ("Pixels, as in the paper", 30.0)}
-EYES = {"refined": "Refined", "detector": "The detector's own", "fixed": "Fixed in the box"}
+EYES = {
+    "auto": "Refined, unless you supply them",
+    "refined": "Always refined",
+    "detector": "The detector's own",
+    "fixed": "Fixed in the box",
+}
 SEGMENTATION = {
     "weight": ("Lambda", "The weight of geometry against colour"),
     "bandwidth": ("Bandwidth", "Larger gives fewer and bigger segments"),

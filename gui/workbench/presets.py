@@ -55,10 +55,8 @@ class Presets(QObject):
         self._follow_settings()
 
     def load(self, source: str | Path) -> None:
-        from facesieve.analysis.run import load_preset as load_any
-
         try:
-            preset = load_any(source)
+            preset = load_preset(source)
         except FacesieveError as error:
             self._document.messages.error(str(error), key="preset")
             return

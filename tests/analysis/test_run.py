@@ -102,7 +102,7 @@ def test_an_export_holds_what_the_run_found_and_repeats_it(synthetic, tmp_path):
     assert (table["kept"] == ((table["size_verdict"] != 1) & (table["std_verdict"] != 1))).all()
     assert (table["wav_verdict"] == 3).all() and table["wav_haar"].isna().all()
     assert set(pd.read_hdf(path, "detections")["candidate"]) == set(range(len(table)))
-    eyes = labels.filter(regex="_m$").to_numpy().reshape(-1, 2, 3)
+    eyes = labels.filter(regex="eye_._m$").to_numpy().reshape(-1, 2, 3)
     assert np.linalg.norm(eyes[:, 0] - eyes[:, 1], axis=1) == pytest.approx([0.06] * 6, abs=0.004)
     with h5py.File(path) as file:
         assert file["metrics/totals"]["false_positives"][0] == result.totals.false_positives

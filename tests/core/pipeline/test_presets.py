@@ -2,13 +2,15 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from facesieve import FacesieveError, Preset, load_preset, save_preset
+from facesieve import FacesieveError, Measurement, Preset, load_preset, save_preset
 from facesieve.core.imaging.segmentation import SegmentationSettings
 from facesieve.core.pipeline.plan import Plan, with_everything
 from facesieve.core.pipeline.preset import Merging
-from facesieve.core.pipeline.preset_file import shipped_presets
+from facesieve.core.pipeline.preset_file import parse_preset, shipped_presets
+from facesieve.core.pipeline.registry import registry
 
 
 @pytest.mark.parametrize("name", shipped_presets())
@@ -48,7 +50,7 @@ def test_every_kind_of_setting_survives_saving(tmp_path):
         ("[filters.seg]\nshare_min = '0.4'", "must be a number"),
         ("[filters.size]\nwidth_min = 0.5", "is above width_max"),
         ("[segmentation]\nlambda = -1", "segmentation.lambda"),
-        ("format_version = 2", "newer Facesieve"),
+        ("format_version = 3", "newer Facesieve"),
         ("[merging", "line 1|end of document"),
     ],
 )
@@ -88,3 +90,60 @@ def test_a_users_own_scores_may_be_on_any_scale(tmp_path):
 def test_measuring_everything_keeps_what_a_low_floor_found(tmp_path):
     preset = Preset().with_detector("csv", enabled=True, floor=-40, file=tmp_path / "found.csv")
     assert Plan.of(with_everything(preset, detectors=True)).covers(Plan.of(preset))
+
+
+def test_format_1_keeps_the_defaults_of_its_day(tmp_path, monkeypatch):
+    size = registry().filters["size"]
+    changed = [replace(measurement, low=0.2) for measurement in size.measurements]
+    added = Measurement("girth", "Girth", "m", (0, 1), high=0.5)
+    monkeypatch.setitem(registry().filters, "size", replace(size, measurements=(*changed, added)))
+    monkeypatch.setitem(
+        registry().detectors, "vj", replace(registry().detectors["vj"], threshold=9)
+    )
+    for version, width, girth, threshold in [(1, 0.075, math.inf, 2), (2, 0.2, 0.5, 9)]:
+        text = f"format_version = {version}\n[detectors.vj]\n[filters.size]"
+        preset = parse_preset(text, source=tmp_path / "mine.toml")
+        limits = preset.filters["size"].limits
+        assert (limits["width"].low, limits["girth"].high) == (width, girth)
+        assert preset.detectors["vj"].threshold == threshold
+        assert (preset.enabled_detectors, preset.enabled_filters) == (["vj"], ["size"])
+
+
+@pytest.mark.parametrize(("detector", "eyes"), [("csv", "refined"), ("vj", "auto")])
+def test_format_1_still_refines_the_eyes_that_it_refined(detector, eyes, tmp_path):
+    text = f'format_version = 1\neyes = "refined"\n[detectors.{detector}]'
+    assert parse_preset(text, source=tmp_path / "mine.toml").eyes == eyes
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda p: p.with_detector("vj", threshold=-3), "vj.threshold = -3 must be from 1 to 30"),
+        (lambda p: p.with_detector("vj", threshold="3"), "must be a number"),
+        (lambda p: p.with_detector("vj", treshold=3), "Unknown setting 'treshold'"),
+        (lambda p: p.with_detector("net", poses=True), "no poses"),
+        (lambda p: p.with_limits("size", "width", low=0.4), "is above width_max"),
+        (lambda p: p.with_limits("size", "width", low=math.nan), "width_min"),
+        (lambda p: p.with_filter("size", enabled="yes"), "false or true"),
+        (lambda p: replace(p, eyes="mine"), "'auto' or 'refined'"),
+        (lambda p: replace(p, merging=Merging(30)), "merging.radius"),
+        (lambda p: replace(p, segmentation=SegmentationSettings(bandwidth=0)), "bandwidth"),
+    ],
+)
+def test_python_is_checked_like_a_file(change, named):
+    with pytest.raises(FacesieveError, match=named):
+        change(Preset())
+
+
+def test_numpy_numbers_and_paths_as_text_are_taken(tmp_path):
+    preset = Preset().with_detector("vj", threshold=np.float32(3), file=str(tmp_path / "a.xml"))
+    assert preset == Preset().with_detector("vj", threshold=3, file=tmp_path / "a.xml")
+
+
+@pytest.mark.parametrize(
+    "text", ["#" * 200_000, "a." * 20_000 + "a = 1", "a = " + "[" * 20_000, "a = " + "9" * 9000]
+)
+def test_a_preset_past_its_limits_is_refused_by_name(text, tmp_path):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(FacesieveError, match=r"mine\.toml.*(limit|nested)"):
+        load_preset(tmp_path / "mine.toml")
