@@ -43,6 +43,7 @@ def link_tracks(measurements: Measurements, preset: Preset) -> Tracks:
     return Tracks(
         starts,
         frames[order],
+        rows[order],
         detections[order],
         confidence[order],
         doubtful=np.zeros(len(rows), bool),

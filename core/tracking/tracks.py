@@ -33,6 +33,7 @@ class Tracks:
     starts: np.ndarray
     # For each head:
     frames: np.ndarray
+    rows: np.ndarray  # of the measurements: the detection that stands for it
     detections: np.ndarray  # heads x the detectors' COLUMNS
     confidence: np.ndarray  # 0 at the detector's floor, SURE at its default threshold, at most 1
     doubtful: np.ndarray  # whether the link to the head before may have changed the person
