@@ -1,12 +1,84 @@
-"""Writing a file so that a crash leaves either the old content or the new."""
+"""Writing files safely: a crash leaves the old content or the new, and nobody's work is replaced
+unasked."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
+import xxhash
+
 from facesieve.core.errors import FacesieveError
+from facesieve.core.folders import user_folder
+
+STORE_FOLDER = "facesieve-labels"
+# A file that a job reads, or a function that lists many. It is called only if a target exists.
+Input = str | Path | None | Callable[[], Iterable[str | Path]]
+
+_ANNOTATION_SUFFIXES = {
+    *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml", ".yaml", ".yml"),
+    *(".eye", ".pts", ".mat", ".sqlite", ".xlsx", ".zip"),
+}
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".tif", ".tiff", ".webp")
+_DIGEST_BYTES = 8
+_MOST_LEDGER_BYTES = 2**23
+
+
+class WouldOverwrite(FacesieveError):
+    """`reason` says which file and why, for a dialog that asks instead."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason} Choose another name, or give --overwrite.")
+        self.reason = reason
+
+
+class WriteGuard:
+    """Refuses to replace a job's `inputs`, a recording's own labels, or others' annotations.
+
+    A folder among the inputs stands for all that is in it. A file of a kind that holds
+    annotations counts as someone else's, unless it is still exactly as Facesieve wrote it.
+    """
+
+    def __init__(self, *inputs: Input, overwrite: bool = False) -> None:
+        self._inputs, self._overwrite = inputs, overwrite
+
+    def check(self, *targets: str | Path | None) -> None:
+        """Raise WouldOverwrite for the first target that must not be replaced."""
+        if self._overwrite:
+            return
+        for target in map(Path, filter(None, targets)):
+            if _identity(target) and not target.is_dir() and (why := self._objection(target)):
+                raise WouldOverwrite(f"{target} {why}.")
+
+    def _objection(self, target: Path) -> str:
+        real = target.resolve()
+        if _identity(real) in self._read or any(map(real.is_relative_to, self._folders)):
+            return "is read by this job"
+        if _holds_own_labels(target) or _holds_own_labels(real):
+            return "holds a recording's own labels"
+        if _may_hold_annotations(target) and _digest(target) not in self._written:
+            return "may hold annotations: it is not as Facesieve wrote it"
+        return ""
+
+    @cached_property
+    def _read(self) -> set[tuple[int, int] | None]:
+        listed = (given() if callable(given) else [given] for given in self._inputs if given)
+        return {_identity(file) for files in listed for file in files}
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        named = (Path(given) for given in self._inputs if given and not callable(given))
+        return [path.resolve() for path in named if path.is_dir()]
+
+    @cached_property
+    def _written(self) -> set[bytes]:
+        try:
+            ledger = _ledger().read_bytes()
+        except OSError:
+            return set()
+        return {ledger[at : at + _DIGEST_BYTES] for at in range(0, len(ledger), _DIGEST_BYTES)}
 
 
 @contextmanager
@@ -24,3 +96,52 @@ def replacing(target: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+    if _may_hold_annotations(target):
+        _note_as_written(target)
+
+
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    """The same under each of a file's names. None if there is no such file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the look)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino or hash(os.path.realpath(path))  # some shares have no inode
+
+
+def _holds_own_labels(path: Path) -> bool:
+    if path.suffix.lower() in (".eye", ".pts"):
+        suffixes = (*_PICTURE_SUFFIXES, *map(str.upper, _PICTURE_SUFFIXES))
+        return any(path.with_suffix(suffix).exists() for suffix in suffixes)
+    in_store = any(folder.endswith(STORE_FOLDER) for folder in path.parts[-3:-1])
+    return in_store or path.name.lower() == "labels.csv"
+
+
+def _may_hold_annotations(path: Path) -> bool:
+    return path.suffix.lower() in _ANNOTATION_SUFFIXES and path.is_file()
+
+
+def _ledger() -> Path:
+    """The digests of the annotation files written here. Losing it costs only a question."""
+    return user_folder("cache") / "written-files"
+
+
+def _digest(path: Path) -> bytes:
+    digest = xxhash.xxh3_64()
+    try:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                digest.update(block)
+    except OSError:
+        return b""
+    return digest.digest()
+
+
+def _note_as_written(path: Path) -> None:
+    with suppress(OSError):
+        (ledger := _ledger()).parent.mkdir(parents=True, exist_ok=True)
+        with ledger.open("ab") as file:
+            file.write(_digest(path))
+            is_full = file.tell() > _MOST_LEDGER_BYTES
+        if is_full:
+            ledger.write_bytes(ledger.read_bytes()[-_MOST_LEDGER_BYTES // 2 :])

@@ -1,18 +1,25 @@
 """What a person says is in a frame. Detectors' output is another type, and never becomes this
 without the user."""
 
+import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
+
+import xxhash
 
 from facesieve.core.geometry import Box, Point
 
 AttributeValue = str | bool | float  # text, unless the attribute is declared a flag or a number
 
+_GEOMETRY = struct.Struct("<8q")
+_HIDDEN = (-1e9, -1e9)
+
 
 class Origin(StrEnum):
     DRAWN = "drawn"
-    ACCEPTED = "accepted"  # a model's suggestion, unchanged; any adjustment makes it DRAWN
+    ACCEPTED = "accepted"  # a model's suggestion; moving its box or eyes makes it DRAWN
     IMPORTED = "imported"
 
 
@@ -30,6 +37,11 @@ class Face:
     attributes: Mapping[str, AttributeValue] = field(default_factory=dict, hash=False)
     id: str = field(default="", compare=False)  # stays through edits; given when first stored
 
+    @property
+    def is_keyframe(self) -> bool:
+        """A person placed it, here or in another tool."""
+        return self.origin != Origin.ACCEPTED
+
 
 @dataclass(frozen=True, slots=True)
 class FrameLabels:
@@ -39,3 +51,52 @@ class FrameLabels:
     checked: bool = False
     flagged: bool = False
     note: str = ""
+
+
+class DecisionKind(StrEnum):
+    DISMISSED = "dismissed"  # a suggestion that is no face
+    CROSSED_OUT = "crossed out"  # a crop of bulk review, whose page is not decided yet
+    KEPT_MINE = "kept mine"  # against another labeller's face, or against their lack of one
+
+
+class Decision(NamedTuple):
+    """What a person has settled about a box on a picture, other than a label."""
+
+    kind: DecisionKind
+    box: Box
+
+
+def with_ids(frame_name: str, labels: FrameLabels) -> FrameLabels:
+    """Give an id to each face that has none, or that repeats an earlier face's.
+
+    It derives from the geometry and the frame's bare name, so all copies agree.
+    """
+    taken = {face.id for face in labels.faces}
+    if len(taken) == len(labels.faces) and "" not in taken:
+        return labels
+    faces, seen = [], {""}
+    for face in labels.faces:
+        if face.id in seen:
+            attempt = 0
+            while (new := derived_id(frame_name, face, attempt)) in taken:
+                attempt += 1
+            taken.add(new)
+            face = replace(face, id=new)
+        seen.add(face.id)
+        faces.append(face)
+    return FrameLabels(tuple(faces), labels.checked, labels.flagged, labels.note)
+
+
+def bare_name(frame_name: str) -> str:
+    """Without its folders, its container and its extension."""
+    name = frame_name.rpartition("/")[2].rpartition("#")[2]
+    start, dot, suffix = name.rpartition(".")
+    return start if dot and not suffix.isdigit() else name
+
+
+def derived_id(frame_name: str, face: Face, attempt: int = 0) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    name = bare_name(frame_name).encode(errors="replace")
+    values = (*face.box, *(face.right_eye or _HIDDEN), *(face.left_eye or _HIDDEN))
+    geometry = _GEOMETRY.pack(*[round(value * 1000) for value in values])
+    return "f" + xxhash.xxh3_64_hexdigest(geometry + name, attempt)[:15]

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
+from facesieve.core.labels.attributes import Attribute
 from facesieve.core.labels.edits import replay, replay_untouched
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.datasets.labels import backups as label_backups
@@ -52,6 +53,7 @@ class DatasetLabels:
         self._keeper = BackupKeeper(self._problems)
         self._parts: dict[Path, RecordingLabels] = {}
         self._opening = threading.Lock()
+        self.attributes: dict[str, Attribute] = {}
         self._undo: list[_Step] = []
         self._redo: list[_Step] = []
 
@@ -78,6 +80,15 @@ class DatasetLabels:
             advice = "Mend these labels, or give others with --labels FILE or --labels none."
             raise FacesieveError("\n".join([*errors, advice]))
 
+    def files(self) -> Iterator[str | Path]:
+        """All that the dataset and its labels are read from, for a `WriteGuard`."""
+        yield from (self.dataset.path, *self._sources.files())
+        for recording in self.dataset.recordings:
+            yield from recording.files()
+        yield from (part.place.store.path for part in self._every_part())
+        if isinstance(self.replacement, Path):
+            yield from _label_files(self.replacement)
+
     def reads(self, path: Path) -> bool:
         """Whether the dataset or its labels come from that file, under whatever name."""
         return self.input_files()(path)
@@ -87,12 +98,7 @@ class DatasetLabels:
 
         @cache
         def stamps() -> set[tuple[int, ...]]:
-            files = [self.dataset.path, *self._sources.files()]
-            files += [file for recording in self.dataset.recordings for file in recording.files()]
-            files += [part.place.store.path for part in self._every_part()]
-            if isinstance(self.replacement, Path):
-                files += _label_files(self.replacement)
-            return set(map(file_stamp, files))
+            return set(map(file_stamp, self.files()))
 
         return lambda path: path.is_file() and file_stamp(path) in stamps()
 

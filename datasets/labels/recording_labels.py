@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.edits import replay
-from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.labels.faces import FrameLabels, with_ids
 from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.labels.backups import list_backups
 from facesieve.datasets.labels.formats.base import counted
@@ -255,7 +255,7 @@ class RecordingLabels:
         labels = {index: self._labels(index, row) for index, row in self._by_index(rows).items()}
         for recording in self._recordings:
             lying = self._sources.labelled_in(recording) - labels.keys()
-            labels.update((index, self._sources.get(index)) for index in lying)
+            labels.update((index, self._source(index)) for index in lying)
         return labels
 
     def _labels(self, index: int, row: StoredFrame | None) -> FrameLabels:
@@ -273,14 +273,19 @@ class RecordingLabels:
 
     def _beneath(self, index: int) -> FrameLabels:
         row = self._lower_store.get(self._key(index)) if self._lower_store else None
-        return self._labels(index, row) if row else self._sources.get(index)
+        return self._labels(index, row) if row else self._source(index)
+
+    def _source(self, index: int) -> FrameLabels:
+        return with_ids(self._dataset.ids[index], self._sources.get(index))
 
     def _displayed(self, index: int, row: StoredFrame) -> FrameLabels:
         orientation = self._dataset.recording_of(index).orientation
-        return to_displayed(row.labels, orientation, row.picture.size)
+        labels = with_ids(self._dataset.ids[index], row.labels)
+        return to_displayed(labels, orientation, row.picture.size)
 
     def _settled(self, index: int, labels: FrameLabels) -> FrameLabels:
         """As they will come back from the store."""
+        labels = with_ids(self._dataset.ids[index], labels)
         orientation = self._dataset.recording_of(index).orientation
         if orientation.is_identity:
             return labels

@@ -157,6 +157,9 @@ class LabelStore:
                 face["ignore"],
                 Origin(face["origin"]),
                 face["labeller"],
+                face.get("person", ""),
+                face.get("attributes", {}),
+                face.get("id", ""),
             )
             for face in frame["faces"]
         )
@@ -237,6 +240,9 @@ def _encode(frame: StoredFrame) -> str:
             "ignore": bool(face.ignore),
             "origin": face.origin,
             "labeller": face.labeller,
+            "person": face.person,
+            "attributes": dict(face.attributes),
+            "id": face.id,
         }
         for face in labels.faces
     ]

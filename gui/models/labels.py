@@ -1,6 +1,6 @@
 """The dataset's labels. An edit is on disk before any view hears of it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.geometry import Box
-from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.labels.attributes import Attribute
+from facesieve.core.labels.faces import Decision, FrameLabels
 from facesieve.datasets.labels.backups import Backup
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.gui.models.frames import Frames
@@ -48,6 +49,7 @@ class Labels(QObject):
         self.flagged: set[int] = set()
         self.complete = False
         self.dismissed: dict[int, list[Box]] = {}  # suggestions; checking a frame makes that last
+        self._decisions: dict[int, tuple[Decision, ...]] = {}
         self._touched: set[int] = set()
         self._reported: set[str] = set()
         self._watcher = QTimer(self, interval=LOOK_EVERY_MS)
@@ -76,6 +78,39 @@ class Labels(QObject):
         if changed := [index for index in changes if self.get(index) != before[index]]:
             self._record(title, changed)
             self._take(changed)
+
+    def edit_later(
+        self, make: Callable[[Callable[[int], FrameLabels]], Mapping[int, FrameLabels]], title: str
+    ) -> None:
+        """Like `edit`, with the changes that `make(get)` returns."""
+        self.edit(make(self.get), title)
+
+    def decisions(self, index: int) -> tuple[Decision, ...]:
+        return self._decisions.get(index, ())
+
+    def all_decisions(self) -> dict[int, tuple[Decision, ...]]:
+        return {index: own for index, own in self._decisions.items() if own}
+
+    def decide(self, decisions: Mapping[int, Sequence[Decision]], title: str | None) -> None:
+        """Give these frames these decisions, as a step of undo unless `title` is None."""
+
+        def put(new: Mapping[int, Sequence[Decision]]) -> None:
+            self._decisions.update({index: tuple(own) for index, own in new.items()})
+            self.changed.emit()
+
+        before = {index: self.decisions(index) for index in decisions}
+        put(decisions)
+        if title and any(self.decisions(index) != own for index, own in before.items()):
+            self._history.record(Step(title, partial(put, before), partial(put, dict(decisions))))
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return self.source.attributes
+
+    def declare(self, attributes: Sequence[Attribute]) -> None:
+        """These become the dataset's declared attributes."""
+        self.source.attributes = {attribute.name: attribute for attribute in attributes}
+        self.changed.emit()
 
     def restore(self, index: int, backup: Backup) -> None:
         """Bring this frame's recording back to a backup."""
