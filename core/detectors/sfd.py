@@ -32,7 +32,7 @@ def detect(frame: Frame, search: Search) -> Detections:
 
 DETECTOR = Detector(
     name="sfd",
-    title="dlib HOG detector",
+    title="Faces by their edges",
     detect=detect,
     threshold=0,
     floor=-0.4,

@@ -33,7 +33,7 @@ def detect(frame: Frame, search: Search) -> Detections:
 
 DETECTOR = Detector(
     name="vj",
-    title="Viola-Jones Haar cascade",
+    title="Faces by light and shade",
     detect=detect,
     threshold=2,
     floor=1,

@@ -48,7 +48,7 @@ def detect(frame: Frame, search: Search) -> Detections:
 
 DETECTOR = Detector(
     name="yunet",
-    title="YuNet",
+    title="Faces by OpenCV's network",
     detect=detect,
     threshold=0.6,
     floor=0.4,

@@ -32,7 +32,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="ell",
-    title="Ellipse fit of the segment",
+    title="Oval outline",
     measurements=(Measurement("residual", "Residual", "", (0, 300), high=120),),
     measure=measure,
     explain=explain,

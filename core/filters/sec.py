@@ -70,7 +70,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="sec",
-    title="Body below the face",
+    title="Body below",
     measurements=(
         Measurement("ratio", "Below / rest", "", (0.01, LARGEST_RATIO), low=0.8, logarithmic=True),
     ),

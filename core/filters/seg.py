@@ -26,7 +26,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="seg",
-    title="Share of the largest segment",
+    title="In one piece",
     measurements=(Measurement("share", "Share", "", (0, 1), low=0.4),),
     measure=measure,
     explain=explain,

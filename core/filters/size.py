@@ -35,7 +35,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="size",
-    title="Size in metres",
+    title="Real size",
     measurements=(
         Measurement("width", "Width", "m", (0.01, 5), low=0.075, high=0.35, logarithmic=True),
         Measurement("height", "Height", "m", (0.01, 5), low=0.075, high=0.35, logarithmic=True),

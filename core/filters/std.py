@@ -21,7 +21,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="std",
-    title="Depth deviation of the segment",
+    title="Relief",
     measurements=(
         Measurement("deviation", "Deviation", "m", (1e-4, 3), low=0.007, high=2, logarithmic=True),
     ),

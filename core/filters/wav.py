@@ -85,7 +85,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="wav",
-    title="Wavelet statistics",
+    title="Surface texture",
     measurements=(
         Measurement("congruency", "Congruency", "", (0, 0.2), low=0.003, high=0.13),
         Measurement("haar", "Haar", "mm", (0.05, 200), low=0.7, high=30, logarithmic=True),

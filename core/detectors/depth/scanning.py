@@ -81,7 +81,7 @@ def depth_detector(method: Method, *, priority: int, threshold: float) -> Detect
 
     return Detector(
         name=method,
-        title=f"Heads in depth alone, by {method} comparison",
+        title=f"Heads in depth, by {method}s",
         detect=detect,
         threshold=threshold,
         floor=FLOOR,

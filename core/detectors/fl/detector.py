@@ -14,5 +14,5 @@ GRID = Grid(Window(size=30, eye_distance=11, eye_row=11), step=2, growth=1.2)
 classify = partial(run_cascade, COMPARISON)
 
 DETECTOR = scanner(
-    "fl", "Pixel-comparison cascade", GRID, classify, priority=50, locate_eyes=locate_pupils
+    "fl", "Faces by pixel pairs", GRID, classify, priority=50, locate_eyes=locate_pupils
 )

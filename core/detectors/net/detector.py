@@ -118,7 +118,7 @@ def _strongest(eyes: np.ndarray, scores: np.ndarray, *, reach: float, sizes: flo
 
 DETECTOR = Detector(
     name="net",
-    title="Facesieve network",
+    title="Frontal faces, dim or tiny",
     detect=detect,
     threshold=2,
     floor=-2,

@@ -28,4 +28,4 @@ def classify(model: Model, canvas: np.ndarray, starts: np.ndarray) -> tuple[np.n
     return run_cascade(feature_table(), model, canvas, starts)
 
 
-DETECTOR = scanner("npd", "Normalised pixel differences", GRID, classify, priority=20)
+DETECTOR = scanner("npd", "Faces by pixel ratios", GRID, classify, priority=20)

@@ -63,7 +63,7 @@ def detect(frame: Frame, search: Search) -> Detections:
 
 DETECTOR = Detector(
     name="rf",
-    title="Tree of parts with DRMF landmarks",
+    title="Faces by their parts",
     detect=detect,
     threshold=-0.12,  # where held-out backgrounds give 0.025 false positives a picture
     floor=-1,

@@ -86,4 +86,4 @@ def _split_up(
     return passed[:total], sums[:total]
 
 
-DETECTOR = scanner("sn", "SMQT features and split-up SNoW", GRID, classify, priority=30)
+DETECTOR = scanner("sn", "Faces by local patterns", GRID, classify, priority=30)

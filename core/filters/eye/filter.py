@@ -105,7 +105,7 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="eye",
-    title="Eyes in the face",
+    title="Has eyes",
     measurements=(
         Measurement("structure", "Eyes and nose", "", (-6, 16), low=0),
         Measurement("symmetry", "Eye map", "", (0, 3), low=1),

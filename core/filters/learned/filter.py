@@ -66,11 +66,11 @@ def explain(candidate: Candidate) -> list[Evidence]:
 
 FILTER = Filter(
     name="learned",
-    title="Learned from depth and colour",
+    title="Looks real",
     measurements=(Measurement("probability", "Probability of a real face", "", (0, 1), low=0.1),),
     measure=measure,
     explain=explain,
-    colour="#8C6BFF",
+    colour="#A78BFA",
     order=80,
     uses_segmentation=False,
     model=shipped_model("learned"),
