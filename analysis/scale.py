@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from facesieve.core.camera.scale_check import ScaleAdvice, check_scale
+from facesieve.core.camera.advice import Advice
+from facesieve.core.camera.scale_check import check_scale
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.pipeline.measurements import FACTS
 from facesieve.datasets.recordings.dataset import Recording
 
 
-def scale_advice(judgement: Judgement, recording: Recording) -> ScaleAdvice | None:
+def scale_advice(judgement: Judgement, recording: Recording) -> Advice | None:
     """None if the sizes are plausible, or if the SIZE filter has not measured enough of them."""
     frames = recording.frames
     first, end = judgement.candidates_in(frames[0]).start, judgement.candidates_in(frames[-1]).stop

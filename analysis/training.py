@@ -33,7 +33,7 @@ def training_data(folder: Path) -> TrainingData:
     if not (folder / "rgbd").is_dir():
         return data
     dataset = open_dataset(folder / "rgbd")
-    dataset.require_settled()
+    dataset.require_complete_setup()
     return replace(data, frames=labelled_data(DatasetLabels(dataset)).frames)
 
 
@@ -49,7 +49,7 @@ def labelled_data(labels: DatasetLabels) -> TrainingData:
             faces += _faces(colour_only, labelled, group)
             if labelled.checked:
                 backgrounds.append(Background(partial(_headless, colour_only, labelled), group))
-        if labelled.checked and source.depth and source.setup.settled:
+        if labelled.checked and source.depth and source.setup.is_complete:
             frames.append(LabelledFrame(source.load, labelled, recording.name, group))
     return TrainingData(faces, backgrounds, frames=frames)
 

@@ -4,13 +4,19 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 
 def _option(*names: str, text: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Recording", show_default=False, **more)
+
+
+def _quarter_turns(degrees: int | None) -> int | None:
+    if degrees is not None and degrees % 90:
+        raise typer.BadParameter("Give 0, 90, 180 or 270.")
+    return None if degrees is None else degrees // 90 % 4
 
 
 DatasetPath = Annotated[
@@ -44,6 +50,37 @@ DepthStream = Annotated[
 Tolerance = Annotated[
     float | None, _option(text="The most seconds between colour and its depth.", min=0)
 ]
+ColourFiles = Annotated[
+    str | None,
+    _option("--colour-files", text="The colour pictures, such as 'cam/*.jpg'.", metavar="PATTERN"),
+]
+DepthFiles = Annotated[
+    str | None,
+    _option("--depth-files", text="The depth files, such as 'z/*.png'.", metavar="PATTERN"),
+]
+PairingOption = Annotated[
+    Literal["name", "order", "time", "bag-time"] | None,
+    _option(text="How a colour picture finds its depth."),
+]
+TimeOffset = Annotated[
+    float | None, _option(text="Seconds to add to the depth's times.", metavar="SECONDS")
+]
+Turns = Annotated[
+    int | None,
+    _option(
+        "--turn",
+        text="Turn clockwise by 90, 180 or 270 degrees.",
+        metavar="DEGREES",
+        callback=_quarter_turns,
+    ),
+]
+Mirrored = Annotated[bool | None, _option("--mirror/--no-mirror", text="Swap left and right.")]
+Bgr = Annotated[
+    bool | None, _option("--bgr/--rgb", text="Whether red and blue are stored swapped.")
+]
+TestOnly = Annotated[
+    bool | None, _option("--test-only/--not-test-only", text="Never tune or train on it.")
+]
 Start = Annotated[int | None, _option(text="The first frame, counted from 0.", min=0)]
 Stop = Annotated[int | None, _option(text="The frame to stop before.", min=0)]
 Stride = Annotated[int, _option(text="Take every Nth frame.", min=1, metavar="N")]
@@ -54,7 +91,15 @@ _FLAGS: dict[str, tuple[Any, object]] = {
     "registered": (Registered, None),
     "colour_stream": (ColourStream, None),
     "depth_stream": (DepthStream, None),
+    "colour": (ColourFiles, None),
+    "depth": (DepthFiles, None),
+    "pairing": (PairingOption, None),
     "tolerance": (Tolerance, None),
+    "time_offset": (TimeOffset, None),
+    "turns": (Turns, None),
+    "mirrored": (Mirrored, None),
+    "bgr": (Bgr, None),
+    "test_only": (TestOnly, None),
     "start": (Start, None),
     "stop": (Stop, None),
     "stride": (Stride, 1),

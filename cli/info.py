@@ -1,7 +1,7 @@
 """facesieve info"""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from facesieve.datasets.recordings.dataset import OpenOptions
 
 _MOST_LISTED = 30
+Save = Annotated[
+    bool,
+    typer.Option("--save", help="Keep the given settings with each recording, for every command."),
+]
 
 
 @with_open_options
 def info(
     dataset: DatasetPath,
     as_json: AsJson = False,
+    save: Save = False,
     *,
     options: "OpenOptions",
 ) -> None:
@@ -25,10 +30,13 @@ def info(
     from facesieve.datasets.recordings.dataset import open_dataset
     from facesieve.datasets.recordings.summary import summarise
 
-    summary = summarise(open_dataset(dataset, options))
+    opened = open_dataset(dataset, options)
+    summary = summarise(opened)
     typer.echo(json.dumps(summary) if as_json else "\n".join(_lines(summary)))
-    for message in (*summary["unsettled"], *summary["problems"]):
+    for message in (*summary["missing"], *summary["problems"]):
         typer.echo(message, err=True)
+    for file in opened.save_choices() if save else ():
+        typer.echo(f"Saved {file}", err=True)
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
@@ -55,6 +63,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
             for k in ("camera", "depth_unit")
             if recording[k]
         ]
+        facts += ["test only"] * recording["test_only"]
         lines.append(f"  {recording['name']} ({'; '.join(facts)})")
         for role in ("colour", "depth"):
             if len(streams := recording[f"{role}_streams"]) > 1:

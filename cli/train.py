@@ -66,5 +66,5 @@ def _read(
         return training_data(path)
     labelled = shared.open_labelled(path, options, labels, store)
     found = labelled_data(labelled)
-    shared.warn([*labelled.dataset.problems, *labelled.dataset.unsettled, *labelled.problems])
+    shared.warn([*labelled.dataset.problems, *labelled.dataset.missing, *labelled.problems])
     return found

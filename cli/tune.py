@@ -52,7 +52,7 @@ def tune(
     tuning.checked_settings(settings, loss, locked)
     labelled = shared.open_labelled(dataset, options, labels, store)
     check_target(output, labelled, overwrite=overwrite)
-    labelled.dataset.require_settled()
+    labelled.dataset.require_complete_setup()
     checked = any(frame.checked for frame in labelled.all().values())
     labelled.require_readable()
     if not checked:

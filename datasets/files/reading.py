@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+
 from facesieve.core.errors import FacesieveError
 
 MOST_PIXELS = 100_000_000
 MOST_FRAME_BYTES = 2**30
 MOST_TEXT_BYTES = 2**26  # of a calibration, or of a list of frames
+MOST_SETTINGS_BYTES = 2**20  # of TOML and YAML, whose parsers are slow
 
 
 @contextmanager
@@ -30,7 +33,7 @@ def _cause(error: Exception) -> str:
         return f"{error} is missing"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    if type(error) is ValueError:
+    if type(error) in (ValueError, msgspec.ValidationError):
         return str(error)
     return f"it is damaged or of another format ({str(error).strip() or type(error).__name__})"
 

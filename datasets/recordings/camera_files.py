@@ -30,7 +30,7 @@ def use_one_of(listing: Listing, folder: Folder, names: list[str]) -> None:
     if len(names) == 1 or "calib_pose.yaml" in folder.files:
         use_camera_file(listing, folder.path / (names or ["calib_pose.yaml"])[0])
     elif names:
-        listing.unsettled["--camera"] = f"it has several camera files: {', '.join(names[:6])}"
+        listing.missing["camera"] = f"it has several camera files: {', '.join(names[:6])}"
 
 
 def use_camera_file(listing: Listing, file: Path) -> None:

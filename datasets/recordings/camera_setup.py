@@ -1,4 +1,4 @@
-"""Deciding a recording's depth unit, camera and registration, and naming what stays open."""
+"""Deciding a recording's depth unit, camera and registration, and naming what is missing."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +15,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import parse_camera
 from facesieve.datasets.recordings.choices import Choices, folder_of
 from facesieve.datasets.recordings.listing import Listing, Stream
+from facesieve.datasets.recordings.missing import Setting
 from facesieve.datasets.recordings.source import Item, Setup
 from facesieve.datasets.recordings.units import Unit, parse_unit, unit_name
 
@@ -29,24 +30,27 @@ class ResolvedSetup:
     unit_origin: str = ""
     camera_origin: str = ""
     usual_unit: Unit | None = None
-    unsettled: dict[str, str] = field(default_factory=dict)  # flag: cause
+    missing: dict[Setting, str] = field(default_factory=dict)  # with the cause
     camera_file: Path | None = None
 
 
 def resolve_setup(listing: Listing, choices: Choices) -> ResolvedSetup:
-    settled = ResolvedSetup(
-        Setup(orientation=choices.orientation), unsettled=dict(listing.unsettled)
+    resolved = ResolvedSetup(
+        Setup(
+            orientation=choices.orientation, bgr=listing.bgr if choices.bgr is None else choices.bgr
+        ),
+        missing=dict(listing.missing),
     )
     if listing.depth is None:
-        settled.unsettled.pop("--camera", None)
-        return settled
+        resolved.missing.pop("camera", None)
+        return resolved
     sample = _Sample(listing)
-    calibration = _calibration(listing, choices, settled)
-    unit = _unit(listing, choices, settled, sample)
+    calibration = _calibration(listing, choices, resolved)
+    unit = _unit(listing, choices, resolved, sample)
     if unit == "disparity" and not (calibration and calibration.disparity):
-        settled.unsettled["--camera"] = "raw disparity needs a calibration by Herrera's toolbox"
+        resolved.missing["camera"] = "raw disparity needs a calibration by Herrera's toolbox"
         unit = None
-    registered = _registered(listing, choices, settled, sample, calibration)
+    registered = _registered(listing, choices, resolved, sample, calibration)
     own_grid = listing.colour is None or listing.infrared
     moved = listing.registered or (choices.registered and not listing.infrared)
     if calibration and calibration.depth and own_grid and registered and not moved:
@@ -54,9 +58,15 @@ def resolve_setup(listing: Listing, choices: Choices) -> ResolvedSetup:
     # A container's own calibration is trusted, as checking it would mean a seek at every opening.
     suspect = registered is not None and (choices.camera or listing.path.is_dir())
     if calibration and suspect and (cause := _misfit(calibration, sample, bool(registered))):
-        settled.unsettled["--camera"], registered = f"{cause} ({settled.camera_origin})", None
-    settled.setup = Setup(calibration, unit, registered, choices.offset, choices.orientation)
-    return settled
+        resolved.missing["camera"], registered = f"{cause} ({resolved.camera_origin})", None
+    resolved.setup = replace(
+        resolved.setup,
+        calibration=calibration,
+        unit=unit,
+        registered=registered,
+        offset=choices.offset,
+    )
+    return resolved
 
 
 class _Sample:
@@ -105,22 +115,22 @@ def _misfit(calibration: Calibration, sample: _Sample, registered: bool) -> str 
     return None
 
 
-def _calibration(listing: Listing, choices: Choices, settled: ResolvedSetup) -> Calibration | None:
+def _calibration(listing: Listing, choices: Choices, resolved: ResolvedSetup) -> Calibration | None:
     own = listing.calibration
     if choices.camera is None:
         if own is None:
-            settled.unsettled.setdefault("--camera", "it does not say which camera took it")
+            resolved.missing.setdefault("camera", "it does not say which camera took it")
         else:
-            settled.camera_origin = listing.camera_origin
+            resolved.camera_origin = listing.camera_origin
         return own
     try:
-        given, settled.camera_file = parse_camera(choices.camera, folder_of(listing.path))
+        given, resolved.camera_file = parse_camera(choices.camera, folder_of(listing.path))
     except FacesieveError as error:
-        settled.unsettled["--camera"] = str(error)
+        resolved.missing["camera"] = str(error)
         return None
-    settled.unsettled.pop("--camera", None)
-    name = settled.camera_file.name if settled.camera_file else choices.camera
-    settled.camera_origin = f"given: {name}"
+    resolved.missing.pop("camera", None)
+    name = resolved.camera_file.name if resolved.camera_file else choices.camera
+    resolved.camera_origin = f"given: {name}"
     if own and own.depth and given.nominal and not own.can_register:
         # A sensor's name fills the gaps in what the recording knows.
         return replace(given, colour=own.colour or given.colour, depth=own.depth)
@@ -133,7 +143,7 @@ def _calibration(listing: Listing, choices: Choices, settled: ResolvedSetup) -> 
 
 
 def _unit(
-    listing: Listing, choices: Choices, settled: ResolvedSetup, sample: _Sample
+    listing: Listing, choices: Choices, resolved: ResolvedSetup, sample: _Sample
 ) -> Unit | None:
     unit, origin = listing.unit, listing.unit_origin
     if choices.depth_unit is not None:
@@ -141,9 +151,9 @@ def _unit(
     elif unit is None:
         unit, origin = _unit_from_values(listing, sample.depth)
     if unit is None:
-        settled.unsettled["--depth-unit"], settled.usual_unit = origin, listing.usual_unit
+        resolved.missing["depth_unit"], resolved.usual_unit = origin, listing.usual_unit
     else:
-        settled.unit_origin = f"{unit_name(unit)} ({origin})"
+        resolved.unit_origin = f"{unit_name(unit)} ({origin})"
     return unit
 
 
@@ -152,7 +162,7 @@ def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit
     if values is not None and values.dtype == np.uint8:
         return None, (
             "its depth is only an 8-bit picture, which usually holds no distances. Say how far one "
-            "grey level is, or go on without depth. For that, give --depth-stream none"
+            "grey level is, or choose none as the depth stream"
         )
     if values is None or values.dtype.kind != "f":
         if listing.follows_convention:
@@ -175,7 +185,7 @@ def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit
 def _registered(
     listing: Listing,
     choices: Choices,
-    settled: ResolvedSetup,
+    resolved: ResolvedSetup,
     sample: _Sample,
     calibration: Calibration | None,
 ) -> bool | None:
@@ -190,17 +200,15 @@ def _registered(
         elif listing.follows_convention and not sample.sizes_differ:
             registered = True
     if registered is None:
-        both = (
-            "" if can_register else " and, as --camera, a sensor or a calibration of both cameras"
-        )
-        settled.unsettled["--registered"] = (
-            f"it does not say that its depth is registered. If it is not, give --unregistered{both}"
-        )
+        cause = "it does not say whether its depth is registered to its colour"
+        if not can_register:
+            cause += ". If it is not, the camera must be a sensor or a calibration of both lenses"
+        resolved.missing["registered"] = cause
     elif not registered and not can_register:
-        settled.unsettled.setdefault(
-            "--camera",
+        resolved.missing.setdefault(
+            "camera",
             "its depth is not registered to its colour, and it has no calibration between the two "
-            "cameras. If they do share their pixels, give --registered",
+            "cameras. If they do share their pixels, say that it is registered",
         )
         return None
     return registered

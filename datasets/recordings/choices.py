@@ -3,83 +3,88 @@
 import os
 import tomllib
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
 
+import msgspec
 import xxhash
 
 from facesieve.core.camera.orientation import Orientation
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
-from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
+from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_text, reading
 from facesieve.datasets.recordings.units import parse_unit
 
 FORMAT_VERSION = 1
 FILE_NAME = "facesieve.toml"
 NONE = "none"  # as the choice of a stream
 
+Pairing = Literal["name", "order", "time", "bag-time"]
+_Pixels = Annotated[int, msgspec.Meta(ge=-(10**6), le=10**6)]
 
-@dataclass(frozen=True)
-class Choices:
+
+class Choices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """None leaves a matter to the recording.
 
     `colour` and `depth` are patterns of file names, relative to the recording. `offset` moves the
-    depth right and down, in pixels of the stored colour picture. `tolerance` is in seconds.
+    depth right and down, in pixels of the stored colour picture. `tolerance` is in seconds, and so
+    is `time_offset`, which is added to the depth's times. Nothing is fitted to a recording that is
+    `test_only`.
     """
 
     colour: str | None = None
     depth: str | None = None
     colour_stream: str | None = None
     depth_stream: str | None = None
-    tolerance: float | None = None
+    pairing: Pairing | None = None
+    tolerance: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    time_offset: Annotated[float, msgspec.Meta(ge=-1e10, le=1e10)] = 0.0
     depth_unit: str | float | None = None
     camera: str | None = None
     registered: bool | None = None
-    offset: tuple[int, int] = (0, 0)
+    offset: tuple[_Pixels, _Pixels] = (0, 0)
     turns: int = 0
     mirrored: bool = False
+    bgr: bool | None = None
+    test_only: bool = False
+
+    def __post_init__(self) -> None:
+        if self.depth_unit is not None:
+            try:
+                parse_unit(self.depth_unit)
+            except FacesieveError as error:
+                raise ValueError(str(error)) from error
 
     @property
     def orientation(self) -> Orientation:
         return Orientation(self.turns % 4, self.mirrored)
 
+    def updated(self, **changes: object) -> "Choices":
+        """A copy with other values, which are checked as those of a file are."""
+        try:
+            return msgspec.convert(msgspec.structs.asdict(self) | changes, Choices)
+        except msgspec.ValidationError as error:
+            raise FacesieveError(str(error)) from error
 
-_TYPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("folder", "colour", "depth", "colour_stream", "depth_stream"), (str,)),
-    **dict.fromkeys(("registered", "mirrored"), (bool,)),
-    **dict.fromkeys(("format_version", "turns"), (int,)),
-    "camera": (str,),
-    "tolerance": (float, int),
-    "depth_unit": (str, float, int),
-    "offset": (list,),
-}
+
+class _ChoicesFile(Choices, frozen=True):
+    format_version: int = FORMAT_VERSION
+    folder: str | None = None
 
 
 def read_choices(file: Path) -> tuple[Path, Choices]:
     """The recording that a TOML file describes, and what it says."""
     with reading(file):
-        table = tomllib.loads(read_text(file, MOST_TEXT_BYTES))
+        table = tomllib.loads(read_text(file, MOST_SETTINGS_BYTES))
         version = table.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise ValueError("a newer Facesieve wrote it")
-        for key, value in table.items():
-            if key not in _TYPES:
-                raise ValueError(f"'{key}' is not one of {', '.join(sorted(_TYPES))}")
-            if type(value) not in _TYPES[key]:
-                raise ValueError(f"'{key}' must be of type {_TYPES[key][0].__name__}")
-        table["offset"] = tuple(table.get("offset", (0, 0)))
-        if [type(part) for part in table["offset"]] != [int, int]:
-            raise ValueError("'offset' must be two whole numbers")
-    try:
-        parse_unit(table.get("depth_unit", "m"))
-    except FacesieveError as error:
-        raise FacesieveError(f"Cannot read {file}: {error}") from error
-    table.pop("format_version", None)
-    container = file.name.removesuffix(f".{FILE_NAME}") if file.name != FILE_NAME else ""
+        stated = msgspec.convert(table, _ChoicesFile)
+    container = file.name.removesuffix(f".{FILE_NAME}")
     own = container if container != file.name else ""
-    return file.parent / table.pop("folder", own), Choices(**table)
+    choices = Choices(*(getattr(stated, name) for name in Choices.__struct_fields__))
+    return file.parent / (own if stated.folder is None else stated.folder), choices
 
 
 def folder_of(recording: Path) -> Path:
@@ -128,8 +133,9 @@ def save_choices(recording: Path, choices: Choices, *, beside: bool = True) -> P
 def _write(file: Path, choices: Choices) -> None:
     import tomli_w
 
-    defaults = asdict(Choices())
-    table: dict[str, Any] = {"format_version": FORMAT_VERSION}
-    table |= {key: value for key, value in asdict(choices).items() if value != defaults[key]}
+    stated = msgspec.to_builtins(choices)
+    if choices.offset == (0, 0):
+        stated.pop("offset", None)
+    table = {"format_version": FORMAT_VERSION} | stated
     with replacing(file) as temporary:
         temporary.write_text(tomli_w.dumps(table), encoding="utf-8")

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import KW_ONLY, dataclass
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,24 +15,26 @@ from facesieve.datasets.calibrations import parse_camera
 from facesieve.datasets.recordings.choices import (
     NONE,
     Choices,
+    Pairing,
     folder_of,
     moved_camera,
     read_choices,
+    save_choices,
     saved_choices,
 )
 from facesieve.datasets.recordings.find import Finder
 from facesieve.datasets.recordings.listing import Listing
+from facesieve.datasets.recordings.missing import flag_message
 from facesieve.datasets.recordings.recording import Recording
 from facesieve.datasets.recordings.source import FrameSource
-from facesieve.datasets.recordings.units import parse_unit
 
 __all__ = ["Dataset", "FrameSource", "OpenOptions", "Recording", "Unrecognised", "open_dataset"]
 
 
 @dataclass(frozen=True)
 class OpenOptions:
-    """`depth_unit`, `camera` and `registered` each go to the recordings that lack them. If none
-    does, they override what every recording says.
+    """Each setting that is not None holds for every recording, in place of what the recording or
+    its saved choices say. `Choices` describes them.
 
     `start`, `stop` and `stride` slice the dataset's frames. `choices` stands in for the saved
     choices of every recording, to try them out.
@@ -47,6 +50,21 @@ class OpenOptions:
     stop: int | None = None
     stride: int = 1
     choices: Choices | None = None
+    _: KW_ONLY
+    colour: str | None = None
+    depth: str | None = None
+    pairing: Pairing | None = None
+    time_offset: float | None = None
+    turns: int | None = None
+    mirrored: bool | None = None
+    bgr: bool | None = None
+    test_only: bool | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields of `Choices` that are given."""
+        values = {name: getattr(self, name, None) for name in Choices.__struct_fields__}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 class Unrecognised(FacesieveError):
@@ -68,12 +86,13 @@ class Dataset:
         root: Path,
         parts: Sequence[tuple[Recording, np.ndarray]],
         unreadable: Sequence[str],
+        remarks: Sequence[str],
     ) -> None:
         self.path, self.options, self.root, self.unreadable = path, options, root, unreadable
         self.target = target  # `path`, or what the import file at `path` describes
         self.recordings: Sequence[Recording] = [recording for recording, _ in parts]
         ids: list[str] = []
-        problems = list(unreadable)
+        problems = [*unreadable, *remarks]
         for recording, positions in parts:
             recording.frames = range(len(ids), len(ids) + len(positions))
             prefix, own = recording.prefix, recording.own_ids
@@ -108,62 +127,70 @@ class Dataset:
         return self.source(index).load()
 
     @property
-    def unsettled(self) -> Sequence[str]:
-        """What must be supplied before the depth can be used. Until then frames have none."""
+    def missing(self) -> Sequence[str]:
+        """The flags that are needed before the depth can be used. Until then frames have none."""
         return [
-            f"{recording.name} needs {flag}: {cause.rstrip('.')}."
+            flag_message(recording.name, setting, cause)
             for recording in self.recordings
-            for flag, cause in recording.unsettled.items()
+            for setting, cause in recording.missing.items()
         ]
 
-    def require_settled(self) -> None:
-        if unsettled := self.unsettled:
-            more = [f"... and {len(unsettled) - 9} more."] if len(unsettled) > 9 else []
-            raise FacesieveError("\n".join([*unsettled[:9], *more]))
+    def require_complete_setup(self) -> None:
+        if missing := self.missing:
+            more = [f"... and {len(missing) - 9} more."] if len(missing) > 9 else []
+            raise FacesieveError("\n".join([*missing[:9], *more]))
+
+    require_settled = require_complete_setup
+
+    def save_choices(self) -> list[Path]:
+        """Keep the settings of `options` with each recording. Returns the files written."""
+        files = []
+        for recording in self.recordings:
+            camera = moved_camera(recording.choices.camera, *[recording.path] * 2, self.root)
+            files.append(save_choices(recording.path, recording.choices.updated(camera=camera)))
+        return files
 
 
 def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Dataset:
     """Open a recording, a folder of recordings, one picture, a container or an import file."""
     opened = target = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (keeps links)
-    flags = _checked_flags(options)
+    settings = _checked_settings(options)
     described: dict[Path, Choices] = {}
     if opened.suffix.lower() == ".toml" and opened.is_file():
         named, choices = read_choices(opened)
         target = Path(os.path.normpath(named))
         camera = moved_camera(choices.camera, opened.parent, target, target)
-        described[target] = replace(choices, camera=camera)
+        described[target] = choices.updated(camera=camera)
     if not target.exists():
         raise FacesieveError(f"Cannot open {target}: there is no such file or folder.")
 
+    @cache
     def choices_for(recording: Path) -> Choices:
         saved = options.choices or described.get(target) or saved_choices(recording)
-        names = ("colour_stream", "depth_stream", "tolerance")
-        given = {name: getattr(options, name) for name in names}
-        return replace(saved, **{name: value for name, value in given.items() if value is not None})
+        return saved.updated(**settings) if settings else saved
 
     finder = Finder(choices_for)
     root, listings, single = _find(target, finder)
-    pairs = [(listing, choices_for(listing.path)) for listing in listings]
-    recordings = _with_flags([pair for pair in pairs if _keep_streams(*pair)], flags, root)
-    if not recordings:
+    listings = [one for one in listings if _keep_streams(one, choices_for(one.path))]
+    if not listings:
         raise Unrecognised(
             "\n".join(finder.unreadable)
             or f"Cannot open {target}: it holds no pictures, and no recording of a known format."
         )
+    remarks = [*_absent_streams(listings, settings), *_overridden(listings, settings)]
+    recordings = [Recording(listing, choices_for(listing.path), root) for listing in listings]
     parts = _select(recordings, target if single else None, options)
-    return Dataset(opened, options, target, root, parts, finder.unreadable)
+    return Dataset(opened, options, target, root, parts, finder.unreadable, remarks)
 
 
-def _checked_flags(options: OpenOptions) -> dict[str, object]:
+def _checked_settings(options: OpenOptions) -> dict[str, Any]:
     if options.stride < 1:
         raise FacesieveError(f"The stride must be at least 1, not {options.stride}.")
-    if options.depth_unit is not None:
-        parse_unit(options.depth_unit)
-    camera = options.camera
-    if camera is not None:
-        camera = str(parse_camera(camera, Path.cwd())[1] or camera)
-    flags = {"camera": camera, "registered": options.registered, "depth_unit": options.depth_unit}
-    return {name: value for name, value in flags.items() if value is not None}
+    settings = options.settings
+    Choices().updated(**settings)
+    if options.camera is not None:
+        settings["camera"] = str(parse_camera(options.camera, Path.cwd())[1] or options.camera)
+    return settings
 
 
 def _find(path: Path, finder: Finder) -> tuple[Path, list[Listing], bool]:
@@ -185,19 +212,34 @@ def _keep_streams(listing: Listing, choices: Choices) -> bool:
     return bool(listing.colour or listing.depth)
 
 
-def _with_flags(
-    found: list[tuple[Listing, Choices]], flags: dict[str, object], root: Path
-) -> list[Recording]:
-    recordings = [Recording(listing, choices, root) for listing, choices in found]
-    lacking = {
-        name: [index for index, recording in enumerate(recordings) if recording.lacks(name)]
-        for name in flags
-    }
-    for index, (listing, choices) in enumerate(found):
-        given = {n: value for n, value in flags.items() if index in (lacking[n] or [index])}
-        if given and listing.depth:
-            recordings[index] = Recording(listing, replace(choices, **given), root)  # type: ignore[arg-type]
-    return recordings
+def _absent_streams(listings: list[Listing], settings: dict[str, Any]) -> list[str]:
+    """Remarks on the recordings that lack a named stream. It is an error if all do."""
+    remarks = []
+    for role in ("colour", "depth"):
+        if (name := settings.get(f"{role}_stream", NONE)) != NONE:
+            absent = [
+                f"{listing.path} has no {role} stream '{name}', nor any other to choose."
+                for listing in listings
+                if name not in getattr(listing, f"{role}_streams")
+            ]
+            if len(absent) == len(listings):
+                raise FacesieveError(absent[0])
+            remarks += absent
+    return remarks
+
+
+def _overridden(listings: list[Listing], settings: dict[str, Any]) -> list[str]:
+    """A setting that was probably meant only for the recordings that lack it."""
+    remarks, with_depth = [], [listing for listing in listings if listing.depth]
+    for setting, own in (("camera", "calibration"), ("depth_unit", "unit")):
+        stating = [listing for listing in with_depth if getattr(listing, own) is not None]
+        if setting in settings and 0 < len(stating) < len(with_depth):
+            more = f" and {len(stating) - 1} more" if len(stating) > 1 else ""
+            remarks.append(
+                f"The given {setting.replace('_', ' ')} also replaces that of {stating[0].path}"
+                f"{more}. To keep theirs, save it with the other recordings instead."
+            )
+    return remarks
 
 
 def _select(

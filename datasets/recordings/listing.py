@@ -11,6 +11,7 @@ import numpy as np
 from facesieve.core.camera.calibration import Calibration
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.recordings.choices import NONE
+from facesieve.datasets.recordings.missing import Setting
 from facesieve.datasets.recordings.source import Item
 from facesieve.datasets.recordings.units import Unit
 
@@ -35,6 +36,7 @@ class Listing:
     partners: Sequence[int] | None = None
     tolerance: float | None = None
     infrared: bool = False  # `colour` is the depth camera's own picture
+    bgr: bool = False
 
     unit: Unit | None = None
     unit_origin: str = ""
@@ -49,9 +51,10 @@ class Listing:
 
     colour_streams: Sequence[str] = ()
     depth_streams: Sequence[str] = ()
-    unsettled: dict[str, str] = field(default_factory=dict)  # flag: cause
+    missing: dict[Setting, str] = field(default_factory=dict)  # with the cause
     problems: list[str] = field(default_factory=list)
     other_files: list[Path] = field(default_factory=list)
+    passed_over: dict[str, str] = field(default_factory=dict)  # a container's parts, and why
     part: str = ""  # its name within a container that holds several recordings
 
     @contextmanager
@@ -61,7 +64,7 @@ class Listing:
         try:
             yield
         except FacesieveError as error:
-            self.unsettled["--camera"] = str(error)
+            self.missing["camera"] = str(error)
 
     def pick(self, role: str, chosen: str | None, likely: Sequence[str]) -> str | None:
         """The chosen stream, or the only likely one. Among several, the user has to say."""
@@ -75,7 +78,7 @@ class Listing:
                 )
             return chosen
         if len(likely) > 1:
-            self.unsettled[f"--{role}-stream"] = (
+            self.missing["colour_stream" if role == "colour" else "depth_stream"] = (
                 f"it has several {role} streams. Choose {', '.join(likely)} or {NONE}"
             )
             # Until then the first depth is shown alone, so no pair is made up.
@@ -92,12 +95,3 @@ def file_stream(
     """`names` are relative to `folder`, with forward slashes."""
     base = f"{folder}/"
     return Stream(names, lambda index: Item(reader, base + names[index]), times) if names else None
-
-
-def nearest_in_time(times: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each of `times`, the index of the nearest of `others`."""
-    order = np.argsort(others, kind="stable")
-    ordered = others[order]
-    after = np.searchsorted(ordered, times).clip(max=len(others) - 1)
-    before = (after - 1).clip(min=0)
-    return order[np.where(times - ordered[before] <= ordered[after] - times, before, after)]

@@ -1,38 +1,101 @@
-"""Pairing the files of two streams."""
+"""Giving each colour picture its depth: by name, by order or by time."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from facesieve.datasets.files.pictures import ARRAY_SUFFIXES
-from facesieve.datasets.recordings.listing import Listing
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.listing import Listing, Stream
+from facesieve.datasets.recordings.name_times import stream_times
 from facesieve.datasets.recordings.names import pair_by_name, stems
 
-_CLOCK = re.compile(r"(?<![0-9.])(1[0-9]{9})\.?([0-9]{3,})(?![0-9])")
+_TOLERANCES = (0.12, 0.5)
+
+
+class Pairs(NamedTuple):
+    """For each colour picture: its depth's index or -1, its seconds, and those to its depth.
+
+    `tolerance` is None unless they pair by time. `obstacle` says why nothing could be paired.
+    """
+
+    partners: np.ndarray
+    times: np.ndarray | None = None
+    gaps: np.ndarray | None = None
+    tolerance: float | None = None
+    obstacle: str = ""
 
 
 def pair_files(listing: Listing, colour_keys: Sequence[str], depth_keys: Sequence[str]) -> bool:
-    """By name or, where names are Unix times that differ, by time. Says whether most do pair."""
+    """By name or, where names are times that differ, by time. Says whether most do pair."""
     assert listing.colour and listing.depth
     listing.partners = partners = pair_by_name(colour_keys, depth_keys)
     paired = np.count_nonzero(np.asarray(partners) >= 0)
     if 2 * paired >= min(len(colour_keys), len(depth_keys)):
         return True
-    colour_times, depth_times = _times(colour_keys), _times(depth_keys)
-    if colour_times is None or depth_times is None:
+    times = stream_times(colour_keys, depth_keys, whole_numbers=False)
+    if times is None:
         return False
-    listing.colour = listing.colour._replace(times=colour_times)
-    listing.depth = listing.depth._replace(times=depth_times)
+    listing.colour = listing.colour._replace(times=times[0])
+    listing.depth = listing.depth._replace(times=times[1])
     listing.partners = None
     return True
 
 
-def _times(keys: Sequence[str]) -> np.ndarray | None:
-    found = _CLOCK.findall("\0".join(keys))
+def pair_streams(listing: Listing, choices: Choices) -> Pairs:
+    """In the way that the user chose, or else in that of the recording's format."""
+    colour, depth = listing.colour, listing.depth
+    assert colour and depth
+    pairing, count = choices.pairing or ("time" if choices.time_offset else None), len(colour.ids)
+    nothing = np.full(count, -1)
+    if pairing == "order":
+        order = np.arange(count)
+        return Pairs(np.where(order < len(depth.ids), order, -1), colour.times)
+    if pairing == "name":
+        return Pairs(
+            np.asarray(pair_by_name(_file_stems(colour), _file_stems(depth))), colour.times
+        )
+    if pairing is None and listing.partners is not None:
+        partners = np.asarray(listing.partners)
+        if (partners >= 0).any():
+            return Pairs(partners, colour.times)
+        return Pairs(nothing, colour.times, obstacle=_unpaired(colour, depth))
+    times = colour.times, depth.times
+    if times[0] is None or times[1] is None:
+        named = stream_times(_file_stems(colour), _file_stems(depth), whole_numbers=True)
+        if named is None:
+            cause = "not every name of a colour and a depth file has a time in it"
+            return Pairs(nothing, colour.times, obstacle=cause)
+        times = named
+    assert times[0] is not None and times[1] is not None
+    tolerance = listing.tolerance if choices.tolerance is None else choices.tolerance
+    return _by_time(times[0], times[1] + choices.time_offset, tolerance)
+
+
+def _file_stems(stream: Stream) -> list[str]:
+    return stems([name.rpartition("/")[2] for name in stream.ids])
+
+
+def _unpaired(colour: Stream, depth: Stream) -> str:
     return (
-        np.array([float(".".join(parts)) for parts in found]) if len(found) == len(keys) else None
+        f"none of its {len(colour.ids)} colour pictures, such as {colour.ids[0]}, is named like "
+        f"one of its {len(depth.ids)} depth pictures, such as {depth.ids[0]}. Pair them by order "
+        "or by time, or choose none as the depth stream"
     )
+
+
+def _by_time(colour: np.ndarray, depth: np.ndarray, tolerance: float | None) -> Pairs:
+    order = np.argsort(depth, kind="stable")
+    ordered = depth[order]
+    if tolerance is None:  # sparse depth gets more
+        interval = np.median(np.diff(ordered)) if len(depth) > 1 else np.inf
+        tolerance = float(np.clip(interval / 2, *_TOLERANCES))
+    after = np.searchsorted(ordered, colour).clip(max=len(depth) - 1)
+    before = (after - 1).clip(min=0)
+    nearest = order[np.where(colour - ordered[before] <= ordered[after] - colour, before, after)]
+    gaps = depth[nearest] - colour
+    return Pairs(np.where(abs(gaps) <= tolerance, nearest, -1), colour, gaps, tolerance)
 
 
 def without_previews(depth_names: list[str]) -> list[str]:

@@ -1,8 +1,7 @@
-"""One recording of a dataset: its frames, paired and with their camera settled."""
+"""One recording of a dataset: its frames, paired and with their camera."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +9,20 @@ import numpy as np
 from facesieve.core.camera.orientation import Orientation
 from facesieve.datasets.recordings.camera_setup import resolve_setup
 from facesieve.datasets.recordings.choices import Choices, choices_files
-from facesieve.datasets.recordings.listing import Listing, nearest_in_time
+from facesieve.datasets.recordings.listing import Listing
+from facesieve.datasets.recordings.missing import Setting
+from facesieve.datasets.recordings.name_times import clock_times
+from facesieve.datasets.recordings.pairing import Pairs, pair_streams
 from facesieve.datasets.recordings.source import FrameSource
 
 _MOST_NAMED = 20
-_TOLERANCES = (0.12, 0.5)
 
 
 class Recording:
     """`path` is its folder or container. A frame's id is `prefix` and its id within the recording.
 
     `frames` are its indices in the dataset. `camera_origin` and `unit_origin` say where those
-    came from, and `unsettled` maps a flag to the reason why it is needed.
+    came from, and `missing` maps each setting that is still needed to the cause.
     """
 
     def __init__(self, listing: Listing, choices: Choices, root: Path) -> None:
@@ -36,17 +37,30 @@ class Recording:
             self.prefix = "" if listing.part else f"{relative}#"
         self.frames = range(0)
 
-        self._settled = settled = resolve_setup(listing, choices)
-        self.setup, self.usual_unit = settled.setup, settled.usual_unit
-        self.camera_origin, self.unit_origin = settled.camera_origin, settled.unit_origin
-        self.unsettled: Mapping[str, str] = settled.unsettled
+        resolved = resolve_setup(listing, choices)
+        self.setup, self.usual_unit = resolved.setup, resolved.usual_unit
+        self.camera_origin, self.unit_origin = resolved.camera_origin, resolved.unit_origin
+        self._camera_file = resolved.camera_file
+        self.missing: Mapping[Setting, str] = resolved.missing
+        self.passed_over: Mapping[str, str] = listing.passed_over
 
         leading = listing.colour or listing.depth
         assert leading
         self.own_ids: Sequence[str] = leading.ids
-        unknown = np.full(len(leading.ids), np.nan)
-        self.times = unknown if leading.times is None else leading.times
-        self._partners, self.gaps = self._pair(unknown)
+        count = len(leading.ids)
+        if listing.colour and listing.depth:
+            self._pairs = pairs = pair_streams(listing, choices)
+        else:
+            alone = np.full(count, -1) if listing.colour else np.arange(count)
+            self._pairs = pairs = Pairs(alone, leading.times)
+        if pairs.obstacle:
+            resolved.missing["pairing"] = pairs.obstacle
+        self.times = _times_in(leading.ids) if pairs.times is None else pairs.times
+        self.gaps = np.full(count, np.nan) if pairs.gaps is None else pairs.gaps
+
+    @property
+    def test_only(self) -> bool:
+        return self.choices.test_only
 
     @property
     def orientation(self) -> Orientation:
@@ -62,38 +76,16 @@ class Recording:
 
     @property
     def pairs_by_time(self) -> bool:
-        return self.has_colour and self.has_depth and self._listing.partners is None
+        return self._pairs.tolerance is not None
 
-    def lacks(self, choice: str) -> bool:
-        """Whether that field of `Choices` would help to resolve_setup it."""
+    def lacks(self, setting: str) -> bool:
+        """Whether that field of `Choices` would help to complete its setup."""
         undecided = self.has_depth and self.setup.registered is None
-        flag = f"--{choice.replace('_', '-')}"
-        return flag in self.unsettled or (undecided and choice in ("camera", "registered"))
-
-    def _pair(self, unknown: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        colour, depth = self._listing.colour, self._listing.depth
-        if colour is None or depth is None:
-            return np.full(len(unknown), -1) if colour else np.arange(len(unknown)), unknown
-        if self._listing.partners is not None:
-            return np.asarray(self._listing.partners), unknown
-        assert colour.times is not None and depth.times is not None
-        partners = nearest_in_time(colour.times, depth.times)
-        gaps = depth.times[partners] - colour.times
-        return np.where(abs(gaps) <= self.tolerance, partners, -1), gaps
-
-    @cached_property
-    def tolerance(self) -> float:
-        """The most seconds between a colour picture and its depth. Sparse depth gets more."""
-        for stated in (self.choices.tolerance, self._listing.tolerance):
-            if stated is not None:
-                return stated
-        times = self._listing.depth.times if self._listing.depth else None
-        interval = np.inf if times is None or len(times) < 2 else np.median(np.diff(times))
-        return float(np.clip(interval / 2, *_TOLERANCES))
+        return setting in self.missing or (undecided and setting in ("camera", "registered"))
 
     def source(self, position: int) -> FrameSource:
         """`position` counts this recording's frames, before any range or stride."""
-        listing, partner, setup = self._listing, int(self._partners[position]), self.setup
+        listing, partner, setup = self._listing, int(self._pairs.partners[position]), self.setup
         colour = listing.colour.item(position) if listing.colour else None
         depth = listing.depth.item(partner) if listing.depth and partner >= 0 else None
         if depth and listing.per_frame:
@@ -107,31 +99,51 @@ class Recording:
     def problems(self, positions: np.ndarray) -> list[str]:
         """Of the recording as a whole, and of the frames at `positions`."""
         found, depth = list(self._listing.problems), self._listing.depth
-        if depth is None or not self.has_colour:
+        partners, tolerance = self._pairs.partners, self._pairs.tolerance
+        if depth is None or not self.has_colour or self._pairs.obstacle:
             return found
-        lonely = positions[self._partners[positions] < 0]
+        if tolerance is not None and len(partners) > 1 and (partners < 0).all():
+            return [*found, self._clock_problem(tolerance)]
+        lonely = positions[partners[positions] < 0]
         for position in lonely[:_MOST_NAMED]:
-            gap = abs(self.gaps[position])
-            cause = (
-                "no depth file has its name"
-                if np.isnan(gap)
-                else f"the nearest is {gap:.3f} s away, over the tolerance of {self.tolerance:g} s"
-            )
+            if tolerance is not None:
+                gap = abs(self.gaps[position])
+                cause = f"the nearest is {gap:.3f} s away, over the tolerance of {tolerance:g} s"
+            elif self.choices.pairing == "order":
+                cause = f"there are only {len(depth.ids)} depth pictures"
+            else:
+                cause = "no depth file has its name"
             found.append(f"{self.prefix}{self.own_ids[position]} has no depth: {cause}.")
         if len(lonely) > _MOST_NAMED:
             found.append(f"{len(lonely) - _MOST_NAMED} more frames of {self.name} have no depth.")
-        if self._listing.partners is not None:
+        if tolerance is None:
             used = np.zeros(len(depth.ids) + 1, bool)
-            used[self._partners] = True
+            used[partners] = True
             if len(unused := np.flatnonzero(~used[:-1])):
                 more = f", like {len(unused) - 1} more" if len(unused) > 1 else ""
                 name = self.prefix + depth.ids[unused[0]]
                 found.append(f"{name} has no colour picture and is left out{more}.")
         return found
 
+    def _clock_problem(self, tolerance: float) -> str:
+        offset = self.choices.time_offset - self.gaps[self.times.argmin()]
+        return (
+            f"No frame of {self.name} has depth within the tolerance of {tolerance:g} s, so the "
+            f"two clocks may differ. A time offset of {offset:.3f} s brings the first picture to "
+            "its nearest depth; or pair them by order."
+        )
+
     def files(self) -> Iterator[str | Path]:
         yield from (self.path, *choices_files(self.path), *self._listing.other_files)
-        if self._settled.camera_file:
-            yield self._settled.camera_file
+        if self._camera_file:
+            yield self._camera_file
         for stream in filter(None, (self._listing.colour, self._listing.depth)):
             yield from {stream.item(index).path for index in range(len(stream.ids))}
+
+
+def _times_in(names: Sequence[str]) -> np.ndarray:
+    """NaN unless the names hold a clock that advances from each to the next."""
+    times = clock_times(names)
+    return (
+        times if times is not None and (np.diff(times) > 0).all() else np.full(len(names), np.nan)
+    )

@@ -16,7 +16,7 @@ from facesieve.core.camera.registration import register, shifted
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
 from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
-from facesieve.datasets.files.reading import reading
+from facesieve.datasets.files.reading import read_bytes, reading
 from facesieve.datasets.recordings.units import Unit, to_metres
 
 
@@ -27,6 +27,7 @@ class Item(NamedTuple):
     path: str
     where: tuple[Any, ...] = ()
     files: tuple[str, ...] = ()  # those that hold it, if `path` is a folder
+    undecoded: Callable[..., bytes | memoryview] | None = None  # called as `reader` is
 
     def stamp(self) -> object:
         return self.reader.__name__, self.where, [*map(file_stamp, self.files or [self.path])]
@@ -34,6 +35,13 @@ class Item(NamedTuple):
     def read(self) -> np.ndarray:
         with reading(self.path):
             return self.reader(self.path, *self.where)
+
+    def stored_bytes(self) -> bytes | memoryview:
+        """The picture's file, or its own message or packet in a container."""
+        with reading(self.path):
+            if self.undecoded:
+                return self.undecoded(self.path, *self.where)
+            return self.read().tobytes() if self.where else read_bytes(self.path)
 
     def size(self) -> Size:
         if self.reader is read_colour and not self.path.lower().endswith(ARRAY_SUFFIXES):
@@ -44,16 +52,17 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    """What turns stored pictures into a frame. Depth is withheld until all of it is settled."""
+    """What turns stored pictures into a frame. Depth is withheld until all of it is known."""
 
     calibration: Calibration | None = None
     unit: Unit | None = None
     registered: bool | None = None
     offset: tuple[int, int] = (0, 0)
     orientation: Orientation = Orientation()  # noqa: RUF009 (frozen)
+    bgr: bool = False  # the stored colour has red and blue swapped
 
     @property
-    def settled(self) -> bool:
+    def is_complete(self) -> bool:
         return None not in (self.calibration, self.unit, self.registered)
 
     @cached_property
@@ -78,8 +87,10 @@ class FrameSource:
     def load(self) -> Frame:
         """Raises FacesieveError, naming the file and the cause."""
         colour = self.colour.read() if self.colour else None
+        if colour is not None and self.setup.bgr:
+            colour = cv2.cvtColor(colour, cv2.COLOR_BGR2RGB)
         depth = camera = None
-        if self.depth and self.setup.settled:
+        if self.depth and self.setup.is_complete:
             with reading(self.depth.path):
                 depth, camera = self._on_grid(self.stored_metres(), colour)
         elif colour is None:

@@ -32,7 +32,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "first": first,
         "median_gap_s": round(float(np.median(gaps)), 6) if len(gaps) else None,
         "recordings": [_describe(recording) for recording in dataset.recordings],
-        "unsettled": list(dataset.unsettled),
+        "missing": list(dataset.missing),
         "problems": problems,
     }
 
@@ -52,6 +52,7 @@ def _describe(recording: Recording) -> dict[str, Any]:
         "name": recording.name,
         "layout": recording.layout,
         "frames": len(recording.frames),
+        "test_only": recording.test_only,
         "camera": recording.camera_origin or None,
         "depth_unit": recording.unit_origin or None,
         "colour_streams": list(recording.colour_streams),

@@ -56,7 +56,7 @@ class AlignmentDialog(ChoicesDialog):
         self.turn_left.clicked.connect(lambda: self._turn(-1))
         self.turn_right.clicked.connect(lambda: self._turn(1))
         self.mirrored.toggled.connect(lambda: self._turn(0))
-        has_both = self._recording.has_colour and self._recording.setup.settled
+        has_both = self._recording.has_colour and self._recording.setup.is_complete
         for control in (self.right, self.down, self.fit_button):
             control.setEnabled(has_both)
         for box in (self.right, self.down):
@@ -146,8 +146,9 @@ class AlignmentDialog(ChoicesDialog):
             self.show_error(error)
             return
         turns, mirrored = self._orientation.turns, self._orientation.mirrored
-        choices = replace(base, offset=self._offset, turns=turns, mirrored=mirrored)
+        choices = base.updated(offset=self._offset, turns=turns, mirrored=mirrored)
         if self.save([(path, choices)], self._dataset):
+            self.options = replace(self.options, turns=None, mirrored=None)
             super().accept()
 
 

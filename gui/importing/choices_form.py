@@ -1,12 +1,12 @@
 """The fields of the import dialog. An empty field leaves the matter to the recording."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
@@ -26,6 +26,13 @@ _REGISTERED = {
     "As the recording says": None,
     "Already on the colour's pixels": True,
     "Not registered: use the calibration": False,
+}
+_PAIRINGS = {
+    "Automatic": None,
+    "By file name": "name",
+    "By order": "order",
+    "By time": "time",
+    "By the time of recording in the bag": "bag-time",
 }
 
 
@@ -80,6 +87,17 @@ class ChoicesForm(QWidget):
         self.tolerance = QDoubleSpinBox(decimals=3, singleStep=0.01, suffix=" s", maximum=3600)
         self.tolerance.setSpecialValueText("Automatic")
         self.tolerance.setToolTip("The most time between a colour picture and its depth.")
+        self.pairing = QComboBox()
+        self.pairing.addItems(list(_PAIRINGS))
+        self.pairing.setToolTip("How a colour picture finds its depth.")
+        self.time_offset = QDoubleSpinBox(
+            decimals=3, singleStep=0.01, suffix=" s", minimum=-1e10, maximum=1e10
+        )
+        self.time_offset.setToolTip("Added to the depth's times, where its clock differs.")
+        self.bgr = QCheckBox("Red and &blue are swapped")
+        self.bgr.setToolTip("OpenCV keeps colour as blue, green, red, and arrays do not say so.")
+        self.test_only = QCheckBox("For testing &only")
+        self.test_only.setToolTip("Its frames are scored, but nothing is tuned or trained on them.")
         browse = QPushButton("File…", autoDefault=False)
         browse.clicked.connect(self._browse)
         camera = QHBoxLayout()
@@ -95,27 +113,52 @@ class ChoicesForm(QWidget):
         rows.addRow("Depth &unit", self.depth_unit)
         rows.addRow("Camera", camera)
         rows.addRow("&Registration", self.registered)
+        rows.addRow("&Pairing", self.pairing)
         rows.addRow("&Tolerance", self.tolerance)
+        rows.addRow("Time offset", self.time_offset)
+        rows.addRow("", self.bgr)
+        rows.addRow("", self.test_only)
         for field in self._texts.values():
             field.editTextChanged.connect(self.changed)
-        self.registered.currentIndexChanged.connect(self.changed)
-        self.tolerance.valueChanged.connect(self.changed)
+        for changed in (
+            self.registered.currentIndexChanged,
+            self.pairing.currentIndexChanged,
+            self.tolerance.valueChanged,
+            self.time_offset.valueChanged,
+            self.bgr.clicked,
+            self.test_only.clicked,
+        ):
+            changed.connect(self.changed)
+        self.bgr.clicked.connect(self._choose_order)
         self.describe(None)
 
+    def _choose_order(self, swapped: bool) -> None:
+        self._base = self._base.updated(bgr=swapped)
+
     def choices(self) -> Choices:
+        """Raises FacesieveError if a field holds a value that means nothing."""
         texts: dict[str, Any] = {
             name: field.currentText().strip() or None for name, field in self._texts.items()
         }
-        registered = _REGISTERED[self.registered.currentText()]
-        tolerance = self.tolerance.value() or None
-        return replace(self._base, registered=registered, tolerance=tolerance, **texts)
+        return self._base.updated(
+            registered=_REGISTERED[self.registered.currentText()],
+            pairing=_PAIRINGS[self.pairing.currentText()],
+            tolerance=self.tolerance.value() or None,
+            time_offset=self.time_offset.value(),
+            test_only=self.test_only.isChecked(),
+            **texts,
+        )
 
     def fill(self, recording: Path, choices: Choices) -> None:
         self._base, self._folder = choices, recording
         for name, field in self._texts.items():
             field.setEditText(str(getattr(choices, name) or ""))
         self.registered.setCurrentIndex(list(_REGISTERED.values()).index(choices.registered))
+        self.pairing.setCurrentIndex(list(_PAIRINGS.values()).index(choices.pairing))
         self.tolerance.setValue(choices.tolerance or 0)
+        self.time_offset.setValue(choices.time_offset)
+        self.bgr.setChecked(bool(choices.bgr))
+        self.test_only.setChecked(choices.test_only)
         for field in (self.colour_files, self.depth_files):
             self.rows.setRowVisible(field, recording.is_dir())
 
@@ -131,15 +174,19 @@ class ChoicesForm(QWidget):
             streams = getattr(recording, f"{role}_streams", ())
             if recording:
                 _offer(field, [*streams, NONE])
-            needed = recording and f"--{role}-stream" in recording.unsettled
+            needed = recording and f"{role}_stream" in recording.missing
             _hint(field, "Needed" if needed else "Automatic")
             offered = role == "depth" and recording is not None and recording.has_depth
             self.rows.setRowVisible(field, offered or len(streams) > 1 or bool(field.currentText()))
         if recording:
+            self.rows.setRowVisible(self.pairing, recording.has_colour and recording.has_depth)
             self.rows.setRowVisible(self.tolerance, recording.pairs_by_time)
+            timed = recording.pairs_by_time or bool(self.time_offset.value())
+            self.rows.setRowVisible(self.time_offset, timed)
+            self.bgr.setChecked(recording.setup.bgr)
             absent = "Needed" if recording.has_depth else "No depth"
             _hint(self.depth_unit, recording.unit_origin or absent)
-            lacks_camera = "--camera" in recording.unsettled
+            lacks_camera = "camera" in recording.missing
             _hint(self.camera, absent if lacks_camera else recording.camera_origin or absent)
 
     def _browse(self) -> None:

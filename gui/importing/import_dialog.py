@@ -1,20 +1,20 @@
 """Says how to read a recording, with a preview that follows every change."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
-from facesieve.core.camera.scale_check import ScaleAdvice
+from facesieve.core.camera.advice import Advice
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.recordings.choices import Choices, moved_camera
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, Recording, open_dataset
 from facesieve.datasets.recordings.formats.patterns import suggest_patterns
+from facesieve.datasets.recordings.missing import Setting, field_message
 from facesieve.datasets.recordings.summary import median_depth
 from facesieve.gui.importing.choices_dialog import ChoicesDialog
 from facesieve.gui.importing.choices_form import ChoicesForm
@@ -23,7 +23,6 @@ from facesieve.gui.widgets.text import plain_label
 
 _TYPING_PAUSE_MS = 150
 _MOST_PROBLEMS = 3
-_FLAGS = ("depth_unit", "camera", "registered", "colour_stream", "depth_stream", "tolerance")
 
 
 class _Shown(NamedTuple):
@@ -33,7 +32,7 @@ class _Shown(NamedTuple):
 
 
 class ImportDialog(ChoicesDialog):
-    """It starts on `recording`, or else on the first that is unsettled, and applies `advice`."""
+    """It starts on `recording`, or else on the first that lacks a setting, and applies `advice`."""
 
     def __init__(
         self,
@@ -43,7 +42,7 @@ class ImportDialog(ChoicesDialog):
         *,
         recording: Path | None = None,
         beside: bool = True,
-        advice: ScaleAdvice | None = None,
+        advice: Advice | None = None,
     ) -> None:
         super().__init__(Path(path).absolute(), options, parent, beside=beside)
         self.setWindowTitle("Recording settings")
@@ -108,7 +107,7 @@ class ImportDialog(ChoicesDialog):
         self._whole = dataset
         recordings = list(dataset.recordings) if dataset else []
         self.recordings.addItems([recording.name for recording in recordings])
-        ranks = [(one.path == self._target, bool(one.unsettled), False) for one in recordings]
+        ranks = [(one.path == self._target, bool(one.missing), False) for one in recordings]
         folder = dataset.target if dataset else self.path
         if folder.is_dir() and folder not in [one.path for one in recordings]:
             # Subfolders that were taken for recordings of pictures may be the streams of one.
@@ -129,18 +128,17 @@ class ImportDialog(ChoicesDialog):
             self._others = [
                 other
                 for other in self._whole.recordings
-                if other.unsettled and other.layout == recording.layout and other is not recording
+                if other.missing and other.layout == recording.layout and other is not recording
             ]
         self.for_others.setText(f"Answer for {len(self._others)} more like it too")
         self.for_others.setVisible(bool(self._others))
-        flags = {name: getattr(self.options, name) for name in _FLAGS}
-        flags["camera"] = moved_camera(self.options.camera, Path.cwd(), self._target, self._target)
-        if advice := self._advice:
-            flags["depth_unit"] = advice.depth_unit or flags["depth_unit"]
-            flags["camera"] = f"{advice.focal_length:g}" if advice.focal_length else flags["camera"]
+        settings = self.options.settings
+        if camera := settings.get("camera"):
+            settings["camera"] = moved_camera(camera, Path.cwd(), self._target, self._target)
+        if self._advice:
+            settings |= self._advice.settings
         self._advice = None
-        given = {name: value for name, value in flags.items() if value is not None}
-        self.form.fill(self._target, replace(choices, **given))
+        self.form.fill(self._target, choices.updated(**settings))
         if self._target.is_dir():
             self.tasks.run(partial(suggest_patterns, self._target), self.form.offer_patterns)
         self._try_choices()
@@ -153,7 +151,12 @@ class ImportDialog(ChoicesDialog):
     def _try_choices(self) -> None:
         self._pause.stop()
         self.save_button.setEnabled(False)
-        work = partial(open_dataset, self._target, OpenOptions(choices=self.form.choices()))
+        try:
+            options = OpenOptions(choices=self.form.choices())
+        except FacesieveError as error:
+            self._refuse(error)
+            return
+        work = partial(open_dataset, self._target, options)
         self.tasks.run(work, self._describe, failed=self._refuse, key="open")
 
     def _refuse(self, error: FacesieveError) -> None:
@@ -171,7 +174,7 @@ class ImportDialog(ChoicesDialog):
         self._tried = dataset
         self.form.describe(recording)
         lines = [f"Layout: {dataset.layout}. Frames: {len(dataset)}."]
-        lines += [_question(flag, cause) for flag, cause in recording.unsettled.items()]
+        lines += [field_message(*need) for need in recording.missing.items()]
         lines += dataset.problems[:_MOST_PROBLEMS]
         self.status.setText("\n\n".join(lines))
         self.save_button.setEnabled(True)
@@ -196,25 +199,20 @@ class ImportDialog(ChoicesDialog):
         chosen = {self._target: choices}
         for other in self._others if self.for_others.isChecked() else ():
             names = [
-                name for name in _FLAGS if other.lacks(name) and getattr(choices, name) is not None
+                name
+                for name in get_args(Setting)
+                if other.lacks(name) and getattr(choices, name) is not None
             ]
-            chosen[other.path] = replace(other.choices, **{n: getattr(choices, n) for n in names})
+            chosen[other.path] = other.choices.updated(**{n: getattr(choices, n) for n in names})
         for path, own in chosen.items():
             if own.camera == choices.camera:
-                chosen[path] = replace(
-                    own, camera=moved_camera(own.camera, self._target, path, root)
+                chosen[path] = own.updated(
+                    camera=moved_camera(own.camera, self._target, path, root)
                 )
         if self.save(chosen.items(), self._whole):
             start, stop = self.start.value() or None, self.stop.value() or None
             self.options = OpenOptions(start=start, stop=stop, stride=self.stride.value())
             super().accept()
-
-
-def _question(flag: str, cause: str) -> str:
-    """Named after its field, and without the sentences that are about flags."""
-    field = flag.strip("-").replace("-", " ").replace("registered", "registration").capitalize()
-    sentences = [sentence for sentence in cause.rstrip(".").split(". ") if " --" not in sentence]
-    return f"{field} is needed: {'. '.join(sentences)}."
 
 
 def _open_if_known(path: Path) -> Dataset | None:

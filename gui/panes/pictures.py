@@ -60,7 +60,7 @@ class Pictures(QObject):
             return self.segments.error or pending
         if layer is Layer.COLOUR:
             return "No colour" if self.frame.colour is None else ""
-        if self._document.dataset.recording_of(self._document.frames.index).unsettled:
+        if self._document.dataset.recording_of(self._document.frames.index).missing:
             return "The depth unit or camera is not known yet"
         return "No depth" if self.frame.depth is None else ""
 

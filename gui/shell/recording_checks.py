@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 from facesieve.analysis.scale import scale_advice
 from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.recordings.dataset import Recording
+from facesieve.datasets.recordings.missing import field_message
 from facesieve.gui.document import Document
 from facesieve.gui.shell.opening import Opener, Request
 from facesieve.gui.widgets.host import Host
@@ -44,9 +45,13 @@ class RecordingChecks(QObject):
             own = partial(self._opener.open, replace(self._request, labels=None))
             text = f"{shown} in place of the dataset's own, to look at but not to edit."
             messages.notice(text, buttons={"Use its own labels": own})
-        if unsettled := [recording for recording in dataset.recordings if recording.unsettled]:
-            text = "\n".join(dataset.unsettled)
-            buttons = {_SETTINGS: partial(self._describe, unsettled[0])}
+        if incomplete := [recording for recording in dataset.recordings if recording.missing]:
+            text = "\n".join(
+                f"{recording.name}: {field_message(setting, cause)}"
+                for recording in incomplete
+                for setting, cause in recording.missing.items()
+            )
+            buttons = {_SETTINGS: partial(self._describe, incomplete[0])}
             messages.error(f"The depth is not in use. {text}", buttons=buttons)
 
     def _visible(self) -> Recording:
@@ -88,4 +93,4 @@ class RecordingChecks(QObject):
         self._sized.add(recording)
         if advice := scale_advice(judgement, recording):
             buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
-            self._document.messages.notice(f"{recording.name}: {advice.message}", buttons=buttons)
+            self._document.messages.notice(f"{recording.name}: {advice.finding}", buttons=buttons)

@@ -48,7 +48,8 @@ def _stream(path: Path, name: str, track: dict[str, Any]) -> Stream:
     shape = (track["encoding"], *track["size"])
 
     def item(index: int) -> Item:
-        return Item(reader, str(path), (track["starts"][index], track["lengths"][index], *shape))
+        where = (track["starts"][index], track["lengths"][index], *shape)
+        return Item(reader, str(path), where, undecoded=_packet)
 
     return Stream(timed_ids(name, track["times"]), item, seconds(track["times"]))
 
@@ -85,6 +86,10 @@ def _track(path: Path, packet: Any) -> dict[str, Any]:
         raise ValueError("it was coded again after the Azure Kinect recorded it")
     size = [codec.width, codec.height]
     return {"encoding": encoding, "size": size, "times": [], "starts": [], "lengths": []}
+
+
+def _packet(path: str, start: int, length: int, *_shape: object) -> bytes:
+    return read_span(path, start, length)
 
 
 def _read_depth(path: str, start: int, length: int, encoding: str, *size: int) -> np.ndarray:

@@ -40,7 +40,7 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
                 return None  # plain clouds that lie beside the real data
             fields = header["FIELDS"]
             listing.calibration = Calibration(_fitted_lens(_cloud(f"{folder.path}/{name}")))
-            listing.unsettled.clear()
+            listing.missing.clear()
             break
     if "rgb" in fields or "rgba" in fields:
         listing.colour = file_stream(folder.path, names, _read_colour)

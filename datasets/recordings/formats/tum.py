@@ -37,7 +37,7 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
     named = re.search(
         "freiburg[123]", read_text(colour_list, MOST_TEXT_BYTES)[:300] + folder.path.name
     )
-    if named and not listing.camera_origin and not listing.unsettled:
+    if named and not listing.camera_origin and not listing.missing:
         listing.calibration = Calibration(Lens(_CAMERAS[named[0]], (640, 480)))
         listing.camera_origin = f"TUM's published values for {named[0]}"
     return listing

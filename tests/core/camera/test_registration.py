@@ -97,12 +97,14 @@ WIDTHS = np.array([0.13, 0.14, 0.15, 0.16, 0.145, 0.15, 0.135, 0.04, 0.4, 0.9])
 )
 def test_faces_show_a_wrong_unit(factor, unit, correction):
     advice = check_scale(WIDTHS * factor, unit=unit, fx=525)
-    assert advice.depth_unit == correction
+    assert advice.settings == {"depth_unit": correction}
     assert f"--depth-unit {correction}" in advice.message
 
 
 def test_faces_show_a_wrong_focal_length():
-    assert check_scale(WIDTHS * 2, unit=0.001, fx=525).focal_length == pytest.approx(1050, rel=0.05)
+    assert float(check_scale(WIDTHS * 2, unit=0.001, fx=525).settings["camera"]) == pytest.approx(
+        1050, rel=0.05
+    )
 
 
 @pytest.mark.parametrize("widths", [WIDTHS, WIDTHS * 0.8, [0.7, 0.7], [0.3, 0.5, 0.9, 2, 4], []])

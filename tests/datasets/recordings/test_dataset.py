@@ -71,23 +71,60 @@ def test_nothing_is_guessed_and_each_flag_is_named(tmp_path):
         dataset = opened(tmp_path, **{key: given[key] for key in given if key != name})
         assert dataset.load(0).depth is None
         with pytest.raises(FacesieveError, match=f"needs --{name.replace('_', '-')}"):
-            dataset.require_settled()
+            dataset.require_complete_setup()
     assert walls(opened(tmp_path, **given)) == [0.2, 0.22, 0.24]
 
 
 def test_a_sensor_does_not_say_whether_depth_is_registered(tmp_path):
     dataset = opened(open3d(tmp_path, camera=False), depth_unit="mm", camera="kinect1")
-    assert list(dataset.recordings[0].unsettled) == ["--registered"]
+    assert list(dataset.recordings[0].missing) == ["registered"]
 
 
-def test_flags_fill_gaps_and_otherwise_override(tmp_path):
+def test_a_setting_means_the_same_whatever_else_is_in_the_folder(tmp_path):
     open3d(tmp_path / "known")
     open3d(tmp_path / "unknown", camera=False)
     given = {"depth_unit": "cm", "camera": "70", "registered": True}
-    both = opened(tmp_path, stride=3, **given)
+    both, alone = opened(tmp_path, stride=3, **given), opened(tmp_path / "known", **given)
+    assert both.load(0).content_hash == alone.load(0).content_hash
+    assert ([both.load(index).camera.fx for index in (0, 1)], walls(both)) == ([70, 70], [10, 10])
+    assert "also replaces that of" in both.problems[0]
+
+
+def test_saved_settings_fill_the_gaps_of_one_recording(tmp_path):
+    open3d(tmp_path / "known")
+    folder, file = open3d(tmp_path / "new", camera=False), tmp_path / "new/k.txt"
+    save(file, "70 0 31 0 70 23 0 0 1")
+    opened(folder, depth_unit="cm", camera=str(file), registered=True).save_choices()
+    app = typer.Typer()
+    app.command()(info)
+    assert (
+        CliRunner().invoke(app, [str(folder), "--test-only", "--turn=-90", "--save"]).exit_code == 0
+    )
+    both = opened(tmp_path, stride=3)
     assert [both.load(index).camera.fx for index in (0, 1)] == [50, 70]
-    assert walls(both) == [1.0, 10.0]
-    assert opened(tmp_path / "known", **given).load(0).camera.fx == 70
+    assert [one.test_only for one in both.recordings] == [False, True]
+    assert (saved_choices(folder).camera, saved_choices(folder).turns) == ("k.txt", 3)
+
+
+def test_choices_of_the_first_release_open_whole(tmp_path):
+    lines = (
+        'format_version = 1\ncolour = "c/*"\ndepth = "d/*"\ncolour_stream = "a"\n'
+        'depth_stream = "b"\ntolerance = 1\ndepth_unit = 5000\ncamera = "d435"\n'
+        "registered = false\noffset = [\n    9,\n    -2,\n]\nturns = 5\nmirrored = true\n"
+    )
+    save(tmp_path / "facesieve.toml", lines)
+    streams = {"colour": "c/*", "depth": "d/*", "colour_stream": "a", "depth_stream": "b"}
+    camera = {"depth_unit": 5000, "camera": "d435", "registered": False, "offset": (9, -2)}
+    expected = Choices(**streams, **camera, tolerance=1, turns=5, mirrored=True)
+    assert saved_choices(tmp_path) == expected
+    save_choices(tmp_path, expected)
+    assert saved_choices(tmp_path) == expected
+
+
+@pytest.mark.parametrize("option", [{"pairing": "luck"}, {"tolerance": -1}, {"turns": "1"}])
+def test_settings_from_python_are_checked_as_those_of_a_file(tmp_path, option):
+    with pytest.raises(FacesieveError, match=next(iter(option))):
+        opened(open3d(tmp_path), **option)
 
 
 @pytest.mark.parametrize("option", [{"depth_unit": "feet"}, {"camera": "1,2"}, {"camera": "-5"}])
@@ -98,7 +135,7 @@ def test_bad_flags_are_refused(tmp_path, option):
 
 def test_depth_of_another_size_is_not_taken_as_registered(tmp_path):
     save(open3d(tmp_path, ["0"]) / "depth/0.png", made.depth(size=(32, 24)))
-    assert list(opened(tmp_path).recordings[0].unsettled) == ["--registered"]
+    assert list(opened(tmp_path).recordings[0].missing) == ["registered"]
     assert opened(tmp_path, registered=True).load(0).depth.shape == (48, 64)
 
 
@@ -108,14 +145,14 @@ def test_a_camera_for_another_shape_is_asked_for_and_one_for_another_scale_is_sc
     assert opened(tmp_path).load(0).camera == Camera(50, 50, 31.5, 23.5)
     save(tmp_path / "intrinsic.json", table | {"height": 72})
     dataset = opened(tmp_path)
-    assert "at 128x72, but the picture is 64x48 (intrinsic.json)" in dataset.unsettled[0]
+    assert "at 128x72, but the picture is 64x48 (intrinsic.json)" in dataset.missing[0]
     assert dataset.load(0).depth is None
 
 
 def test_eight_bit_depth_is_said_to_be_only_a_picture(tmp_path):
     save(open3d(tmp_path, ["0"]) / "depth/0.png", made.colour())
-    assert "only an 8-bit picture" in opened(tmp_path).unsettled[0]
-    assert opened(tmp_path, depth_stream="none").unsettled == []
+    assert "only an 8-bit picture" in opened(tmp_path).missing[0]
+    assert opened(tmp_path, depth_stream="none").missing == []
 
 
 def test_depth_alone_and_infrared_for_colour(tmp_path):
@@ -161,9 +198,9 @@ def test_import_file_with_patterns(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("unit = 1", "'unit' is not one of"),
-        ('turns = "1"', "'turns' must be of type int"),
-        ("offset = [1]", "two whole numbers"),
+        ("unit = 1", "unknown field `unit`"),
+        ('turns = "1"', "Expected `int`, got `str`.*turns"),
+        ("offset = [1]", "length 2.*offset"),
         ("format_version = 2", "newer Facesieve"),
         ("turns = ", "line 1|end of document"),
         ('colour = "../*.png"', "inside"),
@@ -211,7 +248,7 @@ def test_bad_input_names_file_and_cause_and_the_rest_works(tmp_path):
         dataset.load(0)
     assert dataset.load(1).depth is not None
     assert dataset.load(3).colour is not None
-    assert "intrinsic.json: 2 numbers stand where 9 are expected" in dataset.unsettled[0]
+    assert "intrinsic.json: 2 numbers stand where 9 are expected" in dataset.missing[0]
     assert "c.bag" in dataset.unreadable[0]
 
 
@@ -317,7 +354,7 @@ def test_frames_in_hdf5_open_as_the_same_dataset(tmp_path):
         skipped = write_frames(file, dataset, lambda *step: steps.append(step))
     assert (len(skipped), steps[-1], len(opened(data))) == (1, (8, 8), 8)
     again = opened(data / "out.h5")
-    assert (again.ids, again.unsettled) == (dataset.ids, [])
+    assert (again.ids, again.missing) == (dataset.ids, [])
     assert [one.name for one in again.recordings] == ["a é", "b", "c"]
     with ThreadPoolExecutor(3) as threads:
         hashes = [

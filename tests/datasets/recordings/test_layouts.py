@@ -69,7 +69,7 @@ def test_ordinary_pictures_are_not_taken_for_depth(tmp_path, names):
     for name in names:
         save(tmp_path / name, made.colour())
     dataset = open_dataset(tmp_path)
-    assert (dataset.layout, sorted(dataset.ids), dataset.unsettled) == ("pictures", names, [])
+    assert (dataset.layout, sorted(dataset.ids), dataset.missing) == ("pictures", names, [])
 
 
 def pose(x):
@@ -139,7 +139,7 @@ def test_padua(tmp_path):
     save(tmp_path / "P1/G1/1_depth.bin", raw.tobytes())
     dataset = open_dataset(tmp_path)
     assert (dataset.layout, dataset.ids) == ("padua", ["P1/G1/1_rgb.png", "S1/G1/1-color.png"])
-    assert "raw disparity" in dataset.unsettled[0]
+    assert "raw disparity" in dataset.missing[0]
     metres = dataset.source(1).stored_metres()
     assert (np.isnan(metres[0, 0]), metres[100, 100]) == (True, np.float32(0.4))
     calibrated = OpenOptions(camera=str(shared("formats/herrera_mat/small_set.mat")))
@@ -216,10 +216,10 @@ def test_streams_are_picked_and_never_registered_without_a_calibration(tmp_path)
 
     def flags(stream):
         dataset = open_dataset(tmp_path / "a.bag", OpenOptions(colour_stream=stream))
-        return list(dataset.recordings[0].unsettled)
+        return list(dataset.recordings[0].missing)
 
-    assert flags(None) == ["--colour-stream"]
-    assert (flags("/one/color/image_raw"), flags("/two/color/image_raw")) == ([], ["--camera"])
+    assert flags(None) == ["colour_stream"]
+    assert (flags("/one/color/image_raw"), flags("/two/color/image_raw")) == ([], ["camera"])
     with pytest.raises(FacesieveError, match="It has: /one/color/image_raw, /two"):
         flags("/three")
 

@@ -34,28 +34,28 @@ def check_depth(metres, expected):
 
 
 @pytest.mark.parametrize(
-    ("path", "layout", "fx", "open_flags"),
+    ("path", "layout", "fx", "missing"),
     [
         ("tum", "tum", 517.3, []),
         ("open3d", "open3d", 525, []),
-        ("7scenes", "7scenes", 585, ["--registered"]),
+        ("7scenes", "7scenes", 585, ["registered"]),
         ("bop_frame", "bop", 572.4114, []),
         ("sunrgbd", "sunrgbd", 529.5, []),
         ("biwi", "biwi", 575.816, []),
         ("herrera_yml", "herrera", 1060.268, []),
-        ("npy", "paired files", None, ["--camera", "--registered"]),
+        ("npy", "paired files", None, ["camera", "registered"]),
         ("pcd", "pcd", 525, []),
         ("pcd/five_people.pcd", "pcd", 525, []),
-        ("realsense_raw", "realsense export", 600.863, ["--depth-unit", "--camera"]),
+        ("realsense_raw", "realsense export", 600.863, ["depth_unit", "camera"]),
         ("realsense_bag", "realsense bag", 613.204, []),
         ("azure_mkv/recording.mkv", "azure kinect", 611.795, []),
-        ("ros1_bag/raw.bag", "ros1 bag", None, ["--colour-stream", "--camera"]),
-        ("ros1_bag/compressedDepth.bag", "ros1 bag", None, ["--camera"]),
-        ("ros2_bag/ros2_mcap", "ros2 bag", None, ["--camera"]),
-        ("ros2_bag/ros2_db3/ros2_db3.db3", "ros2 bag", None, ["--camera"]),
+        ("ros1_bag/raw.bag", "ros1 bag", None, ["colour_stream", "camera"]),
+        ("ros1_bag/compressedDepth.bag", "ros1 bag", None, ["camera"]),
+        ("ros2_bag/ros2_mcap", "ros2 bag", None, ["camera"]),
+        ("ros2_bag/ros2_db3/ros2_db3.db3", "ros2 bag", None, ["camera"]),
     ],
 )
-def test_sample_is_recognised_and_gives_its_right_values(path, layout, fx, open_flags):
+def test_sample_is_recognised_and_gives_its_right_values(path, layout, fx, missing):
     expected, dataset = right(path.split("/")[0]), sample(path)
     summary = summarise(dataset)
     assert (summary["layout"], summary["frames"]) == (layout, expected.get("frames", 1))
@@ -63,8 +63,8 @@ def test_sample_is_recognised_and_gives_its_right_values(path, layout, fx, open_
     median = expected["first_depth"]["median_m"]
     assert summary["first"]["median_depth_m"] == pytest.approx(median, abs=1e-4)
     assert summary["problems"] == []
-    assert list(dataset.recordings[0].unsettled) == open_flags
-    if "--depth-unit" in open_flags:
+    assert list(dataset.recordings[0].missing) == missing
+    if "depth_unit" in missing:
         dataset = sample(path, depth_unit="mm")
     check_depth(dataset.source(0).stored_metres(), expected["first_depth"])
 
@@ -159,7 +159,7 @@ def test_herrera_worked_pixel():
 
 def test_fitted_offset_is_the_stated_one():
     dataset = sample("unregistered_mat")
-    assert (len(dataset), dataset.unsettled) == (8, [])
+    assert (len(dataset), dataset.missing) == (8, [])
     assert np.hypot(*np.subtract(fit_offset(map(dataset.load, range(8))), (9, 2))) <= 2
 
 
