@@ -6,20 +6,49 @@ from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.detectors.base import Detector, Search, detections
 from facesieve.core.detectors.poses import at_pose
-from facesieve.core.errors import FacesieveError
+from facesieve.core.errors import FacesieveError, FacesieveWarning
 from facesieve.core.evaluation.scoring import Totals
 from facesieve.core.filters.base import Evidence, Filter, Measurement
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.pipeline import DetectedFace, FilterResult, Pipeline
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset
+from facesieve.core.pipeline.verdicts import Verdict
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 
 __all__ = [
-    "Abstain", "Box", "Camera", "Candidate", "Dataset", "DatasetLabels", "Detector", "Evidence",
-    "Face", "FacesieveError", "Filter", "Frame", "FrameLabels", "Measurement", "OpenOptions",
-    "Preset", "Reason", "Result", "Search", "Totals", "at_pose", "detections", "load_preset",
-    "open_dataset", "run", "save_preset",
+    "Abstain",
+    "Box",
+    "Camera",
+    "Candidate",
+    "Dataset",
+    "DatasetLabels",
+    "DetectedFace",
+    "Detector",
+    "Evidence",
+    "Face",
+    "FacesieveError",
+    "FacesieveWarning",
+    "Filter",
+    "FilterResult",
+    "Frame",
+    "FrameLabels",
+    "Measurement",
+    "OpenOptions",
+    "Pipeline",
+    "Preset",
+    "Reason",
+    "Result",
+    "Search",
+    "Totals",
+    "Verdict",
+    "at_pose",
+    "detections",
+    "load_preset",
+    "open_dataset",
+    "run",
+    "save_preset",
 ]  # fmt: skip

@@ -1,7 +1,6 @@
 """What a worker is asked to do with one frame."""
 
 import marshal
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,7 +13,7 @@ from facesieve.core.candidate import Abstain
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Evidence
 from facesieve.core.frame import Frame
-from facesieve.core.pipeline.measure import as_candidate, measure_frame
+from facesieve.core.pipeline.measure import ONE_AT_A_TIME, as_candidate, measure_frame
 from facesieve.core.pipeline.measurements import FrameResult, column_names
 from facesieve.core.pipeline.plan import Plan, digest
 from facesieve.core.pipeline.registry import registry
@@ -24,8 +23,6 @@ from facesieve.datasets.recordings.dataset import FrameSource
 Value = TypeVar("Value")
 
 MOST_PARTS = 600  # cached for one frame, over all the settings that were tried on it
-# OpenCV's networks and cascades are not thread-safe, and a cluster's workers may have threads.
-_one_at_a_time = threading.Lock()
 
 
 def analyse(source: FrameSource, plan: Plan, worker: Worker, results: Cache | None) -> FrameResult:
@@ -53,7 +50,7 @@ def analyse(source: FrameSource, plan: Plan, worker: Worker, results: Cache | No
 
 def on_frame(source: FrameSource, function: Callable[..., Value], *args: Any) -> Value:
     """`function(frame, *args)`, with the frame loaded where this runs."""
-    with _one_at_a_time:
+    with ONE_AT_A_TIME:
         return function(_load(source), *args)
 
 

@@ -8,6 +8,10 @@ class FacesieveError(Exception):
     """Bad input or a failed write. The message names the file or setting, and the cause."""
 
 
+class FacesieveWarning(UserWarning):
+    """The work went on, but its result may not be what was meant."""
+
+
 def import_extra(module: str, *, extra: str) -> ModuleType:
     """Import a module that only an optional extra installs."""
     try:

@@ -1,27 +1,128 @@
 """One moment of a recording, as every method sees it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 import xxhash
+from numpy.typing import ArrayLike
 
+from facesieve.core.camera.calibration import Calibration, Lens, numbers, same_aspect
+from facesieve.core.camera.depth_units import to_metres
 from facesieve.core.camera.pinhole import Camera
+from facesieve.core.camera.registration import register
+from facesieve.core.errors import FacesieveError
+
+# Depth that lies almost wholly outside these is in another unit.
+NEAREST_METRES, FARTHEST_METRES = 0.05, 100
+_FROM_SENSOR = "Frame.from_sensor(colour, depth, camera"
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Colour, depth or both, on one pixel grid.
+    """Colour, depth or both, on one pixel grid. A wrong array raises `FacesieveError`.
 
-    `colour` is H x W x 3 RGB uint8. `depth` is H x W float32 metres, NaN in holes, registered to
-    the colour. `camera` belongs to that grid, and is present whenever `depth` is.
+    Parameters
+    ----------
+    colour : (H, W, 3) uint8 array, or None
+        RGB.
+    depth : (H, W) float array, optional
+        Metres, registered to the colour. It is kept as float32 with NaN in holes, which may be
+        given as 0, a negative or an infinite value too.
+    camera : Camera, optional
+        That of this grid. It is needed whenever there is depth.
+    id : str, optional
+        The frame's name in its dataset.
     """
 
     colour: np.ndarray | None
     depth: np.ndarray | None = None
     camera: Camera | None = None
     id: str = ""
+
+    def __post_init__(self) -> None:
+        if self.colour is None and self.depth is None:
+            raise FacesieveError("A Frame needs colour, depth or both.")
+        if self.camera is not None or self.depth is not None:
+            _check_camera(self.camera, "camera")
+        colour = None if self.colour is None else _checked_colour(self.colour)
+        depth = None if self.depth is None else _checked_depth(self.depth)
+        if colour is not None and depth is not None and depth.shape != colour.shape[:2]:
+            raise FacesieveError(
+                f"The depth is {_size(depth)} and the colour is {_size(colour)}, but they must "
+                f"have one size. {_FROM_SENSOR}) scales or registers the depth."
+            )
+        vars(self).update(colour=colour, depth=depth)
+
+    @classmethod
+    def from_sensor(
+        cls,
+        colour: ArrayLike | None,
+        depth: ArrayLike,
+        camera: Camera,
+        *,
+        depth_unit: float = 0.001,
+        bgr: bool = False,
+        depth_camera: Camera | None = None,
+        rotation: ArrayLike | None = None,
+        translation: ArrayLike | None = None,
+    ) -> "Frame":
+        """A frame from the arrays that a sensor's driver gives.
+
+        Parameters
+        ----------
+        colour : (H, W, 3) uint8 array, or None
+        depth : (h, w) array
+            In steps of `depth_unit`, with 0 in holes. Without `depth_camera` it is taken to be
+            registered to the colour, and is scaled to its size.
+        camera : Camera
+            That of the colour picture.
+        depth_unit : float
+            Metres in one step of `depth`.
+        bgr : bool
+            Whether the colour is in OpenCV's order.
+        depth_camera : Camera, optional
+            For depth that is not registered. It needs `translation`.
+        rotation : (3, 3) array, optional
+        translation : (3,) array, optional
+            From the depth camera to the colour camera, in metres: `rotation @ point + translation`.
+        """
+        _check_camera(camera, "camera")
+        stored = _checked_shape(np.asarray(depth))
+        if not 0 < depth_unit <= 1:
+            raise FacesieveError(f"depth_unit is metres a step, such as 0.001, not {depth_unit}.")
+        metres = to_metres(stored, float(depth_unit), None)
+        if stored.dtype.kind == "f" and np.fmax.reduce(metres, axis=None) < NEAREST_METRES:
+            raise FacesieveError("The depth seems to be in metres already. Give depth_unit=1.")
+        if colour is None:
+            return cls(None, metres, depth_camera or camera)
+        rgb = _checked_colour(colour)
+        size = rgb.shape[1], rgb.shape[0]
+        if depth_camera or rotation is not None or translation is not None:
+            metres = register(metres, _rig(camera, depth_camera, rotation, translation), size)
+        elif metres.shape != rgb.shape[:2]:
+            if not same_aspect(metres.shape[::-1], size):
+                raise FacesieveError(
+                    f"Depth of {_size(metres)} cannot be registered to colour of {_size(rgb)}. "
+                    "Give depth_camera, rotation and translation."
+                )
+            metres = cv2.resize(metres, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return cls(cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB) if bgr else rgb, metres, camera)
+
+    @classmethod
+    def unchecked(
+        cls,
+        colour: np.ndarray | None,
+        depth: np.ndarray | None = None,
+        camera: Camera | None = None,
+        id: str = "",
+    ) -> "Frame":
+        """For our own readers: their arrays are right, and a wrong unit must still be viewable."""
+        frame = object.__new__(cls)
+        vars(frame).update(colour=colour, depth=depth, camera=camera, id=id)
+        return frame
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,3 +143,86 @@ class Frame:
         for picture in (self.colour, self.depth):
             digest.update(b"-" if picture is None else np.ascontiguousarray(picture).data)
         return digest.hexdigest()
+
+
+def _checked_colour(given: ArrayLike) -> np.ndarray:
+    colour = np.asarray(given)
+    if colour.dtype.kind == "f":
+        raise FacesieveError(
+            f"The colour is {colour.dtype}, but must be uint8. From floats of 0 to 1, make it with "
+            "(colour * 255).round().astype(numpy.uint8)."
+        )
+    if colour.dtype != np.uint8:
+        raise FacesieveError(f"The colour must be an array of uint8, not of {colour.dtype}.")
+    if colour.ndim != 3 or colour.shape[2] != 3 or not colour.size:
+        raise FacesieveError(
+            f"The colour has the shape {colour.shape}, but must be height x width x 3, in RGB. "
+            "cv2.cvtColor converts a picture that is grey or has alpha."
+        )
+    return np.ascontiguousarray(colour)
+
+
+def _checked_shape(depth: np.ndarray) -> np.ndarray:
+    if depth.ndim == 3 and depth.shape[2] == 1:
+        depth = depth[..., 0]
+    if depth.ndim != 2 or not depth.size or depth.dtype.kind not in "uif":
+        raise FacesieveError(
+            f"The depth is {depth.dtype} of the shape {depth.shape}, but must be height x width "
+            "numbers."
+        )
+    return depth
+
+
+def _checked_depth(given: ArrayLike) -> np.ndarray:
+    depth = _checked_shape(np.asarray(given))
+    advice = f"{_FROM_SENSOR}, depth_unit=0.001) converts millimetres."
+    if depth.dtype.kind != "f":
+        raise FacesieveError(f"The depth is {depth.dtype}, but must be float metres. {advice}")
+    depth = np.ascontiguousarray(depth, np.float32)
+    farthest = np.fmax.reduce(depth, axis=None)
+    if farthest == math.inf or np.fmin.reduce(depth, axis=None) <= 0:
+        depth = to_metres(depth, 1.0, None)
+    if farthest > FARTHEST_METRES:
+        far, near = np.count_nonzero(depth > FARTHEST_METRES), np.count_nonzero(depth < 20)
+        if far > 100 * near:
+            raise FacesieveError(
+                f"The depth is about {np.nanmedian(depth):.0f}, but must be in metres. {advice}"
+            )
+    return depth
+
+
+def _check_camera(camera: object, name: str) -> None:
+    if not isinstance(camera, Camera):
+        raise FacesieveError(
+            f"Depth needs {name}=facesieve.Camera(fx, fy, cx, cy), in pixels, not {camera!r:.60}."
+        )
+    values = camera.fx, camera.fy, camera.cx, camera.cy
+    if not (all(map(math.isfinite, values)) and min(camera.fx, camera.fy) > 0):
+        raise FacesieveError(f"{camera} must be finite, with positive focal lengths.")
+
+
+def _rig(
+    camera: Camera,
+    depth_camera: Camera | None,
+    rotation: ArrayLike | None,
+    translation: ArrayLike | None,
+) -> Calibration:
+    if depth_camera is None or translation is None:
+        raise FacesieveError("Registering depth needs both depth_camera and translation.")
+    _check_camera(depth_camera, "depth_camera")
+    try:
+        turn, shift = (
+            numbers(np.eye(3) if rotation is None else rotation, 9),
+            numbers(translation, 3),
+        )
+    except ValueError as error:
+        raise FacesieveError(f"The rotation or the translation is wrong: {error}.") from error
+    if math.hypot(*shift) > 2:
+        raise FacesieveError(
+            f"The translation must be in metres, and {shift} is too long for that."
+        )
+    return Calibration(Lens(camera), Lens(depth_camera), turn, shift)
+
+
+def _size(picture: np.ndarray) -> str:
+    return f"{picture.shape[1]}x{picture.shape[0]}"

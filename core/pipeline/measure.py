@@ -1,9 +1,10 @@
 """The slow half of the analysis: detect in one frame, and measure each detection."""
 
+import threading
 import time
-from collections.abc import Callable, Iterator, MutableMapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, MutableMapping, Sequence
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -35,6 +36,10 @@ from facesieve.core.pipeline.positions import POSITIONS, positions
 from facesieve.core.pipeline.registry import registry
 
 Parts = MutableMapping[str, bytes]
+Value = TypeVar("Value")
+
+# Held while a frame is measured, as OpenCV's networks and cascades are not thread-safe.
+ONE_AT_A_TIME = threading.RLock()
 
 
 def measure_frame(frame: Frame, plan: Plan, parts: Parts | None = None) -> FrameResult:
@@ -43,11 +48,8 @@ def measure_frame(frame: Frame, plan: Plan, parts: Parts | None = None) -> Frame
     `parts` holds what earlier plans measured in this frame, and receives what is new.
     """
     work = _Work({} if parts is None else parts)
-    blocks = [np.empty((0, len(column_names())), np.float32)]
-    blocks += [_measure_scan(frame, plan, scan, work) for scan in plan.scans]
-    rows = np.concatenate(blocks)
-    merging_order = np.lexsort((-rows[:, SCORE], rows[:, column_names().index("detector")]))
-    return FrameResult(frame_facts(frame), rows[merging_order], work.seconds, work.faults)
+    rows = in_merging_order([_measure_scan(frame, plan, scan, work) for scan in plan.scans])
+    return FrameResult(frame_facts(frame), rows, work.seconds, work.faults)
 
 
 def detect(frame: Frame, scan: DetectorPass) -> Detections:
@@ -75,6 +77,28 @@ def place_eyes(frame: Frame, found: Detections, scan: DetectorPass, plan: Plan) 
             found[ours, EYES] = refine_eyes(frame, found[ours, EYES], model=plan.refiner)
 
 
+def as_rows(found: Detections, scan: DetectorPass) -> np.ndarray:
+    """Detections widened to `column_names`, with nothing measured yet."""
+    names = column_names()
+    rows = np.full((len(found), len(names)), np.nan, np.float32)
+    rows[:, : len(COLUMNS)] = found
+    rows[:, names.index("detector")] = list(registry().detectors).index(scan.detector)
+    rows[:, names.index("pose")] = scan.search.pose
+    return rows
+
+
+def in_merging_order(blocks: Sequence[np.ndarray]) -> np.ndarray:
+    """The rows of all blocks, by their detector's priority and then by falling score."""
+    rows = np.concatenate([np.empty((0, len(column_names())), np.float32), *blocks])
+    return rows[np.lexsort((-rows[:, SCORE], rows[:, column_names().index("detector")]))]
+
+
+def locate(frame: Frame, rows: np.ndarray) -> None:
+    """Fill in the rows' positions in metres."""
+    first = column_names().index(POSITIONS[0])
+    rows[:, first : first + len(POSITIONS)] = positions(frame, rows[:, BOX], visible_eyes(rows))
+
+
 def as_candidate(frame: Frame, row: np.ndarray, plan: Plan) -> Candidate:
     """A detection, ready for a filter's `measure` or `explain`."""
     right_x, right_y, left_x, left_y = row[EYES].tolist()
@@ -85,6 +109,18 @@ def as_candidate(frame: Frame, row: np.ndarray, plan: Plan) -> Candidate:
     }
     box = Box(*row[BOX].tolist())
     return Candidate(frame, box, (right_x, right_y), (left_x, left_y), plan.segmentation, files)
+
+
+def filter_values(filter_: Filter, candidates: Sequence[Candidate]) -> np.ndarray:
+    """One row a candidate: the status, then the filter's measurements."""
+    values = np.full((len(candidates), 1 + len(filter_.measurements)), np.nan, np.float32)
+    for row, candidate in zip(values, candidates, strict=True):
+        try:
+            measured = filter_.measure(candidate)
+            row[:] = MEASURED, *(measured[m.name] for m in filter_.measurements)
+        except Abstain as abstention:
+            row[0] = abstention.reason
+    return values
 
 
 class _Work:
@@ -106,11 +142,10 @@ class _Work:
                 self.faults[name] = Fault.of(name, error)
         return np.frombuffer(self._parts.get(key, b""), np.float32).reshape(-1, width)
 
-    @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
+    def timed(self, stage: str, function: Callable[..., Value], *args: Any) -> Value:
         start = time.thread_time()
         try:
-            yield
+            return function(*args)
         finally:
             self.seconds[stage] = self.seconds.get(stage, 0) + time.thread_time() - start
 
@@ -120,19 +155,15 @@ def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> 
     frame_id = frame.id if known.detectors[scan.detector].reads_frame_id else ""
     key = digest(scan.key, scan.search.floor, frame_id)
     found = work.part(scan.detector, key, len(COLUMNS), partial(_detect, frame, scan, plan, work))
-    rows = np.full((len(found), len(names)), np.nan, np.float32)
-    rows[:, : len(COLUMNS)] = found
-    rows[:, names.index("detector")] = list(known.detectors).index(scan.detector)
-    rows[:, names.index("pose")] = scan.search.pose
-    first = names.index(POSITIONS[0])
-    rows[:, first : first + len(POSITIONS)] = positions(frame, found[:, BOX], visible_eyes(found))
-
+    rows = as_rows(found, scan)
+    locate(frame, rows)
     candidates = [as_candidate(frame, row, plan) for row in found]
     for filter_pass in plan.filter_passes if candidates else ():
         filter_ = known.filters[filter_pass.filter]
-        first, width = names.index(f"{filter_.name}_status"), 1 + len(filter_.measurements)
-        compute = partial(_filter_pass, filter_, candidates, work)
+        compute = partial(work.timed, filter_.name, filter_values, filter_, candidates)
+        width = 1 + len(filter_.measurements)
         values = work.part(filter_.name, key + filter_pass.key, width, compute)
+        first = names.index(f"{filter_.name}_status")
         rows[: len(values), first : first + width] = values
     return rows
 
@@ -140,11 +171,9 @@ def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> 
 def _detect(frame: Frame, scan: DetectorPass, plan: Plan, work: _Work) -> Detections:
     if not _applies(frame, scan):
         return np.empty((0, len(COLUMNS)), np.float32)
-    with work.timing(scan.detector):
-        found = detect(frame, scan)
+    found = work.timed(scan.detector, detect, frame, scan)
     if len(found):
-        with work.timing("eyes") if plan.refiner else nullcontext():
-            place_eyes(frame, found, scan, plan)
+        work.timed("eyes" if plan.refiner else scan.detector, place_eyes, frame, found, scan, plan)
     return found
 
 
@@ -154,16 +183,3 @@ def _applies(frame: Frame, scan: DetectorPass) -> bool:
         raise FacesieveError(f"it needs a file: {detector.file_prompt}")
     is_spare = scan.fallback and frame.colour is not None
     return getattr(frame, detector.needs) is not None and not is_spare
-
-
-def _filter_pass(filter_: Filter, candidates: list[Candidate], work: _Work) -> np.ndarray:
-    """One row a candidate: the status, then the filter's measurements."""
-    values = np.full((len(candidates), 1 + len(filter_.measurements)), np.nan, np.float32)
-    for row, candidate in zip(values, candidates, strict=True):
-        try:
-            with work.timing(filter_.name):
-                measured = filter_.measure(candidate)
-            row[:] = MEASURED, *(measured[m.name] for m in filter_.measurements)
-        except Abstain as abstention:
-            row[0] = abstention.reason
-    return values

@@ -7,7 +7,7 @@ import numpy as np
 from facesieve.core.detectors.base import SCORE
 from facesieve.core.geometry import WIDTH_FACTOR
 from facesieve.core.kernel import kernel
-from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.measurements import Measurements, column_names
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
 
@@ -21,20 +21,22 @@ class Merged(NamedTuple):
 
 def merge(measurements: Measurements, preset: Preset) -> Merged:
     """Drop the detections that the preset does not ask for, and merge the rest frame by frame."""
+    return _merged(measurements.values, measurements.starts, preset)
+
+
+def merge_frame(rows: np.ndarray, preset: Preset) -> np.ndarray:
+    """Which of one frame's rows, in merging order, stand for its candidates."""
+    return _merged(np.ascontiguousarray(rows.T), np.array([0, len(rows)], np.int64), preset).rows
+
+
+def _merged(values: np.ndarray, starts: np.ndarray, preset: Preset) -> Merged:
     settings = [preset.detectors[name] for name in registry().detectors]
     upright = [s.threshold if s.enabled else np.inf for s in settings]
     posed = [s.threshold if s.enabled and s.poses else np.inf for s in settings]
-    merging = preset.merging
-    return Merged(
-        *_merge(
-            measurements.values,
-            measurements["detector"],
-            measurements["pose"],
-            measurements.starts,
-            np.array([upright, posed], np.float32),
-            (float(merging.radius), merging.unit == "box", merging.across_detectors),
-        )
-    )
+    thresholds, merging = np.array([upright, posed], np.float32), preset.merging
+    detector, pose = (values[column_names().index(name)] for name in ("detector", "pose"))
+    rule = merging.radius, merging.unit == "box", merging.across_detectors
+    return Merged(*_merge(values, detector, pose, starts, thresholds, rule))
 
 
 @kernel

@@ -93,6 +93,7 @@ class Preset:
     eyes: Eyes = "auto"
     refiner_file: Path | None = None  # the user's own model for refined eyes
     guided: bool = False  # depth chooses the places and sizes to scan
+    tuned_on: str = field(default="", repr=False)  # marks of the frames that Auto-tune saw
 
     def __post_init__(self) -> None:
         unit = typed(self.merging.unit, Literal["box", "px"], "merging.unit")
@@ -105,6 +106,7 @@ class Preset:
             "eyes": typed(self.eyes, Eyes, "eyes"),
             "refiner_file": typed(self.refiner_file, Path | None, "refiner_file"),
             "guided": typed(self.guided, bool, "guided"),
+            "tuned_on": typed(self.tuned_on, str, "tuned_on"),
         }
         vars(self).update(checked)
 
@@ -183,6 +185,7 @@ def typed(value: Any, kind: Any, name: str) -> Any:
 
 _WORDS: dict[Any, str] = {
     bool: "false or true",
+    str: "text in quotes",
     int: "a whole number",
     float: "a number",
     float | None: "a number",

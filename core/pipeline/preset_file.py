@@ -25,7 +25,7 @@ from facesieve.core.pipeline.preset_format1 import upgraded
 from facesieve.resources import PRESETS
 
 FORMAT_VERSION = 2
-LARGEST_PRESET_BYTES = 100_000
+LARGEST_PRESET_BYTES = 10_000_000
 MOST_DOTS = 2000  # tomllib's memory grows with the square of the dots in a key
 PAPERS_RADIUS = 30.0  # the default where the unit is "px"
 
@@ -102,6 +102,7 @@ def preset_text(preset: Preset, *, folder: Path | None = None) -> str:
         **({"refiner_file": _relative(preset.refiner_file, folder)} if preset.refiner_file else {}),
         "guided": preset.guided,
         **({"funnel": list(preset.filters)} if reordered else {}),
+        **({"tuned_on": preset.tuned_on} if preset.tuned_on else {}),
         "merging": asdict(preset.merging),
         "segmentation": {
             KEYS.get(name, name): "auto" if value is None else value
@@ -129,7 +130,7 @@ def parse_preset(text: str, *, source: Path) -> Preset:
     """A detector or filter is on when it has a table. An absent value takes its default."""
     try:
         if len(text) > LARGEST_PRESET_BYTES or text.count(".") > MOST_DOTS:
-            raise FacesieveError("It is past the limit for a preset: 100 kB, and 2,000 dots.")
+            raise FacesieveError("It is past the limit for a preset: 10 MB, and 2,000 dots.")
         if not (content := tomllib.loads(text)):
             raise FacesieveError("It has no settings. A preset needs a table like [detectors.net].")
         version = typed(content.pop("format_version", 1), float, "format_version")

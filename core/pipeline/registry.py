@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import pkgutil
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,6 +11,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from facesieve.core.detectors.base import COLUMNS, Detector
+from facesieve.core.errors import FacesieveWarning
 from facesieve.core.filters.base import Filter
 from facesieve.core.pipeline.positions import POSITIONS
 
@@ -51,6 +53,12 @@ def registry() -> Registry:
         tuple(problems),
         frozenset(built_in),
     )
+
+
+def warn_of_problems() -> None:
+    """For Python's entry points. The window and the commands show the problems themselves."""
+    for problem in registry().problems:
+        warnings.warn(problem, FacesieveWarning, stacklevel=3)
 
 
 def _new_names(part: Any, kind: type, taken: set[str]) -> set[str]:

@@ -1,7 +1,8 @@
 """Holds measurements against a filter's limits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from facesieve.core.pipeline.registry import registry
 
 
 class Verdict(IntEnum):
+    """What a filter says of a candidate: `PASS`, `REJECT`, `ABSTAIN` or `NOT_MEASURED`."""
+
     PASS = 0
     REJECT = 1
     ABSTAIN = 2
@@ -29,10 +32,13 @@ def rejections(
     rows: np.ndarray | slice = slice(None),
 ) -> np.ndarray:
     """Whether the filter `name` rejects each of these detections."""
+    return rejects(name, limits, (measurements[f"{name}_{key}"][rows] for key in limits))
+
+
+def rejects(name: str, limits: Mapping[str, Limits], columns: Iterable[np.ndarray]) -> np.ndarray:
+    """The same for a column of values for each of the filter's measurements."""
     combine = np.logical_or if registry().filters[name].rejects_when == "any" else np.logical_and
-    return combine.reduce(
-        [outside(measurements[f"{name}_{key}"][rows], pair) for key, pair in limits.items()]
-    )
+    return reduce(combine, map(outside, columns, limits.values()))
 
 
 def verdicts(status: np.ndarray, rejected: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 
 from facesieve.core.camera.calibration import Calibration, same_aspect
+from facesieve.core.camera.depth_units import Unit, to_metres
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.camera.registration import register, shifted
@@ -17,7 +18,6 @@ from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
 from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
 from facesieve.datasets.files.reading import read_bytes, reading
-from facesieve.datasets.recordings.units import Unit, to_metres
 
 
 class Item(NamedTuple):
@@ -101,7 +101,7 @@ class FrameSource:
         if camera and depth is not None:
             camera = orientation.camera(camera, _size(depth))
             depth = orientation.picture(depth)
-        return Frame(
+        return Frame.unchecked(
             None if colour is None else orientation.picture(colour), depth, camera, self.id
         )
 

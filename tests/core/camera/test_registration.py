@@ -65,9 +65,9 @@ def test_rays_outside_the_colour_camera_are_not_folded_into_it():
 def test_offset_is_found_and_not_made_up():
     depth = cv2.resize(scene(), None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)
     colour = np.dstack([np.where(depth == 1, 200, 60).astype(np.uint8)] * 3)
-    assert fit_offset([Frame(colour, shifted(depth, (-11, 4)))]) == (11, -4)
-    assert fit_offset([Frame(np.zeros_like(colour), depth)]) is None
-    assert fit_offset([Frame(colour, np.ones_like(depth))]) is None
+    assert fit_offset([Frame.unchecked(colour, shifted(depth, (-11, 4)))]) == (11, -4)
+    assert fit_offset([Frame.unchecked(np.zeros_like(colour), depth)]) is None
+    assert fit_offset([Frame.unchecked(colour, np.ones_like(depth))]) is None
 
 
 @pytest.mark.parametrize("turns", range(4))

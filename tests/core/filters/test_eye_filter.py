@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from skimage import data as pictures
 
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.filters.eye import eye_map
 from facesieve.core.filters.eye import filter as eye
@@ -83,7 +84,7 @@ def test_evidence_shows_both_maps_and_the_true_eyes(degrees):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"frame": Frame(None, np.ones((512, 512), np.float32))}, Reason.NO_COLOUR),
+        ({"frame": Frame(None, np.ones((512, 512)), Camera(1, 1, 0, 0))}, Reason.NO_COLOUR),
         ({"box": Box(200, 100, 8, 10)}, Reason.TOO_SMALL),
         ({"left_eye": tuple(EYES[0])}, Reason.TOO_SMALL),
         ({"right_eye": (900, 100), "left_eye": (940, 100)}, Reason.OUTSIDE_THE_FRAME),

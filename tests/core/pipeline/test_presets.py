@@ -141,7 +141,9 @@ def test_numpy_numbers_and_paths_as_text_are_taken(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["#" * 200_000, "a." * 20_000 + "a = 1", "a = " + "[" * 20_000, "a = " + "9" * 9000]
+    "text",
+    ["#" * 10_000_001, "a." * 20_000 + "a = 1", "a = " + "[" * 20_000, "a = " + "9" * 9000],
+    ids=len,
 )
 def test_a_preset_past_its_limits_is_refused_by_name(text, tmp_path):
     (tmp_path / "mine.toml").write_text(text)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from skimage import data
 
+from facesieve.core.camera.pinhole import Camera
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, Origin
@@ -38,7 +39,9 @@ def test_a_head_is_followed_in_depth_alone():
     def scene(x):
         rows, columns = np.ogrid[:120, :160]
         radius = np.hypot(columns - x, rows - 60)
-        return Frame(None, np.where(radius < 15, 1 + radius**2 / 2000, np.nan).astype(np.float32))
+        return Frame(
+            None, np.where(radius < 15, 1 + radius**2 / 2000, np.nan), Camera(99, 99, 0, 0)
+        )
 
     head = Face(Box.around((60, 60), 36, 40), ignore=True)
     (tracked,) = track_faces(scene(60), [head], scene(80))

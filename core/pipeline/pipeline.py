@@ -1,0 +1,239 @@
+"""A preset in the caller's own program: arrays in, faces out."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facesieve.core.candidate import Reason
+from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW, Search, detections
+from facesieve.core.errors import FacesieveError
+from facesieve.core.frame import Frame
+from facesieve.core.geometry import Box, Point
+from facesieve.core.model_files import file_hash
+from facesieve.core.pipeline import measure
+from facesieve.core.pipeline.measurements import MEASURED, column_names
+from facesieve.core.pipeline.merging import merge_frame
+from facesieve.core.pipeline.plan import DetectorPass, Plan
+from facesieve.core.pipeline.positions import POSITIONS
+from facesieve.core.pipeline.preset import Preset
+from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.core.pipeline.registry import registry, warn_of_problems
+from facesieve.core.pipeline.verdicts import Verdict, rejects
+
+Position = tuple[float, float, float]
+
+# The caller's boxes are treated as if they had been read from a file.
+_OWN_BOXES = DetectorPass("csv", Search(-np.inf), fallback=False, key="")
+
+
+class FilterResult(NamedTuple):
+    """What one filter made of one face.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        `PASS`, `REJECT` or `ABSTAIN`.
+    values : dict of str to float
+        Each measurement by its name, in its own unit. NaN if the filter abstained.
+    reason : Reason or None
+        Why it abstained.
+    """
+
+    verdict: Verdict
+    values: Mapping[str, float]
+    reason: Reason | None
+
+
+@dataclass(frozen=True, slots=True)
+class DetectedFace:
+    """A face that a `Pipeline` found or checked. Left and right are the subject's.
+
+    Attributes
+    ----------
+    box : Box
+        In pixels.
+    score : float
+        On its detector's own scale.
+    right_eye, left_eye : (x, y) or None
+        In pixels. None if the eye is hidden.
+    position, right_eye_position, left_eye_position : (x, y, z)
+        Metres from the colour camera: right, down and ahead. NaN if unknown.
+    yaw : float
+        Degrees, positive where the face turns to the picture's right. NaN if unknown.
+    detector : str
+        The name of the detector that found it. Empty for a box of the caller's.
+    verdicts : dict of str to FilterResult
+        One for each filter that is on.
+    """
+
+    box: Box
+    score: float
+    right_eye: Point | None
+    left_eye: Point | None
+    position: Position
+    right_eye_position: Position
+    left_eye_position: Position
+    yaw: float
+    detector: str
+    verdicts: Mapping[str, FilterResult]
+
+    @property
+    def kept(self) -> bool:
+        """Whether no filter rejects it."""
+        return all(result.verdict != Verdict.REJECT for result in self.verdicts.values())
+
+
+class Pipeline:
+    """Runs a preset on single frames, in this process. It finds the same faces as `run`.
+
+    The first call loads the models, and so is slow. An error in a plug-in is raised as it is.
+
+    Parameters
+    ----------
+    preset : str, path or Preset
+        A shipped preset's name, a preset file, an HDF5 export, or a `Preset`.
+    """
+
+    def __init__(self, preset: Preset | str | os.PathLike[str] = "default") -> None:
+        warn_of_problems()
+        self._preset = strict = load_preset(preset)
+        for name in strict.enabled_detectors:  # nothing under a threshold is ever looked at
+            strict = strict.with_detector(name, floor=strict.detectors[name].threshold)
+        self._plan = Plan.of(strict)
+        self._detectors = list(registry().detectors)
+        self._detector_column = column_names().index("detector")
+        for file, _ in self._plan.models:
+            file_hash(file)  # so that a missing one is named now
+
+    @property
+    def preset(self) -> Preset:
+        """The settings in use."""
+        return self._preset
+
+    def __call__(self, frame: Frame) -> list[DetectedFace]:
+        """The faces that every filter keeps, by their detector's priority and by falling score."""
+        _require_frame(frame)
+        with measure.ONE_AT_A_TIME:
+            rows = self._candidates(frame)
+            return self._faces(frame, rows, kept_only=True) if len(rows) else []
+
+    def check(
+        self,
+        frame: Frame,
+        boxes: ArrayLike,
+        scores: ArrayLike | None = None,
+        eyes: ArrayLike | None = None,
+    ) -> list[DetectedFace]:
+        """Apply the filters to your own detector's boxes. None is merged or left out.
+
+        Parameters
+        ----------
+        frame : Frame
+        boxes : (N, 4) array
+            x, y, width and height, in pixels.
+        scores : (N,) array, optional
+            They are passed through, and no threshold applies.
+        eyes : (N, 4) or (N, 2, 2) array, optional
+            x and y of the subject's right eye, then of the left, in pixels. NaN for a hidden one.
+            Where both are missing, ours are used.
+
+        Returns
+        -------
+        list of DetectedFace
+            One for each box, in order. See `kept` and `verdicts`.
+        """
+        _require_frame(frame)
+        if not len(found := _as_detections(boxes, scores, eyes)):
+            return []
+        with measure.ONE_AT_A_TIME:
+            measure.place_eyes(frame, found, _OWN_BOXES, self._plan)
+            rows = measure.as_rows(found, _OWN_BOXES)
+            rows[:, self._detector_column] = np.nan
+            return self._faces(frame, rows, kept_only=False)
+
+    def _candidates(self, frame: Frame) -> np.ndarray:
+        blocks = []
+        for scan in self._plan.scans:
+            if len(found := measure.detect(frame, scan)):
+                measure.place_eyes(frame, found, scan, self._plan)
+                blocks.append(measure.as_rows(found, scan))
+        rows = measure.in_merging_order(blocks)
+        return rows[merge_frame(rows, self._preset)] if len(rows) > 1 else rows
+
+    def _faces(self, frame: Frame, rows: np.ndarray, *, kept_only: bool) -> list[DetectedFace]:
+        """With `kept_only`, a face that one filter rejects is not shown to the next."""
+        candidates = [measure.as_candidate(frame, row, self._plan) for row in rows]
+        verdicts: dict[int, dict[str, FilterResult]] = {place: {} for place in range(len(rows))}
+        for filter_pass in self._plan.filter_passes:
+            if not (remaining := list(verdicts)):
+                return []
+            filter_ = registry().filters[filter_pass.filter]
+            values = measure.filter_values(filter_, [candidates[place] for place in remaining])
+            for place, result in zip(remaining, self._results(filter_.name, values), strict=True):
+                verdicts[place][filter_.name] = result
+                if kept_only and result.verdict == Verdict.REJECT:
+                    del verdicts[place]
+        rows = rows[list(verdicts)]
+        measure.locate(frame, rows)
+        return list(map(self._face, rows.tolist(), verdicts.values()))
+
+    def _results(self, name: str, values: np.ndarray) -> list[FilterResult]:
+        """From the rows of `filter_values`."""
+        limits, results = self._preset.filters[name].limits, []
+        for rejected, (status, *own) in zip(
+            rejects(name, limits, values.T[1:]).tolist(), values.tolist(), strict=True
+        ):
+            reason = None if status == MEASURED else Reason(int(status))
+            verdict = Verdict.REJECT if rejected else Verdict.ABSTAIN if reason else Verdict.PASS
+            results.append(FilterResult(verdict, dict(zip(limits, own, strict=True)), reason))
+        return results
+
+    def _face(self, row: Sequence[float], verdicts: Mapping[str, FilterResult]) -> DetectedFace:
+        right_x, right_y, left_x, left_y = row[EYES]
+        right_shows, left_shows = row[VISIBLE]
+        first, detector = column_names().index(POSITIONS[0]), row[self._detector_column]
+        head, right, left = ((row[i], row[i + 1], row[i + 2]) for i in range(first, first + 9, 3))
+        return DetectedFace(
+            Box(*row[BOX]),
+            row[SCORE],
+            (right_x, right_y) if right_shows else None,
+            (left_x, left_y) if left_shows else None,
+            head,
+            right,
+            left,
+            row[YAW],
+            self._detectors[int(detector)] if detector >= 0 else "",
+            verdicts,
+        )
+
+
+def _require_frame(frame: object) -> None:
+    if not isinstance(frame, Frame):
+        raise FacesieveError(
+            f"A Pipeline takes facesieve.Frame(colour, depth, camera), not {type(frame).__name__}."
+        )
+
+
+def _as_detections(
+    boxes: ArrayLike, scores: ArrayLike | None, eyes: ArrayLike | None
+) -> np.ndarray:
+    try:
+        boxes = np.asarray(boxes, np.float32)
+        if boxes.size and boxes.shape[-1:] != (4,):
+            raise ValueError(f"the boxes have the shape {boxes.shape}")
+        count = boxes.size // 4
+        for name, given, size in (("scores", scores, count), ("eye coordinates", eyes, 4 * count)):
+            if given is not None and np.size(given) != size:
+                raise ValueError(f"there are {count} boxes and {np.size(given)} {name}")
+        found = detections(boxes, np.full(count, np.nan) if scores is None else scores, eyes)
+        if not (np.isfinite(found[:, BOX]).all() and (found[:, 2:4] > 0).all()):
+            raise ValueError("a box has no area, or is not finite")
+    except (ValueError, TypeError) as error:
+        raise FacesieveError(
+            f"check takes N boxes of x, y, width and height, with N scores, but {error}."
+        ) from error
+    return found

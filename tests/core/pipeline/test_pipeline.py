@@ -1,0 +1,134 @@
+import gc
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import facesieve
+from facesieve import FacesieveError, Frame, Pipeline, Preset, Reason, Verdict
+from facesieve.core.pipeline.positions import POSITIONS
+from facesieve.core.pipeline.preset import Merging
+from facesieve.core.pipeline.registry import registry
+from facesieve.core.synthetic import synthetic_frame
+
+FILTERS = "size", "std", "seg", "sec", "eye", "learned"
+HIDDEN = np.nan, np.nan
+
+
+@st.composite
+def presets(draw):
+    unit = draw(st.sampled_from(["box", "px"]))
+    radius = draw(st.floats(0, 1)) * (60 if unit == "px" else 1)
+    preset = Preset(
+        merging=Merging(radius, unit, draw(st.booleans())),
+        eyes=draw(st.sampled_from(["auto", "detector", "fixed"])),
+        guided=draw(st.booleans()),
+    )
+    for name in draw(st.sets(st.sampled_from(["net", "fl", "region"]), min_size=1)):
+        detector = registry().detectors[name]
+        preset = preset.with_detector(
+            name,
+            enabled=True,
+            threshold=draw(st.floats(detector.floor, detector.threshold)),
+            poses=name == "fl" and draw(st.booleans()),
+            fallback=name == "region" and draw(st.booleans()),
+        )
+    preset = preset.with_only_filters(draw(st.sets(st.sampled_from(FILTERS), max_size=3)))
+    preset = preset.with_limits("size", "width", low=0.05, high=draw(st.floats(0.1, 1)))
+    return preset.with_limits("seg", "share", low=draw(st.floats(0, 0.9)))
+
+
+def as_row(face):
+    eyes = *(face.right_eye or HIDDEN), *(face.left_eye or HIDDEN)
+    metres = *face.position, *face.right_eye_position, *face.left_eye_position
+    return *face.box, *eyes, face.score, *metres
+
+
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(preset=presets())
+def test_it_finds_the_faces_that_run_keeps(preset, synthetic_original):
+    dataset = facesieve.open_dataset(synthetic_original, facesieve.OpenOptions(stop=1))
+    table = facesieve.run(dataset, preset, workers=0).table("candidates")
+    kept = table["kept"].astype(bool)
+    eyes = [f"{side}_eye_{axis}" for side in ("right", "left") for axis in "xy"]
+    columns = ["x", "y", "width", "height", *eyes, "score", *POSITIONS]
+    faces = Pipeline(preset)(dataset.load(0))
+    found = np.reshape([as_row(face) for face in faces], (-1, len(columns)))
+    np.testing.assert_allclose(found.T, [table[name][kept] for name in columns], atol=1e-3)
+    assert [face.detector for face in faces] == list(table["detector"][kept])
+
+
+def test_check_gives_every_box_its_verdicts_and_values():
+    frame, (person, _) = synthetic_frame(0)
+    poster = (50, 60, 75, 95)
+    pipeline = Pipeline(Preset().with_only_filters(["size", "std"]))
+    real, giant, again = pipeline.check(frame, [person.box, poster, person.box], [-3, 0.5, 9])
+    assert (real.kept, giant.kept, again.kept, real.score) == (True, False, True, -3)
+    size = giant.verdicts["size"]
+    assert size.verdict == Verdict.REJECT and list(giant.verdicts) == ["size", "std"]
+    assert size.values["width"] == pytest.approx(75 * 3.15 / 525, rel=0.02)
+    assert real.right_eye == pytest.approx(person.right_eye, abs=2)
+    assert real.position[2] == pytest.approx(1.06, abs=0.02)
+    (flat,) = pipeline.check(Frame(frame.colour), [person.box])
+    assert flat.kept and flat.verdicts["size"][::2] == (Verdict.ABSTAIN, Reason.NO_DEPTH)
+    assert np.isnan(flat.position).all() and pipeline.check(frame, [], []) == []
+
+
+def test_the_callers_eyes_stay_unless_ours_are_asked_for():
+    frame, (person, _) = synthetic_frame(0)
+    low = np.add(np.round([person.right_eye, person.left_eye]), (0, 6))
+    both, one = Pipeline(Preset()).check(frame, [person.box] * 2, eyes=[low, [low[0], HIDDEN]])
+    assert np.array_equal([both.right_eye, both.left_eye], low)
+    assert (one.right_eye, one.left_eye) == (both.right_eye, None)
+    assert np.isnan(one.left_eye_position).all() and np.isfinite(one.right_eye_position).all()
+    (refined,) = Pipeline(Preset(eyes="refined")).check(frame, [person.box], eyes=[low])
+    assert refined.left_eye == pytest.approx(person.left_eye, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "scores", "named"),
+    [
+        ([[1, 2, 3]], None, "shape"),
+        ([[1, 2, 3, 4]], [1, 2], "1 boxes and 2 scores"),
+        ([[1, 2, 0, 4]], None, "no area"),
+        ([[1, 2, 3, "wide"]], None, "wide"),
+    ],
+)
+def test_wrong_boxes_are_named(boxes, scores, named):
+    with pytest.raises(FacesieveError, match=named):
+        Pipeline(Preset()).check(Frame(np.zeros((9, 9, 3), np.uint8)), boxes, scores)
+
+
+def test_a_missing_model_and_a_bare_array_are_named(tmp_path):
+    with pytest.raises(FacesieveError, match=r"gone\.npz"):
+        Pipeline(Preset().with_detector("net", enabled=True, file=tmp_path / "gone.npz"))
+    with pytest.raises(FacesieveError, match="Frame"):
+        Pipeline(Preset())(np.zeros((9, 9, 3), np.uint8))
+
+
+def test_it_keeps_nothing_from_call_to_call_and_writes_no_file(monkeypatch, home):
+    frame, people = synthetic_frame(0)
+    found = facesieve.detections([person.box for person in people], [5, 6])
+    instant = replace(registry().detectors["vj"], detect=lambda *_: found)
+    monkeypatch.setitem(registry().detectors, "vj", instant)
+    pipeline = Pipeline(
+        Preset(eyes="fixed").with_only_detectors(["vj"]).with_only_filters(["size"])
+    )
+
+    def held_after(calls):
+        for _ in range(calls):
+            assert len(pipeline(Frame(frame.colour, frame.depth, frame.camera))) == 2
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    held_after(1)
+    tracemalloc.start()
+    try:
+        before = held_after(50)
+        assert held_after(500) - before < 3000
+    finally:
+        tracemalloc.stop()
+    assert list(home.iterdir()) == []
