@@ -1,0 +1,1 @@
+"""Labelling a sequence by its people: their lanes, filling from keyframes, and edits to both."""

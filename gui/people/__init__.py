@@ -1,0 +1,1 @@
+"""People on the timeline: their lanes, the strip of crops, and the commands on both."""
