@@ -1,17 +1,23 @@
-"""Measures a dataset in the background. `run` and the window both use this."""
+"""Measures a dataset in the background. `run` and the window both use this.
+
+Each worker has a thread that takes a job, waits for the worker to do it, and leaves the result in
+`_arrived`. One more thread, the publisher, folds what has arrived into a new `measurements`. All
+that they share is guarded by the condition `_changed`, which is notified at each change.
+"""
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 from facesieve.analysis import jobs
-from facesieve.analysis.schedule import Schedule
-from facesieve.analysis.workers import Worker, local_workers, usable_cores
+from facesieve.analysis.schedule import Schedule, Task
+from facesieve.analysis.workers import ClusterLost, Worker, local_workers, usable_cores
 from facesieve.core.evaluation.judge import warm_up
 from facesieve.core.pipeline.measurements import Fault, FrameResult, Measurements
 from facesieve.core.pipeline.plan import Plan, with_everything
@@ -29,11 +35,13 @@ PAUSE_PER_REBUILD = 20  # so that rebuilding a growing table takes a fixed share
 
 
 class Analyser:
-    """One thread drives each worker, and another gathers their results into `measurements`.
+    """Without a `foreground` worker it measures the preset, and publishes once, at the end.
 
-    Given a `foreground` worker it serves a window. That worker stands by for the visible frame
-    and for `ask`, and once the preset is measured the others go on to what a toggle could need.
-    `on_change` is called from the gathering thread, after `measurements` or `faults` changed.
+    With one it serves a window. That worker stands by for the visible frame and for `ask`, results
+    are published as they come, and after the preset the others measure what a toggle could need.
+
+    The publisher calls `on_change` after `measurements` or `faults` changed. A worker's thread
+    calls `after_frame(index, worker, cache)` while that worker still holds the frame.
     """
 
     def __init__(
@@ -44,6 +52,7 @@ class Analyser:
         foreground: Worker | None = None,
         cache: bool = True,
         on_change: Callable[[], None] = lambda: None,
+        after_frame: Callable[[int, Worker, Cache | None], None] = lambda *_: None,
     ) -> None:
         self.dataset = dataset
         self.measurements = Measurements.empty(len(dataset))
@@ -52,26 +61,22 @@ class Analyser:
         self.paused = False
         self._workers, self._foreground = workers, foreground
         self._cache = Cache(default_cache_file()) if cache else None
-        self._on_change = on_change
-        self._schedule = Schedule(len(dataset))
-        self._plans: list[Plan] = []
-        self._questions: deque[Job] = deque()
-        self._arrived: dict[int, tuple[Plan, FrameResult]] = {}
+        self._on_change, self._after_frame = on_change, after_frame
+
         self._changed = threading.Condition()
-        self._has_news = self._closed = False
+        self._schedule = Schedule(len(dataset))
+        self._questions: deque[Job] = deque()
+        self._running = 0  # jobs that a worker has taken and not finished
+        self._arrived: dict[int, tuple[Plan, FrameResult]] = {}
+        self._has_news = False  # a result or a fault awaits the publisher
+        self._is_publishing = False
         self._crash: Exception | None = None
-        self._urgent, self._idle = threading.Event(), threading.Event()
-        self._resting: set[threading.Thread] = set()  # found nothing to do since the last change
-        duties: list[Callable[[], None]]
-        duties = [partial(self._serve, worker, self._next_in_background) for worker in workers]
+        self._closed = False
+
+        self._drivers = [self._start(self._drive, worker, False) for worker in workers]
         if foreground:
-            duties.append(partial(self._serve, foreground, self._next_in_foreground))
-        duties.append(self._gather)
-        self._threads = [
-            threading.Thread(target=self._watched, args=(duty,), daemon=True) for duty in duties
-        ]
-        for thread in self._threads:
-            thread.start()
+            self._drivers.append(self._start(self._drive, foreground, True))
+        self._publisher = self._start(self._publish)
 
     @classmethod
     def for_window(
@@ -86,22 +91,20 @@ class Analyser:
 
     def set_preset(self, preset: Preset) -> None:
         """Cheap when nothing new has to be measured. Enabling a failed part tries it again."""
-        with self._changed:
+        with self._changing():
             enabled = {*preset.enabled_detectors, *preset.enabled_filters}
             self.faults = {name: f for name, f in self.faults.items() if name not in enabled}
             self._replan(preset)
 
     def focus(self, index: int) -> None:
         """This frame is on screen, so it comes first."""
-        with self._changed:
-            self._schedule.focus = index
-            self._wake()
+        with self._changing():
+            self._schedule.visible = index
 
     def set_paused(self, paused: bool) -> None:
         """While paused, only the visible frame is measured."""
-        with self._changed:
+        with self._changing():
             self.paused = paused
-            self._wake()
 
     def ask(self, index: int, function: Callable[..., Value], *args: Any) -> Future[Value]:
         """Run `function(frame, *args)` in the foreground worker, ahead of any measuring.
@@ -118,141 +121,188 @@ class Analyser:
                 except Exception as error:
                     future.set_exception(error)
 
-        with self._changed:
+        with self._changing():
             self._questions.append(answer)
-            self._wake()
         return future
+
+    @property
+    def plan(self) -> Plan:
+        """What is measured for the preset."""
+        return self._plans[0]
 
     @property
     def progress(self) -> tuple[int, int]:
         """Frames finished for the preset, failed ones included, and frames with everything."""
-        measurements, plans = self.measurements, self._plans or [Plan.of(self.preset)]
-        first, last = (int(measurements.covering(plans[i]).sum()) for i in (0, -1))
-        return first + len(measurements.errors), last + len(measurements.errors)
+        measurements, plans = self.measurements, self._plans
+        others = len(measurements.errors) + (0 if self._foreground else len(self._arrived))
+        first, last = (int(measurements.covering(plans[i]).sum()) + others for i in (0, -1))
+        return first, last
 
     def wait(self, timeout: float | None = None) -> bool:
         """Block until there is nothing left to do. False if the time ran out first.
 
         Raises what ended one of the threads, as the work would never finish.
         """
-        is_idle = self._crash is None and self._idle.wait(timeout)
+        with self._changed:
+            has_ended = self._changed.wait_for(lambda: self._crash or self._is_idle(), timeout)
         if self._crash is not None:
             raise self._crash
-        return is_idle
+        return bool(has_ended)
 
     def close(self) -> None:
         """Stop the workers at once. What they had finished is in the cache."""
-        with self._changed:
+        with self._changing():
             self._closed = True
-            self._urgent.set()
-            self._wake()
         for worker in {*self._workers, self._foreground or self._workers[0]}:
             worker.close()
-        for thread in self._threads[:-1]:  # the gatherer may be compiling, and ends by itself
+        for thread in self._drivers:  # the publisher may be compiling, and ends by itself
             thread.join()
         if self._cache:
             self._cache.close()
 
-    def _watched(self, duty: Callable[[], None]) -> None:
-        try:
-            duty()
-        except Exception as error:
-            self._crash = error
-            self._idle.set()
-            raise
+    # What is to be done. All of these but `_plans` need the lock.
+
+    @property
+    def _plans(self) -> Sequence[Plan]:
+        return self._schedule.plans or [Plan.of(self.preset)]
 
     def _replan(self, preset: Preset) -> None:
-        def sound(wanted: Preset) -> Preset:
+        def without_faults(wanted: Preset) -> Preset:
             for name in self.faults:
                 wanted = wanted.with_part(name, enabled=False)
             return wanted
 
-        self.preset = sound(preset)
-        plans = [Plan.of(self.preset)]
+        presets = [preset]
         if self._foreground:
             # The other filters are quick, so they do not wait for the other detectors.
-            plans.append(Plan.of(sound(with_everything(preset, detectors=False))))
+            presets.append(with_everything(preset, detectors=False))
             if len(self.dataset) <= ALL_DETECTORS_UP_TO:
-                plans.append(Plan.of(sound(with_everything(preset, detectors=True))))
-        if plans != self._plans:  # equal keys are not enough: a copied model has the same key
-            self._plans = plans
+                presets.append(with_everything(preset, detectors=True))
+        self.preset = without_faults(preset)
+        plans = [Plan.of(without_faults(wanted)) for wanted in presets]
+        if plans != self._schedule.plans:  # equal keys are not enough: a copied model has the same
             self._schedule.set_plans(plans)
-            self._wake()
 
-    def _next_in_foreground(self) -> Job | None:
-        if self._questions:
-            return self._questions.popleft()
-        claim = self._schedule.claim_visible()
-        return partial(self._measure, *claim) if claim else None
+    def _next_task(self, in_foreground: bool) -> Task | None:
+        if in_foreground:
+            return self._schedule.for_visible()
+        return None if self.paused else self._schedule.next_in_line()
 
-    def _next_in_background(self) -> Job | None:
-        claim = None if self.paused else self._schedule.claim_next()
-        return partial(self._measure, *claim) if claim else None
+    def _has_job(self, in_foreground: bool) -> bool:
+        return bool((in_foreground and self._questions) or self._next_task(in_foreground))
 
-    def _serve(self, worker: Worker, next_job: Callable[[], Job | None]) -> None:
-        while job := self._await(next_job):
+    def _workers_are_done(self) -> bool:
+        return not (
+            self._running
+            or (self._workers and self._has_job(False))
+            or (self._foreground and self._has_job(True))
+        )
+
+    def _is_idle(self) -> bool:
+        return not (self._has_news or self._is_publishing) and self._workers_are_done()
+
+    # A worker's thread.
+
+    def _drive(self, worker: Worker, in_foreground: bool) -> None:
+        while job := self._take_job(in_foreground):
             job(worker)
+            with self._changing():
+                self._running -= 1
 
-    def _measure(self, index: int, plan: Plan, worker: Worker) -> None:
+    def _take_job(self, in_foreground: bool) -> Job | None:
+        """Blocks until there is one. None once closed."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._has_job(in_foreground))
+            if self._closed:
+                return None
+            self._running += 1
+            if in_foreground and self._questions:
+                return self._questions.popleft()
+            task = self._next_task(in_foreground)
+            assert task
+            self._schedule.claim(task)
+            return partial(self._measure, task)
+
+    def _measure(self, task: Task, worker: Worker) -> None:
         try:
-            result = jobs.analyse(self.dataset.source(index), plan, worker, self._cache)
+            result = jobs.analyse(self.dataset.source(task.frame), task.plan, worker, self._cache)
+            self._after_frame(task.frame, worker, self._cache)
         except Exception as error:
             if self._closed:
                 return
-            name = self.dataset.ids[index]
+            if isinstance(error, ClusterLost):
+                raise
+            name = self.dataset.ids[task.frame]
             logging.getLogger(__name__).debug("Analysing %s", name, exc_info=True)
             result = FrameResult.failed(f"{name}: {type(error).__name__}: {error}")
-        outdated = plan.outdated
+        must_repeat = bool(result.faults) or task.plan.outdated
         with self._changed:
-            if not self._schedule.is_current(index, plan):
+            if not self._schedule.is_current(task):
                 return
-            if result.faults or outdated:
-                # An earlier plan's fault may be mended by now. If it is not, it comes again.
-                if plan in self._plans:
-                    self.faults = {**result.faults, **self.faults}
-                self._schedule.release(index)
-                self._replan(self.preset)
-            else:
-                self._arrived[index] = plan, result
-            if index == self._schedule.focus:
-                self._urgent.set()
             self._has_news = True
-            self._wake()
+            if not must_repeat:
+                self._arrived[task.frame] = task.plan, result
+                return
+            # An earlier plan's fault may be mended by now. If it is not, it comes again.
+            if task.plan in self._schedule.plans:
+                self.faults = {**result.faults, **self.faults}
+            self._schedule.release(task)
+            self._replan(self.preset)
 
-    def _gather(self) -> None:
-        self._await(lambda: self._plans)  # importing numba would slow whoever is starting us
-        warm_up()  # here, so that whoever judges the first results does not wait for numba
-        while self._await(lambda: self._has_news):
-            began = time.thread_time()
-            with self._changed:
-                arrived, self._arrived = self._arrived, {}
-                self._has_news = False
-                self._urgent.clear()
-            measurements = self.measurements
+    # The publisher's thread.
+
+    def _publish(self) -> None:
+        with self._changed:  # importing numba now would slow whoever is starting us
+            self._changed.wait_for(lambda: self._closed or self._schedule.plans)
+        if not self._closed:
+            warm_up()  # here, so that whoever judges the first results does not wait for numba
+        pause = 0.0 if self._foreground else None
+        while (arrived := self._take_news(pause)) is not None:
+            began, measurements = time.thread_time(), self.measurements
             for plan in {plan.key: plan for plan, _ in arrived.values()}.values():
                 results = {i: result for i, (p, result) in arrived.items() if p.key == plan.key}
                 measurements = measurements.updated(plan, results)
             self.measurements = measurements
             self._on_change()
-            if len(self._resting) < len(self._threads) - 1 and not self._closed:
-                spent = time.thread_time() - began
-                self._urgent.wait(max(SHORTEST_PAUSE, PAUSE_PER_REBUILD * spent))
+            with self._changing():
+                self._is_publishing = False
+            if self._foreground:
+                pause = max(SHORTEST_PAUSE, PAUSE_PER_REBUILD * (time.thread_time() - began))
 
-    def _await(self, take: Callable[[], Value]) -> Value | None:
-        """Block until `take` has something, and rest meanwhile. None once closed."""
+    def _take_news(self, pause: float | None) -> dict[int, tuple[Plan, FrameResult]] | None:
+        """Blocks until there is news, and for `pause` unless it is urgent. None once closed."""
+
+        def is_urgent() -> bool:
+            is_visible = self._schedule.visible in self._arrived
+            return self._closed or (self._has_news and (is_visible or self._workers_are_done()))
+
         with self._changed:
-            while not self._closed:
-                if taken := take():
-                    return taken
-                self._resting.add(threading.current_thread())
-                if len(self._resting) >= len(self._threads) - 1:
-                    self._urgent.set()
-                if len(self._resting) == len(self._threads):
-                    self._idle.set()
-                self._changed.wait()
-        return None
+            self._changed.wait_for(is_urgent, pause)
+            self._changed.wait_for(lambda: self._closed or self._has_news)
+            if self._closed:
+                return None
+            arrived, self._arrived = self._arrived, {}
+            self._has_news, self._is_publishing = False, True
+            return arrived
 
-    def _wake(self) -> None:
-        self._resting.clear()
-        self._idle.clear()
-        self._changed.notify_all()
+    # Threads and their lock.
+
+    def _start(self, duty: Callable[..., None], *args: Any) -> threading.Thread:
+        def watched() -> None:
+            try:
+                duty(*args)
+            except Exception as error:
+                with self._changing():
+                    self._crash = self._crash or error
+                if self._foreground:  # a window never calls `wait`, and shows what is raised
+                    raise
+
+        thread = threading.Thread(target=watched, daemon=True)
+        thread.start()
+        return thread
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._changed:
+            yield
+            self._changed.notify_all()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from facesieve.analysis.workers import Worker, WorkerDied
+from facesieve.analysis.workers import ClusterLost, Worker, WorkerDied
 from facesieve.core.candidate import Abstain
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Evidence
@@ -36,14 +36,16 @@ def analyse(source: FrameSource, plan: Plan, worker: Worker, results: Cache | No
             return FrameResult.from_bytes(stored)
         job = _measure, source, plan, results.file if results and worker.shares_cache else None
         try:
-            result = worker.call(*job)
+            result, fits_key = worker.call(*job)
         except WorkerDied:  # perhaps killed from outside, through no fault of this frame
-            result = worker.call(*job)
+            result, fits_key = worker.call(*job)
+    except ClusterLost:
+        raise
     except WorkerDied as error:
         return FrameResult.failed(f"{source.id}: {error}")
     except FacesieveError as error:
         return FrameResult.failed(str(error))
-    if results and not (result.faults or plan.outdated):
+    if results and fits_key and not result.faults:
         results.put(key, result.to_bytes())
     return result
 
@@ -68,21 +70,26 @@ def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evi
     return seen
 
 
-def _measure(source: FrameSource, plan: Plan, cache_file: Path | None) -> FrameResult:
-    return on_frame(source, _measure_with_parts, plan, cache_file)
+def _measure(source: FrameSource, plan: Plan, cache_file: Path | None) -> tuple[FrameResult, bool]:
+    """The result, and whether the models and the code were those of the plan's keys."""
+    return on_frame(source, _measure_with_parts, plan, cache_file), _fits_keys(plan)
 
 
 def _measure_with_parts(frame: Frame, plan: Plan, cache_file: Path | None) -> FrameResult:
     if cache_file is None:
         return measure_frame(frame, plan)
-    stored = _cache_at(cache_file).get(frame.content_hash)
+    stored = _cache_at(cache_file).get(key := digest(frame.content_hash))
     parts = marshal.loads(stored) if stored else {}
     known = len(parts)
     result = measure_frame(frame, plan, parts)
-    if len(parts) > known and not plan.outdated:
+    if len(parts) > known and _fits_keys(plan):
         newest = dict(list(parts.items())[-MOST_PARTS:])
-        _cache_at(cache_file).put(frame.content_hash, marshal.dumps(newest))
+        _cache_at(cache_file).put(key, marshal.dumps(newest))
     return result
+
+
+def _fits_keys(plan: Plan) -> bool:
+    return plan.is_for_this_code and not plan.outdated
 
 
 _last_loaded: tuple[tuple[str, str], Frame] | None = None

@@ -4,9 +4,21 @@ from facesieve.analysis.result import Result
 from facesieve.analysis.scale import scale_advice
 from facesieve.core.pipeline.registry import registry
 
+MOST_NAMED = 50
+
+
+def failures(result: Result) -> list[str]:
+    """The parts that were switched off, and the frames that were skipped."""
+    found = [f"{fault.message}. It was switched off." for fault in result.faults.values()]
+    skipped = list(result.skipped.items())
+    lines = [f"Skipped {id_}: {why.removeprefix(f'{id_}: ')}" for id_, why in skipped[:MOST_NAMED]]
+    if len(skipped) > MOST_NAMED:
+        lines.append(f"... and {len(skipped) - MOST_NAMED} more.")
+    return [*found, "\n".join(lines)] if lines else found
+
 
 def notices(result: Result) -> list[str]:
-    found = [f"{fault.message}. It was switched off." for fault in result.faults.values()]
+    found = []
     needs = {registry().detectors[name].needs for name in result.preset.enabled_detectors}
     if not needs:
         found.append("No detector is on, so no face can be found. Choose one with --detectors.")

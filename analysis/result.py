@@ -1,45 +1,84 @@
 """What a run found: its figures, its tables, and the export."""
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from facesieve.analysis import tables
-from facesieve.analysis.label_positions import dataset_positions
+from facesieve.analysis.label_positions import LabelPositions
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.files import WriteGuard, replacing
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.core.pipeline.measurements import Fault
-from facesieve.core.pipeline.plan import model_hashes
+from facesieve.core.pipeline.measurements import Fault, Measurements
+from facesieve.core.pipeline.plan import Plan, model_files
 from facesieve.core.pipeline.preset import Preset, look_up
 from facesieve.core.pipeline.preset_file import preset_text
+from facesieve.core.pipeline.preset_models import UsedModel, used_models, write_models
 from facesieve.datasets.export import write_export
+from facesieve.datasets.files.hdf5_tables import write_table
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset
+
+if TYPE_CHECKING:
+    import h5py
+
+_SELECTION = "start", "stop", "stride", "colour_stream", "depth_stream", "tolerance"
+
+
+class Snapshot:
+    """The labels, plan and models that a result was made from, as they were then."""
+
+    def __init__(self, preset: Preset, plan: Plan, positions: LabelPositions) -> None:
+        self.plan, self.positions, self.labels = plan, positions, positions.labels
+        self.models = used_models(preset, dict(plan.models))
+
+    def judge(self, measurements: Measurements, preset: Preset) -> Judgement:
+        plans = tuple(replace(own, final=own.covers(self.plan)) for own in measurements.plans)
+        table = LabelTable.of(len(measurements.plan_of), self.labels)
+        return judge(replace(measurements, plans=plans), table, preset)
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """What `run` returns. It is a value: no later change of a label or a model file alters it."""
+
     dataset: Dataset
     labels: DatasetLabels
     judgement: Judgement
     faults: Mapping[str, Fault] = field(default_factory=dict)  # parts that were switched off
-    cache: bool = True
+    snapshot: Snapshot = field(default=cast(Snapshot, None), repr=False)  # by default, taken now
+
+    def __post_init__(self) -> None:
+        if self.snapshot is None:
+            positions = LabelPositions(self.dataset, self.labels.all(), cache=True)
+            snapshot = Snapshot(self.preset, Plan.of(self.preset), positions)
+            judgement = snapshot.judge(self.judgement.measurements, self.preset)
+            vars(self).update(snapshot=snapshot, judgement=judgement)
 
     @property
     def preset(self) -> Preset:
+        """The settings that it was judged by."""
         return self.judgement.preset
 
     @property
     def totals(self) -> Totals:
+        """The figures over all checked frames."""
         return self.judgement.totals
+
+    @property
+    def model_hashes(self) -> dict[str, str]:
+        """The XXH3-128 hash of each model that it was measured with, by its part's name."""
+        return {name: model.hash for name, model in self._models.items()}
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -48,7 +87,10 @@ class Result:
         return {self.dataset.ids[index]: errors[index] for index in sorted(errors)}
 
     def with_preset(self, preset: Preset) -> "Result":
-        """Judge the same measurements by other limits, sensitivities or toggles, at once."""
+        """Judge the same measurements by other limits, thresholds or toggles, at once.
+
+        Raises `FacesieveError` if the preset needs something that was not measured.
+        """
         old = self.judgement
         new = judge(old.measurements, old.labels, preset, memo=old.memo.copy())
         if (old.analysed & ~new.analysed).any():
@@ -56,58 +98,126 @@ class Result:
         return replace(self, judgement=new)
 
     def table(self, name: str) -> dict[str, np.ndarray]:
-        """The columns of one table of the export, such as "candidates" or "metrics/totals"."""
+        """One table of the HDF5 export, as an array for each column.
+
+        Parameters
+        ----------
+        name : str
+            Such as "candidates", "labels" or "metrics/totals".
+        """
         columns = look_up(self._tables, name.strip("/"), "table")
         return {
-            title: np.strings.decode(values, "utf-8") if values.dtype.kind == "S" else values
+            title: np.strings.decode(values, "utf-8") if values.dtype.kind == "S" else values.copy()
             for title, values in columns.items()
         }
 
-    def export(self, path: str | Path, *, pixels: bool = False, overwrite: bool = False) -> None:
-        """Write HDF5. With `pixels` it holds the frames too, and opens as a dataset.
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        pixels: bool = False,
+        anonymous: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the result. A failure leaves an earlier file as it was.
 
-        A file that the dataset or its labels are read from is replaced only with `overwrite`.
+        Parameters
+        ----------
+        path : str or path
+            A `.csv` gets a row for each kept face in each frame, and a `.json` the same faces as
+            COCO results. Any other name gets all the tables, the preset and its models as HDF5.
+        pixels : bool
+            HDF5 holds the frames too, and so opens as a dataset.
+        anonymous : bool
+            HDF5 leaves out notes and labellers, and has numbers in place of people's names.
+        overwrite : bool
+            Replace even a file that the run read, or that may hold someone's annotations.
         """
-        path, options = Path(path), self.dataset.options
-        check_target(path, self.labels, overwrite=overwrite)
-        selection = ("start", "stop", "stride", "colour_stream", "depth_stream", "tolerance")
-        attributes = {
-            "facesieve_version": version("facesieve"),
-            "preset": preset_text(self.preset),
-            "models": json.dumps(model_hashes(self.preset)),
-            "selection": json.dumps({name: getattr(options, name) for name in selection}),
-        }
-        add_pixels = None
+        path = Path(path).expanduser()
+        check_target(path, self.labels, self.preset, overwrite=overwrite)
+        if is_hdf5(path):
+            written = self._tables
+            if anonymous:
+                written = written | tables.anonymous_tables(written["frames"], written["labels"])
+            write_export(path, partial(self._fill, written, pixels))
+            return
+        from facesieve.analysis import result_files
+
+        faces = self._frames, tables.candidates_table(self.judgement)
+        if path.suffix.lower() == ".csv":
+            content = result_files.faces_csv(*faces)
+        else:
+            given = self.labels.replacement if isinstance(self.labels.replacement, Path) else None
+            content = result_files.coco_results(self.dataset, *faces, given)
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)
+
+    def _fill(
+        self,
+        written: Mapping[str, tables.Table],
+        pixels: bool,
+        file: "h5py.File",
+        checkpoint: Callable[..., None],
+    ) -> None:
+        options = self.dataset.options
+        file.attrs["facesieve_version"] = version("facesieve")
+        file.attrs["preset"] = preset_text(self.preset)
+        file.attrs["selection"] = json.dumps({name: getattr(options, name) for name in _SELECTION})
+        write_models(file, self._models)
+        for name, columns in written.items():
+            checkpoint()
+            write_table(file, name, columns)
         if pixels:
             from facesieve.datasets.recordings.formats.hdf5 import write_frames
 
-            add_pixels = partial(write_frames, dataset=self.dataset)
-        write_export(path, self._tables, attributes, add_pixels)
+            write_frames(file, self.dataset, checkpoint)
+
+    @property
+    def _models(self) -> dict[str, UsedModel]:
+        known = self.snapshot.models
+        return {name: known[name] for name in model_files(self.preset) if name in known}
+
+    @cached_property
+    def _labels(self) -> list[FrameLabels]:
+        given, nothing = self.snapshot.labels, FrameLabels()
+        return [given.get(index, nothing) for index in range(len(self.dataset))]
+
+    @cached_property
+    def _frames(self) -> tables.Table:
+        return tables.frames_table(self.dataset, self._labels, self.judgement)
 
     @cached_property
     def _tables(self) -> dict[str, tables.Table]:
-        # The labels are read once and scored anew, as the user may be editing them meanwhile.
-        dataset, given, nothing = self.dataset, self.labels.all(), FrameLabels()
-        labels = [given.get(index, nothing) for index in range(len(dataset))]
-        measurements = self.judgement.measurements
-        judgement = judge(measurements, LabelTable.of(len(dataset), given), self.preset)
-        metres = dataset_positions(dataset, labels, cache=self.cache)
+        dataset, judgement = self.dataset, self.judgement
         return {
-            "frames": tables.frames_table(dataset, labels, judgement),
+            "frames": self._frames,
             "recordings": tables.recordings_table(dataset),
-            "labels": tables.labels_table(labels, metres, judgement),
+            "labels": tables.labels_table(self._labels, self.snapshot.positions.table(), judgement),
             "candidates": tables.candidates_table(judgement),
             "detections": tables.detections_table(judgement),
             **tables.metrics_tables(dataset, judgement),
         }
 
 
-def check_target(path: Path, labels: DatasetLabels, *, overwrite: bool) -> None:
-    """Refuse a path that cannot or must not be written. Worth calling before a long run."""
+def is_hdf5(path: Path) -> bool:
+    """Whether an export under this name is HDF5."""
+    return path.suffix.lower() not in (".csv", ".json")
+
+
+def check_target(
+    path: Path, labels: DatasetLabels, *inputs: Preset | str | Path, overwrite: bool
+) -> None:
+    """Refuse a path that cannot or must not be written. Worth calling before a long run.
+
+    `inputs` are the other files that the job reads. A preset stands for those that it names.
+    """
     if path.is_dir() or not path.absolute().parent.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise FacesieveError(f"Cannot write {path}: {cause}.")
-    if not overwrite and labels.reads(path):
-        raise FacesieveError(
-            f"{path} is read by this dataset. Choose another name, or pass --overwrite."
-        )
+    files: list[str | Path] = []
+    for given in inputs:
+        if isinstance(given, Preset):
+            files += [*given.own_files.values(), *model_files(given).values()]
+        else:
+            files.append(given)
+    WriteGuard(labels.files, *files, overwrite=overwrite).check(path)

@@ -1,45 +1,70 @@
 """Analysing a whole dataset, for the commands and for Python."""
 
+import os
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from facesieve.analysis.analyser import Analyser
-from facesieve.analysis.result import Result
+from facesieve.analysis.label_positions import LabelPositions
+from facesieve.analysis.notices import failures
+from facesieve.analysis.result import Result, Snapshot
 from facesieve.analysis.workers import cluster_workers, local_workers
-from facesieve.core.errors import FacesieveError
-from facesieve.core.evaluation.judge import judge
-from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.errors import FacesieveError, FacesieveWarning
+from facesieve.core.pipeline.plan import notice_edited_plug_ins
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.core.pipeline.registry import warn_of_problems
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 
 
 def run(
-    dataset: Dataset | str | Path,
-    preset: Preset | str | Path = "default",
+    dataset: Dataset | str | os.PathLike[str],
+    preset: Preset | str | os.PathLike[str] = "default",
     *,
-    labels: DatasetLabels | None = None,
+    labels: DatasetLabels | str | os.PathLike[str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
     progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Result:
-    """Detect, filter and score every frame. A frame that cannot be read is in `Result.skipped`.
+    """Detect, filter and score every frame.
 
-    `labels` are by default those that the window shows. `workers` is a number of processes: one
-    for each core by default, and 0 to stay in this one. `scheduler` is a dask cluster's address.
+    A frame that cannot be read is listed in `Result.skipped`, and a plug-in that fails is switched
+    off. Both give a `FacesieveWarning`.
+
+    Parameters
+    ----------
+    dataset : Dataset, str or path
+    preset : Preset, str or path
+        As for `load_preset`.
+    labels : DatasetLabels, str or path, optional
+        By default those that the window shows. A path is a file of labels, and "none" is none.
+    workers : int, optional
+        Processes: one for each core by default, and 0 to stay in this one.
+    scheduler : str, optional
+        The address of a dask cluster, to use in their place.
+    cache : bool
+        Whether to read and write the cache.
+    progress : callable, optional
+        Called now and then with the number of frames done and their total.
     """
+    warn_of_problems()
+    notice_edited_plug_ins()
     preset = load_preset(preset)
     dataset = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    dataset.require_settled()
-    labels = labels or DatasetLabels(dataset)
-    table = LabelTable.of(len(dataset), labels.all())
+    dataset.require_complete_setup()
+    if not isinstance(labels, DatasetLabels):
+        given: Any = labels if labels in (None, "none") else Path(labels or "")
+        labels = DatasetLabels(dataset, replacement=given)
+    positions = LabelPositions(dataset, labels.all(), cache=cache)
     labels.require_readable()
 
     crew = cluster_workers(scheduler) if scheduler else local_workers(workers)
-    with closing(Analyser(dataset, crew, cache=cache)) as analyser:
+    with closing(Analyser(dataset, crew, cache=cache, after_frame=positions.measure)) as analyser:
         analyser.set_preset(preset)
         finished = False
         while not finished:
@@ -48,5 +73,9 @@ def run(
             for fault in analyser.faults.values():
                 if fault.bad_input:
                     raise FacesieveError(fault.message)
-    judgement = judge(analyser.measurements, table, analyser.preset)
-    return Result(dataset, labels, judgement, analyser.faults, cache)
+    snapshot = Snapshot(analyser.preset, analyser.plan, positions)
+    judgement = snapshot.judge(analyser.measurements, analyser.preset)
+    result = Result(dataset, labels, judgement, analyser.faults, snapshot)
+    for message in failures(result):
+        warnings.warn(message, FacesieveWarning, stacklevel=2)
+    return result

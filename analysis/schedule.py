@@ -1,58 +1,72 @@
 """Which frame to measure next, and by which plan."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from facesieve.core.pipeline.plan import Plan
 
 LOOK_AHEAD = 3  # frames after the visible one, which are next in line
 
 
+class Task(NamedTuple):
+    frame: int
+    plan: Plan
+
+
 class Schedule:
-    """Each frame is wanted under each of the plans in turn. Not thread-safe."""
+    """Every frame is wanted under the first plan, then every frame under the second, and so on.
+
+    A task stays on offer until it is claimed. Not thread-safe.
+    """
 
     def __init__(self, frames: int) -> None:
+        self.plans: Sequence[Plan] = ()
+        self.visible: int | None = None
         self._claimed: list[Plan | None] = [None] * frames  # finished, or under way
-        self._plans: Sequence[Plan] = ()
-        self._rest: Iterator[tuple[int, Plan]] = iter(())
-        self.focus: int | None = None
+        self._first = 0  # the frame at which each sweep starts
+        self._swept = 0  # the steps of all sweeps that need nothing more
+        self._covers: dict[tuple[str, str], bool] = {}
 
     def set_plans(self, plans: Sequence[Plan]) -> None:
-        self._plans = plans
-        start, frames = self.focus or 0, len(self._claimed)
-        self._rest = (
-            (index, plan) for plan in plans for index in chain(range(start, frames), range(start))
-        )
+        self.plans, self._first, self._swept = plans, self.visible or 0, 0
+        self._covers.clear()
 
-    def claim_visible(self) -> tuple[int, Plan] | None:
-        return self._claim(self._near_focus(0))
+    def for_visible(self) -> Task | None:
+        return self._first_wanted([] if self.visible is None else [self.visible])
 
-    def claim_next(self) -> tuple[int, Plan] | None:
-        return self._claim(chain(self._near_focus(LOOK_AHEAD, first=1), self._rest))
-
-    def is_current(self, index: int, plan: Plan) -> bool:
-        """False once the frame has been claimed again, for a later plan."""
-        return self._claimed[index] is plan
-
-    def release(self, index: int) -> None:
-        """The frame has no result after all."""
-        self._claimed[index] = None
-        self.set_plans(self._plans)
-
-    def _near_focus(self, last: int, *, first: int = 0) -> Iterator[tuple[int, Plan]]:
-        if self.focus is not None and self._plans:
-            for index in range(self.focus + first, min(self.focus + last + 1, len(self._claimed))):
-                yield index, self._plans[0]
-
-    def _claim(self, wanted: Iterator[tuple[int, Plan]]) -> tuple[int, Plan] | None:
-        covered: dict[tuple[str, str], bool] = {}
-        for index, plan in wanted:
-            if held := self._claimed[index]:
-                pair = held.key, plan.key
-                if pair not in covered:
-                    covered[pair] = held.covers(plan)
-                if covered[pair]:
-                    continue
-            self._claimed[index] = plan
-            return index, plan
+    def next_in_line(self) -> Task | None:
+        """A frame just after the visible one, or else the next of the sweeps."""
+        frames = len(self._claimed)
+        if self.visible is not None:
+            ahead = range(self.visible + 1, min(self.visible + 1 + LOOK_AHEAD, frames))
+            if task := self._first_wanted(ahead):
+                return task
+        while self._swept < frames * len(self.plans):
+            sweep, step = divmod(self._swept, frames)
+            if self._is_wanted(frame := (self._first + step) % frames, self.plans[sweep]):
+                return Task(frame, self.plans[sweep])
+            self._swept += 1
         return None
+
+    def claim(self, task: Task) -> None:
+        self._claimed[task.frame] = task.plan
+
+    def is_current(self, task: Task) -> bool:
+        """False once the frame has been claimed again, for a later plan."""
+        return self._claimed[task.frame] is task.plan
+
+    def release(self, task: Task) -> None:
+        """The frame has no result after all."""
+        self._claimed[task.frame] = None
+        self.set_plans(self.plans)
+
+    def _first_wanted(self, frames: Iterable[int]) -> Task | None:
+        tasks = (Task(frame, plan) for plan in self.plans[:1] for frame in frames)
+        return next((task for task in tasks if self._is_wanted(*task)), None)
+
+    def _is_wanted(self, frame: int, plan: Plan) -> bool:
+        if (held := self._claimed[frame]) is None:
+            return True
+        if (pair := (held.key, plan.key)) not in self._covers:
+            self._covers[pair] = held.covers(plan)
+        return not self._covers[pair]

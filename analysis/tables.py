@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from facesieve.core.detectors.base import COLUMNS
+from facesieve.core.detectors.base import COLUMNS, EYES, visible_eyes
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import detector_alone, funnel
 from facesieve.core.evaluation.scoring import REPORTED_EDS, Outcome, Totals
@@ -57,7 +57,8 @@ def labels_table(labels: Sequence[FrameLabels], metres: np.ndarray, judgement: J
 def candidates_table(judgement: Judgement) -> Table:
     table = {
         "frame": judgement.frame,
-        **{column: judgement[column] for column in (*COLUMNS, *POSITIONS)},
+        **_with_visible_eyes({column: judgement[column] for column in (*COLUMNS, *POSITIONS)}),
+        "track": judgement.track,
         "kept": judgement.kept,
         "outcome": _text([outcome.name.lower() for outcome in Outcome], judgement.outcome),
         "detector": _text(list(registry().detectors), judgement["detector"]),
@@ -79,9 +80,23 @@ def detections_table(judgement: Judgement) -> Table:
     used = np.flatnonzero(candidate != UNUSED)
     return {
         "frame": measurements.frame[used],
-        **{column: measurements[column][used] for column in (*COLUMNS, "pose")},
+        **_with_visible_eyes({name: measurements[name][used] for name in (*COLUMNS, "pose")}),
         "detector": _text(list(registry().detectors), measurements["detector"][used]),
         "candidate": candidate[used],
+    }
+
+
+def anonymous_tables(frames: Table, labels: Table) -> dict[str, Table]:
+    """The two without notes and labellers, and with each recording's people numbered."""
+    numbers: dict[str, dict[str, str]] = {}
+    people = []
+    for recording, name in zip(frames["recording"][labels["frame"]], labels["person"], strict=True):
+        known = numbers.setdefault(recording, {"": ""})
+        people.append(known.setdefault(name, f"person {len(known)}"))
+    nobody = np.full(len(people), "", object)
+    return {
+        "frames": frames | {"note": np.full(len(frames["id"]), "", object)},
+        "labels": labels | {"labeller": nobody, "person": np.array(people, object)},
     }
 
 
@@ -112,6 +127,12 @@ def _totals_table(title: str, rows: Mapping[str, Totals] | Mapping[int, Totals])
         title: np.array(list(rows), object),
         **{n: np.array([getattr(t, n) for t in rows.values()], kind) for n, kind in kinds.items()},
     }
+
+
+def _with_visible_eyes(table: Table) -> Table:
+    """A hidden eye becomes NaN."""
+    eyes = visible_eyes(np.column_stack([table[name] for name in COLUMNS]))
+    return table | dict(zip(COLUMNS[EYES], eyes.T, strict=True))
 
 
 def _text(choices: Sequence[str], codes: np.ndarray) -> np.ndarray:

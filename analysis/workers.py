@@ -3,8 +3,10 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
 from facesieve.core.errors import FacesieveError, import_extra
@@ -16,9 +18,15 @@ _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 
+CLUSTER_PATIENCE = 20  # seconds for which a cluster may have no worker, as while one restarts
+
 
 class WorkerDied(FacesieveError):
     pass
+
+
+class ClusterLost(FacesieveError):
+    """It ends the whole run, where a `WorkerDied` costs one frame."""
 
 
 class Worker(Protocol):
@@ -57,7 +65,7 @@ def cluster_workers(address: str) -> list[Worker]:
     if not threads:
         client.close()
         raise FacesieveError(f"The scheduler at {address} has no workers.")
-    return [Cluster(client)] * (2 * threads)
+    return [Cluster(client, address)] * (2 * threads)
 
 
 class InProcess:
@@ -113,20 +121,50 @@ class Process:
 class Cluster:
     shares_cache = False
 
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
 
     def call(self, function: Callable[..., Value], *args: Any) -> Value:
         from distributed import KilledWorker
 
         try:
             # Wrapped, or dask would search the arguments for tasks of its own.
-            return self._client.submit(lambda: function(*args), pure=False).result()
+            future = self._client.submit(lambda: function(*args), pure=False)
+            self._await(future)
+            return future.result()
         except KilledWorker as error:
             raise WorkerDied("each cluster worker that tried it died") from error
+        except ClusterLost:
+            raise
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise self._lost("the connection to its scheduler broke") from error
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):
+            self._client.close(timeout=2)
+
+    def _await(self, future: Any) -> None:
+        """dask itself would wait for ever for a worker to come back."""
+        manned = time.monotonic()
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(timeout=2)
+                return
+            if self._client.status != "running":
+                raise self._lost("the connection to its scheduler broke")
+            with suppress(OSError):
+                if self._client.sync(self._client.scheduler.ncores, callback_timeout=5):
+                    manned = time.monotonic()
+            if time.monotonic() - manned > CLUSTER_PATIENCE:
+                raise self._lost(f"no worker has answered for {CLUSTER_PATIENCE} s")
+
+    def _lost(self, cause: str) -> ClusterLost:
+        return ClusterLost(
+            f"The cluster at {self._address} was lost: {cause}. The frames that were finished "
+            "are in the cache, if it is on, so the same run resumes from there."
+        )
 
 
 def _settle_in(parent: int, background: bool) -> None:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from facesieve.cli.options import option
 
-def _option(*names: str, text: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Recording", show_default=False, **more)
+_option = functools.partial(option, rich_help_panel="Recording")
 
 
 def _quarter_turns(degrees: int | None) -> int | None:

@@ -1,6 +1,7 @@
 """The entry point. It turns the errors that a user can act on into messages."""
 
 import gc
+import io
 import sys
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from facesieve.core.errors import FacesieveError
 
 def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    for stream in (sys.stdout, sys.stderr):  # a code page may lack a name's letters
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     try:
         match arguments:

@@ -1,7 +1,6 @@
 """The flags that the commands which analyse have in common, and what they do with them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,36 +17,36 @@ if TYPE_CHECKING:
 MOST_NAMED = 50
 
 
-def _option(*names: str, text: str, **more: Any) -> Any:
+def option(*names: str, text: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, show_default=False, **more)
 
 
 PresetOption = Annotated[
     str,
-    _option(text="default, paper, live, a .toml file, or an earlier export.", metavar="NAME|FILE"),
+    option(text="default, paper, live, a .toml file, or an earlier export.", metavar="NAME|FILE"),
 ]
 Labels = Annotated[
-    str | None, _option(text="Use these labels, not the dataset's own.", metavar="FILE|none")
+    str | None, option(text="Use these labels, not the dataset's own.", metavar="FILE|none")
 ]
 Store = Annotated[
-    Path | None, _option(text="Keep label stores here, not beside the data.", metavar="FOLDER")
+    Path | None, option(text="Keep label stores here, not beside the data.", metavar="FOLDER")
 ]
 Detectors = Annotated[
     str | None,
-    _option(text="Exactly these, upright, at their default sensitivity.", metavar="A,B"),
+    option(text="Exactly these, upright, at their default sensitivity.", metavar="A,B"),
 ]
 Filters = Annotated[
-    str | None, _option(text="Exactly these, at the preset's limits.", metavar="A,B|none")
+    str | None, option(text="Exactly these, at the preset's limits.", metavar="A,B|none")
 ]
-Poses = Annotated[bool, _option("--poses", text="Also look at +20 and -20 degrees.")]
+Poses = Annotated[bool, option("--poses", text="Also look at +20 and -20 degrees.")]
 Models = Annotated[
     list[str] | None,
-    _option("--model", text="A detector's or filter's own file. Repeatable.", metavar="NAME=FILE"),
+    option("--model", text="A detector's or filter's own file. Repeatable.", metavar="NAME=FILE"),
 ]
-Workers = Annotated[int | None, _option(text="Processes. By default, one a core.", min=1, max=512)]
-NoCache = Annotated[bool, _option("--no-cache", text="Neither read nor write the cache.")]
-Overwrite = Annotated[bool, _option("--overwrite", text="Replace even a file the dataset reads.")]
-AsJson = Annotated[bool, _option("--json", text="Print JSON.")]
+Workers = Annotated[int | None, option(text="Processes. By default, one a core.", min=1, max=512)]
+NoCache = Annotated[bool, option("--no-cache", text="Neither read nor write the cache.")]
+Overwrite = Annotated[bool, option("--overwrite", text="Replace even an input, or others' labels.")]
+AsJson = Annotated[bool, option("--json", text="Print JSON.")]
 
 
 def chosen_preset(
@@ -59,23 +58,19 @@ def chosen_preset(
     models: Sequence[str] | None = None,
 ) -> "Preset":
     from facesieve.core.pipeline.preset_file import load_preset
-    from facesieve.core.pipeline.registry import registry
+    from facesieve.core.pipeline.registry import warn_of_problems
 
-    warn(registry().problems)
-    preset = load_preset(source)
+    warn_of_problems()
+    files = {}
+    for model in models or ():
+        name, _, files[name] = model.partition("=")
+        if not files[name]:
+            raise FacesieveError(f"--model takes NAME=FILE, as in yunet=yunet.onnx, not '{model}'.")
+    preset = load_preset(source, files=files)
     if detectors is not None:
         preset = preset.with_only_detectors(_names(detectors))
     if filters is not None:
         preset = preset.with_only_filters(_names(filters))
-    for model in models or ():
-        name, _, file = model.partition("=")
-        if not file:
-            raise FacesieveError(f"--model takes NAME=FILE, as in yunet=yunet.onnx, not '{model}'.")
-        path = Path(file).expanduser().resolve()
-        is_refiner = name == "eyes"
-        preset = (
-            replace(preset, refiner_file=path) if is_refiner else preset.with_part(name, file=path)
-        )
     return preset.with_poses() if poses else preset
 
 
@@ -110,14 +105,8 @@ def run_with_progress(labels: "DatasetLabels", preset: "Preset", **options: Any)
     except KeyboardInterrupt:
         resumes = " The same command resumes from here." if options.get("cache", True) else ""
         warn([f"Stopped. Nothing was written.{resumes}"])
-        raise typer.Exit(130) from None
+        raise
     warn([*labels.problems, *notices(result)])
-    warn(
-        [
-            f"Skipped {frame}: {why.removeprefix(f'{frame}: ')}"
-            for frame, why in result.skipped.items()
-        ]
-    )
     return result
 
 

@@ -18,7 +18,15 @@ if TYPE_CHECKING:
 @with_open_options
 def run(
     dataset: DatasetPath,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HDF5 file to write.")],
+    outputs: Annotated[
+        list[Path],
+        typer.Option(
+            "--output",
+            "-o",
+            help="The file to write: .h5 for everything, .csv for the kept faces, or .json for "
+            "COCO results. Repeatable.",
+        ),
+    ],
     labels: shared.Labels = None,
     store: shared.Store = None,
     preset: shared.PresetOption = "default",
@@ -34,6 +42,9 @@ def run(
     pixels: Annotated[
         bool, typer.Option("--pixels", help="Store the frames too, so that it opens as a dataset.")
     ] = False,
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Leave people's names and the notes out.")
+    ] = False,
     report: Annotated[
         Path | None, typer.Option(help="Also write a report.", metavar="FILE.html")
     ] = None,
@@ -45,25 +56,27 @@ def run(
     *,
     options: "OpenOptions",
 ) -> None:
-    """Detect, filter and score a dataset, and export all of it to HDF5."""
-    from facesieve.analysis.result import check_target
+    """Detect, filter and score a dataset, and export the result."""
+    from facesieve.analysis.result import check_target, is_hdf5
 
-    if report and report.resolve() == output.resolve():
-        raise FacesieveError(
-            f"The report would replace the export, {output}. Give it another name."
-        )
+    targets = [*outputs, report] if report else outputs
+    if len({target.resolve() for target in targets}) < len(targets):
+        raise FacesieveError("One output would replace the export. Give each its own name.")
+    if pixels and not any(map(is_hdf5, outputs)):
+        raise FacesieveError("--pixels needs an HDF5 export, such as -o OUT.h5.")
     if report_pictures and not report:
         raise FacesieveError("--report-pictures needs --report FILE.html.")
     settings = shared.chosen_preset(
         preset, detectors=detectors, filters=filters, poses=poses, models=models
     )
     labelled = shared.open_labelled(dataset, options, labels, store)
-    for target in filter(None, (output, report)):
-        check_target(target, labelled, overwrite=overwrite)
+    for target in targets:
+        check_target(target, labelled, settings, preset, overwrite=overwrite)
     result = shared.run_with_progress(
         labelled, settings, workers=workers, scheduler=scheduler, cache=not no_cache
     )
-    result.export(output, pixels=pixels, overwrite=overwrite)
+    for output in outputs:
+        result.export(output, pixels=pixels, anonymous=anonymous, overwrite=overwrite)
     if report:
         from facesieve.analysis.report.page import write_report
 

@@ -1,8 +1,11 @@
 """numba kernels that import numba at their first call, so that the window starts without it."""
 
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
+from contextlib import suppress
+from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
+
+from facesieve.core.folders import user_folder
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -18,8 +21,13 @@ class Kernel(Generic[P, R]):
     def _compiled(self) -> Any:
         import numba
 
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=self._fastmath)
-        return jit(self._function)
+        jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=self._fastmath)
+        with suppress(RuntimeError):  # it finds no folder for its cache in a read-only install
+            return jit(cache=True)(self._function)
+        numba.config.CACHE_DIR = str(user_folder("cache") / "kernels")
+        with suppress(RuntimeError):
+            return jit(cache=True)(self._function)
+        return jit()(self._function)
 
     @property
     def _numba_type_(self) -> Any:

@@ -1,5 +1,7 @@
 """Model files: plain arrays in a .npz that says what it is. Nothing in one is ever executed."""
 
+import hashlib
+import math
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -17,6 +19,12 @@ from facesieve.resources import MODELS
 
 FORMAT_VERSION = 1
 LARGEST_MODEL_BYTES = 500_000_000
+MOST_ARRAYS = 10_000
+LARGEST_FILE_BYTES = 4_000_000_000  # of other files, such as detections or a plug-in's weights
+
+_DAMAGE = (
+    OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
 
 Model = Mapping[str, np.ndarray]
 
@@ -47,7 +55,12 @@ def file_hash(path: Path) -> str:
 @lru_cache(maxsize=64)
 def _hash(path: Path, _stamp: object) -> str:
     try:
-        return xxhash.xxh3_128_hexdigest(path.read_bytes())
+        if path.exists() and not path.is_file():  # reading a pipe or a device may never end
+            raise FacesieveError(f"Cannot read {path}: it is not a plain file.")
+        if path.stat().st_size > LARGEST_FILE_BYTES:
+            raise FacesieveError(f"{path} is over 4 GB, the limit for a detector's file.")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
     except OSError as error:
         raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
 
@@ -55,16 +68,14 @@ def _hash(path: Path, _stamp: object) -> str:
 @lru_cache(maxsize=32)
 def _read(kind: str, path: Path, _stamp: object) -> Model:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL_BYTES:
-                raise FacesieveError(f"{path} unpacks to over 500 MB, the limit for a model.")
+        _check_limits(path)
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         found, version = str(arrays.pop("kind")), int(arrays.pop("format_version"))
         checksum = str(arrays.pop("checksum"))
     except (FileNotFoundError, PermissionError) as error:
         raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
-    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except _DAMAGE:
         raise FacesieveError(f"{path} is damaged, or is not a Facesieve model.") from None
     if version > FORMAT_VERSION:
         raise FacesieveError(f"{path} was made by a newer Facesieve. Upgrade to use it.")
@@ -74,6 +85,26 @@ def _read(kind: str, path: Path, _stamp: object) -> Model:
     if checksum != _checksum(arrays):
         raise FacesieveError(f"{path} is damaged: its arrays do not match its checksum.")
     return arrays
+
+
+def _check_limits(path: Path) -> None:
+    """Before anything is unpacked. numpy allocates what an array's header claims."""
+    past_limit = FacesieveError(f"{path} is past the limit for a model: 500 MB in 10,000 arrays.")
+    if path.stat().st_size > LARGEST_MODEL_BYTES:
+        raise past_limit
+    if not path.is_file():
+        raise ValueError
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if len(members) > MOST_ARRAYS or sum(m.file_size for m in members) > LARGEST_MODEL_BYTES:
+            raise past_limit
+        for member in members:
+            with archive.open(member) as stream:
+                if np.lib.format.read_magic(stream) != (1, 0):
+                    raise ValueError
+                shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+            if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+                raise ValueError
 
 
 def _checksum(arrays: Model) -> str:

@@ -152,8 +152,12 @@ class _Work:
 
 def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> np.ndarray:
     known, names = registry(), column_names()
-    frame_id = frame.id if known.detectors[scan.detector].reads_frame_id else ""
-    key = digest(scan.key, scan.search.floor, frame_id)
+
+    def part_key(name: str, *keys: object) -> str:
+        """Our own methods see only a frame's pixels and camera. A plug-in may read its id too."""
+        return digest(*keys, "" if name in known.built_in else frame.id)
+
+    key = part_key(scan.detector, scan.key, scan.search.floor)
     found = work.part(scan.detector, key, len(COLUMNS), partial(_detect, frame, scan, plan, work))
     rows = as_rows(found, scan)
     locate(frame, rows)
@@ -162,7 +166,9 @@ def _measure_scan(frame: Frame, plan: Plan, scan: DetectorPass, work: _Work) -> 
         filter_ = known.filters[filter_pass.filter]
         compute = partial(work.timed, filter_.name, filter_values, filter_, candidates)
         width = 1 + len(filter_.measurements)
-        values = work.part(filter_.name, key + filter_pass.key, width, compute)
+        values = work.part(
+            filter_.name, part_key(filter_.name, key, filter_pass.key), width, compute
+        )
         first = names.index(f"{filter_.name}_status")
         rows[: len(values), first : first + width] = values
     return rows

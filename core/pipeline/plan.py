@@ -1,39 +1,45 @@
 """What has to be measured for a preset, and the keys under which each part is cached."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import xxhash
 
-from facesieve.core.detectors.base import Search
+from facesieve.core.detectors.base import Detector, Search
 from facesieve.core.detectors.poses import POSES
 from facesieve.core.errors import FacesieveError
+from facesieve.core.filters.base import Filter
 from facesieve.core.imaging.segmentation import SegmentationSettings
 from facesieve.core.model_files import file_hash, shipped_model
+from facesieve.core.pipeline.code_hashes import own_code_hash, plug_in_hash
 from facesieve.core.pipeline.preset import Eyes, Preset
 from facesieve.core.pipeline.registry import registry
 
 
 @dataclass(frozen=True)
 class DetectorPass:
-    """One detector at one pose. `key` holds all that decides its results but the floor."""
+    """One detector at one pose. `key` holds all that decides its results but the floor.
+
+    `recipe` holds the settings among that, and so outlasts a change to a file or to the code.
+    """
 
     detector: str
     search: Search
     fallback: bool
     key: str
+    recipe: str = ""
 
 
 @dataclass(frozen=True)
 class FilterPass:
-    """One filter's measuring, which no limit affects. `key` holds all that decides its values."""
+    """One filter's measuring, which no limit affects. It has keys as a `DetectorPass` has."""
 
     filter: str
     file: Path | None
     key: str
+    recipe: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,23 +50,33 @@ class Plan:
     eyes: Eyes
     refiner: Path | None
     models: tuple[tuple[Path, str], ...]  # each file, and the hash that went into the keys
+    code: tuple[int | str, ...]  # the hash of our code that went into the keys, then the plug-ins'
+    final: bool = False  # it is a finished result's, and stays true whatever changes on disk
 
     @classmethod
     def of(cls, preset: Preset) -> "Plan":
         scans = [scan for name in preset.enabled_detectors for scan in _scans(preset, name)]
-        filter_passes = [
-            _filter_pass(preset, n) for n in registry().filters if preset.filters[n].enabled
-        ]
-        models = tuple((file, _hash_of(file)) for file in _model_files(preset).values())
-        refiner = _refiner_file(preset)
+        filters = [name for name in registry().filters if preset.filters[name].enabled]
         return cls(
-            tuple(scans), tuple(filter_passes), preset.segmentation, preset.eyes, refiner, models
+            tuple(scans),
+            tuple(_filter_pass(preset, name) for name in filters),
+            preset.segmentation,
+            preset.eyes,
+            _refiner_file(preset),
+            tuple((file, _hash_of(file)) for file in model_files(preset).values()),
+            (own_code_hash(), *map(_code_on_disk, (*(scan.detector for scan in scans), *filters))),
         )
 
     @property
     def outdated(self) -> bool:
         """A model has been replaced, so what is measured now does not belong under these keys."""
         return any(_hash_of(file) != known for file, known in self.models)
+
+    @property
+    def is_for_this_code(self) -> bool:
+        """Whether this process runs the code that went into the keys."""
+        parts = *(scan.detector for scan in self.scans), *(p.filter for p in self.filter_passes)
+        return self.code == (own_code_hash(), *map(registry().loaded_code.get, parts))
 
     @cached_property
     def key(self) -> str:
@@ -69,9 +85,15 @@ class Plan:
 
     def covers(self, needed: "Plan") -> bool:
         """Whether a frame measured by this plan has all that `needed` would measure."""
-        floors = {scan.key: scan.search.floor for scan in self.scans}
-        return {g.key for g in needed.filter_passes} <= {g.key for g in self.filter_passes} and all(
-            scan.key in floors and floors[scan.key] <= scan.search.floor for scan in needed.scans
+
+        def same(own: DetectorPass | FilterPass, other: DetectorPass | FilterPass) -> bool:
+            return own.key == other.key or (self.final and own.recipe == other.recipe)
+
+        return all(
+            any(same(own, other) for own in self.filter_passes) for other in needed.filter_passes
+        ) and all(
+            any(same(own, other) and own.search.floor <= other.search.floor for own in self.scans)
+            for other in needed.scans
         )
 
 
@@ -86,12 +108,8 @@ def with_everything(preset: Preset, *, detectors: bool) -> Preset:
     return preset
 
 
-def model_hashes(preset: Preset) -> dict[str, str]:
-    """The hash of each model file that the preset uses, by the name of its user."""
-    return {name: _hash_of(file) for name, file in _model_files(preset).items()}
-
-
-def _model_files(preset: Preset) -> dict[str, Path]:
+def model_files(preset: Preset) -> dict[str, Path]:
+    """Each file that the preset uses, shipped or not, by the name of its part."""
     files = {
         **{name: _detector_file(preset, name) for name in preset.enabled_detectors},
         **{name: _filter_file(preset, name) for name in preset.enabled_filters},
@@ -101,8 +119,13 @@ def _model_files(preset: Preset) -> dict[str, Path]:
 
 
 def digest(*parts: object) -> str:
-    """A cache key. It changes with our own code too, so an upgrade retires every result."""
-    return xxhash.xxh3_128_hexdigest(repr(parts).encode(), seed=_code_hash())
+    """A cache key. It changes with our code and the libraries too, so an upgrade retires it."""
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode(), seed=own_code_hash())
+
+
+def notice_edited_plug_ins() -> None:
+    """Look at the plug-ins' files again. Workers that start from now on run what is there."""
+    _code_on_disk.cache_clear()
 
 
 def _scans(preset: Preset, name: str) -> list[DetectorPass]:
@@ -110,27 +133,42 @@ def _scans(preset: Preset, name: str) -> list[DetectorPass]:
     # Under the preset's floor, go all the way down, so that one drag asks for one new plan.
     floor = setting.floor if setting.threshold >= setting.floor else detector.floor
     search = Search(float(min(floor, setting.threshold)), guided=preset.guided, file=setting.file)
-    key = digest(
-        (name, detector.version, _source_hash(detector.detect), preset.guided, preset.eyes),
-        setting.fallback,
-        [_hash_of(file) for file in (_detector_file(preset, name), _refiner_file(preset))],
-    )
+    files = _detector_file(preset, name), _refiner_file(preset)
+    key, recipe = _keys(detector, (preset.guided, preset.eyes, setting.fallback), files)
     poses = POSES if setting.poses and detector.has_poses else POSES[:1]
     return [
-        DetectorPass(name, replace(search, pose=pose), setting.fallback, f"{key}{pose:+}")
+        DetectorPass(
+            name,
+            replace(search, pose=pose),
+            setting.fallback,
+            f"{key}{pose:+}",
+            f"{recipe}{pose:+}",
+        )
         for pose in poses
     ]
 
 
 def _filter_pass(preset: Preset, name: str) -> FilterPass:
     filter_ = registry().filters[name]
-    key = digest(
-        (name, filter_.version, _source_hash(filter_.measure)),
+    settings = (
         [measurement.name for measurement in filter_.measurements],
         preset.segmentation if filter_.uses_segmentation else None,
-        _hash_of(_filter_file(preset, name)),
     )
-    return FilterPass(name, preset.filters[name].file, key)
+    keys = _keys(filter_, settings, [_filter_file(preset, name)])
+    return FilterPass(name, preset.filters[name].file, *keys)
+
+
+def _keys(
+    part: Detector | Filter, settings: object, files: Sequence[Path | None]
+) -> tuple[str, str]:
+    """A pass's key and its recipe."""
+    recipe = digest(part.name, part.version, settings, files)
+    # Our own methods see only a model's content. Others may read what lies around their file.
+    place = None if part.name in registry().built_in else files[0] and files[0].resolve()
+    contents = [_hash_of(file) for file in files]
+    return digest(
+        part.name, part.version, settings, contents, place, _code_on_disk(part.name)
+    ), recipe
 
 
 def _detector_file(preset: Preset, name: str) -> Path | None:
@@ -154,15 +192,5 @@ def _hash_of(file: Path | None) -> str:
 
 
 @cache
-def _code_hash() -> int:
-    package = Path(__file__).parents[2]
-    layers = "core", "datasets", "analysis"
-    files = [file for layer in layers for file in (package / layer).rglob("*.py")]
-    return xxhash.xxh3_64_intdigest(b"".join(file.read_bytes() for file in sorted(files)))
-
-
-@cache
-def _source_hash(function: Callable[..., object]) -> str:
-    """So that editing a plug-in retires its cached results."""
-    file = getattr(inspect.getmodule(function), "__file__", None)
-    return _hash_of(file and Path(file))
+def _code_on_disk(name: str) -> str:
+    return plug_in_hash(*registry().modules.get(name, ()))

@@ -118,6 +118,26 @@ class Preset:
     def enabled_filters(self) -> list[str]:
         return [name for name, setting in self.filters.items() if setting.enabled]
 
+    @property
+    def own_files(self) -> dict[str, Path]:
+        """The files that the user chose, by the name of their detector or filter, or "eyes"."""
+        parts: dict[str, DetectorSetting | FilterSetting] = {**self.detectors, **self.filters}
+        files = {name: setting.file for name, setting in parts.items()} | {
+            "eyes": self.refiner_file
+        }
+        return {name: file for name, file in files.items() if file}
+
+    def with_files(self, files: Mapping[str, str | Path]) -> "Preset":
+        """A copy with other files, by the names of `own_files`."""
+        preset = self
+        for name, given in files.items():
+            file = Path(given).expanduser().resolve()
+            if name == "eyes":
+                preset = replace(preset, refiner_file=file)
+            else:
+                preset = preset.with_part(name, file=file)
+        return preset
+
     def with_detector(self, name: str, **changes: Any) -> "Preset":
         """A copy with fields of one `DetectorSetting` changed."""
         setting = _changed(look_up(self.detectors, name, "detector"), changes)

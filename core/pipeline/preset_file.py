@@ -3,10 +3,10 @@
 import math
 import os
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import tomli_w
 
@@ -22,56 +22,85 @@ from facesieve.core.pipeline.preset import (
     typed,
 )
 from facesieve.core.pipeline.preset_format1 import upgraded
+from facesieve.core.pipeline.preset_models import with_exported_models, with_models_beside
 from facesieve.resources import PRESETS
 
 FORMAT_VERSION = 2
 LARGEST_PRESET_BYTES = 10_000_000
 MOST_DOTS = 2000  # tomllib's memory grows with the square of the dots in a key
 PAPERS_RADIUS = 30.0  # the default where the unit is "px"
+_HDF5_SIGNATURE = b"\x89HDF"
 
 
 def shipped_presets() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
-def load_preset(source: Preset | str | os.PathLike[str] = "default") -> Preset:
+def load_preset(
+    source: Preset | str | os.PathLike[str] = "default",
+    *,
+    files: Mapping[str, str | Path] | None = None,
+) -> Preset:
     """Read a preset.
 
     Parameters
     ----------
     source : str, path or Preset
-        A shipped preset's name, a TOML file, or an HDF5 export. A `Preset` is returned as it is.
+        A shipped preset's name, a TOML file, or an HDF5 export. An export brings its own models,
+        and raises if a file that it only names has changed since.
+    files : dict of str to path, optional
+        Other files for detectors, filters or the refiner "eyes", as `--model` gives them.
     """
+    files = files or {}
     if isinstance(source, Preset):
-        return source
-    path = PRESETS / f"{source}.toml" if source in shipped_presets() else Path(source)
+        return source.with_files(files)
+    shipped = shipped_presets()
+    path = PRESETS / f"{source}.toml" if source in shipped else Path(source).expanduser()
     if not os.path.isfile(path):  # noqa: PTH113 (it does not raise for a name that is too long)
-        names = ", ".join(shipped_presets())
-        raise FacesieveError(f"The preset '{source}' is not a file, nor one of: {names}.")
+        raise FacesieveError(
+            f"The preset '{source}' is not a file, nor one of: {', '.join(shipped)}."
+        )
     try:
-        if path.suffix.lower() in (".h5", ".hdf5"):
-            return parse_preset(_exported_text(path), source=path)
-        with path.open(encoding="utf-8-sig") as file:
-            return parse_preset(file.read(LARGEST_PRESET_BYTES + 1), source=path)
+        with path.open("rb") as stream:
+            is_export = stream.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+            stream.seek(0)
+            if is_export:
+                return _exported(stream, path, files).with_files(files)
+            text = stream.read(LARGEST_PRESET_BYTES + 1).decode("utf-8-sig")
+        return parse_preset(text, source=path).with_files(files)
     except UnicodeDecodeError:
         raise FacesieveError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise FacesieveError(f"Cannot read {path}: {error.strerror or error}") from error
 
 
-def _exported_text(path: Path) -> str:
+def _exported(stream: BinaryIO, path: Path, replaced: Mapping[str, object]) -> Preset:
     import h5py
 
-    with path.open("rb") as stream, h5py.File(stream) as file:
-        text = file.attrs.get("preset")
-    if not isinstance(text, str):
-        raise FacesieveError(f"{path} holds no preset.")
-    return text
+    try:
+        with h5py.File(stream) as export:
+            if not isinstance(text := export.attrs.get("preset"), str):
+                raise FacesieveError(f"{path} holds no preset.")
+            return with_exported_models(parse_preset(text, source=path), export, path, replaced)
+    except (ValueError, TypeError, KeyError, AttributeError, RuntimeError) as error:
+        raise FacesieveError(f"Cannot read {path}: {error}.") from error
 
 
-def save_preset(preset: Preset, path: str | Path) -> None:
-    with replacing(Path(path)) as temporary:
-        temporary.write_text(preset_text(preset, folder=temporary.parent), "utf-8")
+def save_preset(preset: Preset, path: str | os.PathLike[str], *, models: bool = True) -> None:
+    """Write a preset as TOML.
+
+    Parameters
+    ----------
+    preset : Preset
+    path : str or path
+    models : bool
+        Copy each model of your own that lies elsewhere into the folder `NAME.models` beside it,
+        so that the two can be handed on together.
+    """
+    path = Path(path).expanduser()
+    with replacing(path) as temporary:
+        saved = with_models_beside(preset, path) if models else preset
+        temporary.write_text(preset_text(saved, folder=path.parent), "utf-8")
 
 
 def preset_text(preset: Preset, *, folder: Path | None = None) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from facesieve.core.detectors.base import COLUMNS, Detector
 from facesieve.core.errors import FacesieveWarning
 from facesieve.core.filters.base import Filter
+from facesieve.core.pipeline.code_hashes import plug_in_hash
 from facesieve.core.pipeline.positions import POSITIONS
 
 Sources = Iterator[tuple[str, Callable[[], Any]]]  # where each part is from, and its loader
@@ -24,6 +25,8 @@ class Registry:
     filters: dict[str, Filter]  # in the funnel's order
     problems: tuple[str, ...]  # one message for each plug-in that did not load
     built_in: frozenset[str]  # the names of our own detectors and filters
+    modules: dict[str, tuple[str, ...]]  # for each part, those that declare it and that it runs
+    loaded_code: dict[str, str]  # for each part, the `plug_in_hash` of what this process runs
 
 
 @cache
@@ -31,6 +34,7 @@ def registry() -> Registry:
     problems: list[str] = []
     parts: dict[str, Detector | Filter] = {}
     built_in = set()
+    modules: dict[str, tuple[str, ...]] = {}
     taken = {*COLUMNS, *POSITIONS, "part eyes"}  # the refiner goes by that name
     for sources in (_modules, _entry_points):
         for kind in (Detector, Filter):
@@ -40,6 +44,9 @@ def registry() -> Registry:
                         continue
                     taken |= _new_names(part, kind, taken)
                     parts[part.name] = part
+                    function = part.detect if kind is Detector else part.measure
+                    runs = getattr(function, "__module__", None) or "facesieve"
+                    modules[part.name] = origin.partition(":")[0].strip(), runs
                     if sources is _modules:
                         built_in.add(part.name)
                 except Exception as error:
@@ -52,6 +59,8 @@ def registry() -> Registry:
         {f.name: f for f in sorted(filters, key=lambda f: (f.order, f.name))},
         tuple(problems),
         frozenset(built_in),
+        modules,
+        {name: plug_in_hash(*own) for name, own in modules.items()},
     )
 
 

@@ -70,7 +70,7 @@ class Settings(QObject):
     def _keep(self) -> None:
         with suppress(OSError, FacesieveError):  # the next start then has the earlier settings
             _last_file().parent.mkdir(parents=True, exist_ok=True)
-            save_preset(self.preset, _last_file())
+            save_preset(self.preset, _last_file(), models=False)
 
 
 def _same(one: Preset, other: Preset) -> bool:

@@ -1,12 +1,13 @@
 """Loading, saving and pinning presets."""
 
+import warnings
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QToolButton
 
-from facesieve.core.errors import FacesieveError
+from facesieve.core.errors import FacesieveError, FacesieveWarning
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset, shipped_presets
 from facesieve.gui.document import Document
@@ -56,11 +57,15 @@ class Presets(QObject):
 
     def load(self, source: str | Path) -> None:
         try:
-            preset = load_preset(source)
+            with warnings.catch_warnings(record=True, action="always") as remarks:
+                preset = load_preset(source)
         except FacesieveError as error:
             self._document.messages.error(str(error), key="preset")
             return
         self._document.messages.withdraw("preset")
+        for remark in remarks:
+            if remark.category is FacesieveWarning:
+                self._document.messages.notice(str(remark.message), key="preset")
         self._know(Path(source).name, preset)
         self._document.settings.set(preset, "preset")
 

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import facesieve
-from facesieve import FacesieveError, Preset
+from facesieve import FacesieveError, FacesieveWarning, Preset
 from facesieve.analysis import jobs
 from facesieve.analysis.analyser import Analyser
 from facesieve.analysis.workers import InProcess, Process, WorkerDied
@@ -64,7 +64,8 @@ def test_a_changed_picture_or_camera_is_measured_again(synthetic):
 def test_a_truncated_picture_costs_only_its_frame(synthetic, tmp_path):
     depth = synthetic / "depth" / "synthetic_1.png"
     depth.write_bytes(depth.read_bytes()[:500])
-    result = run(synthetic)
+    with pytest.warns(FacesieveWarning, match="Skipped color/synthetic_1.jpg"):
+        result = run(synthetic)
     assert "synthetic_1.png" in result.skipped["color/synthetic_1.jpg"]
     assert (result.totals.checked, result.totals.faces) == (2, 4)
     assert list(result.table("frames")["status"]) == ["ok", "skipped", "ok"]
@@ -121,7 +122,7 @@ def test_an_export_of_nothing_is_still_readable(synthetic, tmp_path):
 
 def test_an_export_never_replaces_an_input_and_leaves_nothing_when_it_fails(synthetic, monkeypatch):
     result, labels = run(synthetic), (synthetic / "labels.csv").read_bytes()
-    with pytest.raises(FacesieveError, match="read by this dataset"):
+    with pytest.raises(FacesieveError, match="read by this job"):
         result.export(synthetic / "labels.csv")
 
     def full_disk(_descriptor):
@@ -226,7 +227,6 @@ def test_a_fault_that_was_mended_meanwhile_switches_nothing_off(synthetic, tmp_p
     assert (analyser.faults, analyser.preset, analyser.progress[0]) == ({}, CHEAP, 3)
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_thread_that_fails_ends_the_wait(synthetic, monkeypatch):
     def without_numba():
         raise ImportError("numba")
@@ -236,7 +236,6 @@ def test_a_thread_that_fails_ends_the_wait(synthetic, monkeypatch):
         analyser.set_preset(CHEAP)
         with pytest.raises(ImportError, match="numba"):
             analyser.wait(120)
-    analyser._threads[-1].join()  # so that pytest hears of its error within this test
 
 
 def test_a_negative_number_of_workers_is_refused(synthetic):

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import compress, count
 from pathlib import Path
 
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face
+from facesieve.datasets.files.frame_names import FrameFinder
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.files.text_files import read_json
 from facesieve.datasets.labels.formats.base import (
@@ -71,6 +73,36 @@ def write(entries: Sequence[Entry]) -> bytes:
         "categories": [_CATEGORY],
     }
     return json.dumps(content).encode()
+
+
+def result_ids(
+    names: Sequence[str], is_checked: Sequence[bool], root: Path, labels: Path | None
+) -> tuple[list[int | str], int]:
+    """Each frame's image id, and the category id, for results that are scored against labels.
+
+    They are those of `labels` if that is a COCO file, and else those that `write` gives the checked
+    frames. Every other frame gets a later number.
+    """
+    known: dict[int, int | str] = {}
+    category = 1
+    content = read_json(labels) if labels and labels.suffix.lower() == ".json" else None
+    if labels and isinstance(content, dict) and "images" in content:
+        ids = {str(image["file_name"]): image["id"] for image in content["images"]}
+        found, _ = FrameFinder(names, root).match(ids, labels.parent)
+        known = {index: ids[name] for name, index in found.items()}
+        titles = {own["id"]: str(own.get("name", "")) for own in content.get("categories", ())}
+        category = min(face_classes(titles), default=category)
+        last = max((number for number in ids.values() if isinstance(number, int)), default=0)
+    else:
+        known = dict(zip(compress(count(), is_checked), count(1)))
+        last = len(known)
+    later = count(last + 1)
+    return [known[i] if i in known else next(later) for i in range(len(names))], category
+
+
+def result_entry(face: Face) -> dict:
+    """A face's box and eyes, as an entry of a results file has them."""
+    return {key: value for key, value in _annotation(face).items() if key in ("bbox", "keypoints")}
 
 
 def _entry(image: dict, faces: list[Face]) -> Entry:

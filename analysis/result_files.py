@@ -1,0 +1,63 @@
+"""The kept faces as CSV and as COCO results, for other programs."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.analysis.tables import Table
+from facesieve.core.detectors.base import COLUMNS, SCORE
+from facesieve.core.geometry import Box
+from facesieve.core.labels.faces import Face
+from facesieve.core.pipeline.positions import POSITIONS
+from facesieve.datasets.files.spreadsheet import write_sheet
+from facesieve.datasets.labels.formats.coco import result_entry, result_ids
+from facesieve.datasets.recordings.dataset import Dataset
+
+_GEOMETRY = COLUMNS[:SCORE]
+_DECIMALS = {"time": 6, "yaw": 1} | dict.fromkeys(_GEOMETRY, 2) | dict.fromkeys(POSITIONS, 4)
+
+
+def faces_csv(frames: Table, candidates: Table) -> bytes:
+    """A row for each kept candidate, in pixels of the picture as displayed."""
+    kept = {title: values[candidates["kept"]] for title, values in candidates.items()}
+    frame = kept["frame"]
+    columns = {
+        "file": frames["id"][frame],
+        "frame": frame,
+        "time": frames["time"][frame],
+        **{title: kept[title] for title in ("track", *_GEOMETRY, "score", "yaw", *POSITIONS)},
+        "detector": np.strings.decode(kept["detector"], "utf-8"),
+    }
+    cells = [_cells(values, _DECIMALS.get(title)) for title, values in columns.items()]
+    return write_sheet(list(columns), zip(*cells, strict=True))
+
+
+def coco_results(dataset: Dataset, frames: Table, candidates: Table, labels: Path | None) -> bytes:
+    """In pixels of the picture as stored, and with the ids of the COCO labels, so that both match.
+
+    `labels` is the file that the labels came from, if they are not the dataset's own.
+    """
+    image_ids, category = result_ids(dataset.ids, frames["checked"].tolist(), dataset.root, labels)
+    kept = candidates["kept"]
+    rows = np.column_stack([candidates[title][kept] for title in ("frame", *_GEOMETRY)]).tolist()
+    entries = []
+    for (frame, *geometry), score in zip(rows, _cells(candidates["score"][kept]), strict=True):
+        index = int(frame)
+        orientation = dataset.recording_of(index).orientation
+        size = orientation.displayed_size((frames["width"][index], frames["height"][index]))
+        right, left = (None if math.isnan(x) else (x, y) for x, y in (geometry[4:6], geometry[6:]))
+        face = orientation.face_to_stored(Face(Box(*geometry[:4]), right, left), size)
+        ids = {"image_id": image_ids[index], "category_id": category}
+        entries.append(result_entry(face) | ids | {"score": score, "file_name": dataset.ids[index]})
+    return json.dumps(entries).encode()
+
+
+def _cells(values: np.ndarray, decimals: int | None = None) -> list:
+    """None for NaN. Without `decimals`, a float has the fewest digits that tell it from others."""
+    if values.dtype.kind != "f":
+        return values.tolist()
+    short = values.astype(str).astype(float) if decimals is None else values.astype(float)
+    rounded = short if decimals is None else short.round(decimals)
+    return np.where(np.isnan(values), np.array(None), rounded).tolist()
