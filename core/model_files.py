@@ -20,7 +20,7 @@ from facesieve.resources import MODELS
 FORMAT_VERSION = 1
 LARGEST_MODEL_BYTES = 500_000_000
 MOST_ARRAYS = 10_000
-LARGEST_FILE_BYTES = 4_000_000_000  # of other files, such as detections or a plug-in's weights
+LARGEST_FILE_BYTES = 4_000_000_000  # of detections, or of a plug-in's weights
 
 _DAMAGE = (
     OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error,
