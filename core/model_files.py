@@ -23,7 +23,8 @@ MOST_ARRAYS = 10_000
 LARGEST_FILE_BYTES = 4_000_000_000  # of detections, or of a plug-in's weights
 
 _DAMAGE = (
-    OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error,
+    OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError,
+    zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 Model = Mapping[str, np.ndarray]
