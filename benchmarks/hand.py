@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence, QWheelEvent, QWindow
+from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QWheelEvent, QWindow
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
@@ -40,6 +40,7 @@ class Hand:
 
     def __init__(self, window: MainWindow, layer: Layer = Layer.COLOUR) -> None:
         self.window, self.layer, self.actions = window, layer, 0
+        QCursor.setPos(window.mapToGlobal(QPoint(2, 2)))  # or no widget is told that it entered
 
     @property
     def pane(self) -> Pane:

@@ -176,7 +176,7 @@ class Monkey:
         if self._window.workspace is None:
             return
         document = self._window.document
-        self._window.workspace.face_panel.save_note()
+        self._window.workspace.frame_panel.save_note()
         history, shown, steps = document.history, document.labels.source.all(), 0
         if DatasetLabels(document.dataset).all() != shown:
             self.failures.append("The labels on disk differ from those that are shown.")

@@ -12,6 +12,7 @@ import traceback
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from facesieve.cli.main import main
+from facesieve.gui.models.memory import remember
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 
@@ -120,5 +121,6 @@ def drive(window) -> None:
 
 if __name__ == "__main__":
     Pane.paintEvent = watched
+    remember("layout", "Debug")  # which has all three panes
     sys.argv[1:] = [dataset]
     main()

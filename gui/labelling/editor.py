@@ -47,10 +47,13 @@ class Editor(QObject):
         return getattr(self.face, self.eye) if self.face and self.eye else None
 
     def select(self, face: Face, eye: Side | None = None) -> None:
+        """A label of the visible frame, or a face that is suggested in it."""
         faces = self._document.labels.current.faces
         if face in faces:
             index = self._document.frames.index
             self._document.selection.select_face(index, faces.index(face), reveal=False)
+        elif chosen := next((s for s in self._suggestions.offered if s.face == face), None):
+            self._suggestions.select(chosen)
         self.eye = eye
         self.changed.emit()
 
@@ -154,16 +157,17 @@ class Editor(QObject):
         labels = self._document.labels.current
         self._change(replace(labels, flagged=not labels.flagged), "the flag")
 
-    def step_through_faces(self, step: int) -> None:
-        """Zoom to the next label or suggestion from left to right, and at the end back out."""
-        offered = {each.face: each for each in self._suggestions.offered}
+    def step_through_faces(self, step: int, *, zoomed_in: bool) -> None:
+        """Zoom to the next label or suggestion from left to right, and at the end back out.
+
+        Unless the view is `zoomed_in` on a face, the selected one comes first.
+        """
+        offered = (each.face for each in self._suggestions.offered)
         faces = sorted([*self._document.labels.current.faces, *offered], key=lambda f: f.box.centre)
         stops = [None, *faces]
-        face = stops[((stops.index(self.face) if self.face in faces else 0) + step) % len(stops)]
-        if face is None or face in offered:
-            self._suggestions.select(offered[face] if face else None)
-        else:
-            self.select(face)
+        place = stops.index(self.face) if self.face in faces else 0
+        face = stops[(place + step) % len(stops) if zoomed_in or not place else place]
+        self.select(face) if face else self._suggestions.select(None)
         self._document.selection.reveal(face and face.box)
 
     def _obstacle(self) -> str:

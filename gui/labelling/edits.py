@@ -1,8 +1,6 @@
 """The changes that can be made to one face, as plain functions."""
 
-import getpass
 import math
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -16,10 +14,8 @@ SMALLEST_BOX = 2.0
 
 
 def labeller() -> str:
-    """The name that new labels record: the one that was set, or else the login name."""
-    with suppress(OSError, KeyError):
-        return recall("labeller", "") or getpass.getuser()
-    return ""
+    """The name that new labels record. It is empty until the user has typed one."""
+    return recall("labeller", "")
 
 
 def eyes_of(face: Face) -> dict[Side, Point]:

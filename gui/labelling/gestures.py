@@ -1,4 +1,4 @@
-"""What clicks and drags in a pane mean. There are no tools and no modes to choose."""
+"""What clicks and drags in a pane or a tile mean. There are no tools and no modes to choose."""
 
 import math
 
@@ -29,6 +29,7 @@ class Gestures(QObject):
         super().__init__(document)
         self._document, self._suggestions, self._editor = document, suggestions, editor
         self.first_eye: Point | None = None
+        self.is_adding = False  # as if Shift were held, until a face is made or given up
         self.draft: Face | None = None
         self._pressed: Pointer | None = None
         self._grip: Grip | None = None
@@ -41,9 +42,16 @@ class Gestures(QObject):
     def original(self) -> Face | None:
         return self._grip.face if self._grip and self.draft else None
 
+    def begin_adding(self) -> None:
+        self.cancel()
+        self._suggestions.select(None)
+        self.is_adding = True
+        self.changed.emit()
+
     def press(self, pointer: Pointer, grip: Grip | None = None) -> None:
         """With a `grip`, the drag has begun already."""
         if self._document.frames.frame is not None:
+            pointer = pointer._replace(draws=pointer.draws or self.is_adding)
             self._pressed, self._grip = pointer, grip or self._grip_at(pointer)
             self.draft = grip and self._dragged(pointer, pointer)
             self.changed.emit()
@@ -69,6 +77,9 @@ class Gestures(QObject):
             self._editor.put(draft, title, instead_of=grip.face)
         elif draft and min(draft.box[2:]) >= edits.SMALLEST_BOX:
             self._editor.put(draft, "drawing a box")
+        elif pressed and grip and pressed.face and not draft:
+            self._forget_first_eye()
+            self._click_face(pressed, grip)
         elif pressed and not draft:
             self._click(pressed, grip)
         self.changed.emit()
@@ -92,6 +103,7 @@ class Gestures(QObject):
     def cancel(self) -> None:
         self._forget_first_eye()
         self._pressed = self._grip = self.draft = None
+        self.is_adding = False
         self._last_labels = self._document.labels.current
         self.changed.emit()
 
@@ -100,7 +112,7 @@ class Gestures(QObject):
         first = self.first_eye
         if first is None or (apart := math.dist(first, point)) < CLOSEST_EYES:
             return None
-        if not regardless:
+        if not (regardless or self.is_adding):
             one, other = (self._suggestion_at(eye) for eye in (first, point))
             widths = [each.face.box.width for each in (one, other) if each]
             if one != other and apart > FARTHEST_EYES * min(widths):
@@ -113,7 +125,7 @@ class Gestures(QObject):
     def cursor_at(self, pointer: Pointer) -> Qt.CursorShape:
         """Over an eye there is only the crosshair, as any cursor would hide the pupil."""
         grip = self._grip if self._pressed else self._grip_at(pointer)
-        if grip is None or self.face_with(pointer.point):
+        if grip is None or (self.face_with(pointer.point) and not pointer.face):
             return _Cursor.CrossCursor
         if grip.eye:
             return _Cursor.BlankCursor
@@ -125,7 +137,9 @@ class Gestures(QObject):
         return _Cursor.CrossCursor if self._wants_an_eye(grip.face) else _Cursor.SizeAllCursor
 
     def _grip_at(self, pointer: Pointer) -> Grip | None:
-        if pointer.draws:
+        if face := pointer.face:
+            return eye_grip(pointer, [face]) or edge_grip(pointer, face) or Grip(face)
+        if pointer.draws or self.is_adding:
             return None
         labels, selected = self._document.labels.current.faces, self._editor.face
         suggested = [each.face for each in self._suggestions.offered]
@@ -157,7 +171,7 @@ class Gestures(QObject):
             eyes = (editor.snapped(eye, apart) for eye in edits.eyes_of(face).values())
             editor.put(edits.from_eyes(*eyes), "drawing a face")
         elif grip and grip.face in labels:
-            self._click_label(pointer, grip)
+            self._click_face(pointer, grip)
         else:
             chosen = None if pointer.draws else self._suggestion_at(pointer.exact)
             self._suggestions.select(chosen)
@@ -166,11 +180,12 @@ class Gestures(QObject):
                 if chosen is None:
                     self._suggestions.propose(pointer.point)
 
-    def _click_label(self, pointer: Pointer, grip: Grip) -> None:
+    def _click_face(self, pointer: Pointer, grip: Grip) -> None:
         editor, face = self._editor, grip.face
         is_plain = not grip.eye and not any(grip.edges)
-        beneath = self._suggestion_at(pointer.exact)
-        if is_plain and self._wants_an_eye(face):
+        is_debugging = self._document.overlays.shows_outcomes and not pointer.face
+        beneath = self._suggestion_at(pointer.exact) if is_debugging else None
+        if is_plain and self._wants_an_eye(face) and face.box.contains(pointer.exact):
             eye = editor.snapped(self._inside(pointer.point), edits.eye_distance(face))
             editor.put(edits.with_further_eye(face, eye), "placing an eye", instead_of=face)
         elif is_plain and face == editor.label and editor.eye is None and beneath:
@@ -182,7 +197,14 @@ class Gestures(QObject):
         return face == self._editor.label and not face.ignore and len(edits.eyes_of(face)) < 2
 
     def _suggestion_at(self, point: Point) -> Suggestion | None:
-        for group in (self._suggestions.offered, self._suggestions.candidates):
+        """Only among those that are drawn."""
+        overlays = self._document.overlays
+        drawn = [
+            each
+            for each in self._suggestions.candidates
+            if (overlays.shows_outcomes if each.kept else overlays.shows_rejected or overlays.solo)
+        ]
+        for group in (self._suggestions.offered, drawn):
             by_face = {each.face: each for each in group}
             if face := innermost(point, list(by_face)):
                 return by_face[face]

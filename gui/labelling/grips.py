@@ -19,6 +19,7 @@ class Pointer(NamedTuple):
     exact: Point
     scale: float  # screen pixels to one of the frame's
     draws: bool = False  # Shift is held: make a new face, whatever is under the pointer
+    face: Face | None = None  # in this face's tile, where no other face can be meant
 
     @classmethod
     def of(cls, position: QPointF, transform: QTransform, ratio: float) -> "Pointer":

@@ -20,11 +20,17 @@ class Overlays(QObject):
         self.solo: str | None = None
         self.other_faces: Callable[[int], Sequence[Face]] | None = None
         self.other_name = ""
+        self.shows_outcomes = self.shows_rejected = True
         frames.moved.connect(self._forget_evidence)
 
     def show_evidence(self, evidence: Sequence[tuple[Evidence, str]]) -> None:
         """Each with its colour. It is drawn until the frame changes."""
         self.evidence = evidence
+        self.changed.emit()
+
+    def show_candidates(self, *, outcomes: bool, rejected: bool) -> None:
+        """`outcomes` are the hits, false positives and missed faces. Suggestions always show."""
+        self.shows_outcomes, self.shows_rejected = outcomes, rejected
         self.changed.emit()
 
     def set_solo(self, name: str | None) -> None:

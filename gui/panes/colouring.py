@@ -5,12 +5,14 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
+from facesieve.core.geometry import Box
 from facesieve.core.imaging.segmentation import NO_DEPTH
 
 Range = tuple[float, float]
 
 LEAST_SPAN = 0.2  # metres; a narrower range would colour the sensor's noise
 SMOOTH_BELOW = 2.0  # screen pixels for each of the picture's; from here on pixels are sharp
+WELL_LIT, MOST_GAIN = 170, 4.0
 HOLE_GREYS = 34, 52
 _HATCH = 8
 _SEGMENT_COLOURS = np.array(
@@ -64,6 +66,28 @@ def _resized(
     below, right = max(y + height - picture.shape[0], 0), max(x + width - picture.shape[1], 0)
     picture = cv2.copyMakeBorder(picture, 0, below, 0, right, cv2.BORDER_REPLICATE)
     return np.ascontiguousarray(picture[y : y + height, x : x + width])
+
+
+def enlarged(colour: np.ndarray, region: Box, side: int) -> np.ndarray:
+    """A square region, interpolated so that a small face looks like one. Outside is black."""
+    step = region.width / side
+    corner = np.add(region[:2], step / 2)
+    if step > 2:  # a warp would skip pixels
+        rows, columns = region.slices(colour.shape)
+        if (part := colour[rows, columns]).size and min(part.shape[:2]) > step:
+            colour = cv2.resize(part, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+            corner, step = (corner - (columns.start, rows.start) + 0.5) / step - 0.5, 1
+    to_frame = np.column_stack([step * np.eye(2), corner])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(colour, to_frame, (side, side), flags=flags)
+
+
+def exposure_gain(face: np.ndarray) -> float:
+    """The factor that brings the lighter parts of a dim face up to where they can be judged."""
+    step = max(len(face) // 16, 1)
+    levels = np.sort(face[::step, ::step], axis=None)
+    light = int(levels[len(levels) * 9 // 10]) if len(levels) else WELL_LIT
+    return min(max(WELL_LIT / max(light, 1), 1), MOST_GAIN)
 
 
 def toned(colour: np.ndarray, *, brightness: float, gamma: float) -> np.ndarray:

@@ -1,25 +1,22 @@
-"""Draws marks and their captions."""
+"""Draws marks."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from facesieve.core.geometry import Point
-from facesieve.gui.labelling.edits import eye_distance, eyes_of
+from facesieve.gui.labelling.edits import Side, eye_distance, eyes_of
 from facesieve.gui.panes.marks import Mark
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.drawing import (
     HALO,
     PUPIL_GAP,
     cross_lines,
-    plate,
-    plate_size,
     stroke,
     to_screen,
 )
 
-MOST_CAPTIONS = 30
 HANDLE = 5.0
 IRIS_RADIUS = 0.12  # in eye distances, with some room
 
@@ -59,43 +56,15 @@ def paint_eyes(
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for pen in (QPen(HALO, 2), QPen(QColor(colour), 1.1)):
             painter.setPen(pen)
-            if side == "right_eye":
-                painter.drawEllipse(centre, radius, radius)
-            else:
-                corners = (line.p1() for line in cross_lines(centre, 1.3 * radius, 0))
-                east, west, south, north = corners
-                painter.drawPolygon([east, south, west, north])
+            eye_shape(painter, side, centre, radius)
 
 
-def paint_captions(
-    painter: QPainter,
-    marks: Sequence[Mark],
-    transform: QTransform,
-    area: QRectF,
-    pointer: Point | None,
-    taken: list[QRectF],
-) -> None:
-    """The most important first. One that would cover another, or `taken`, is left out."""
-    under = [mark for mark in marks if pointer and mark.face.box.contains(pointer)]
-    hovered = min(under, key=lambda mark: mark.face.box.width, default=None)
-    ordered = sorted(marks, key=lambda mark: mark is hovered or mark.selected)
-    for mark in reversed(ordered):
-        lines = [line for line in dict.fromkeys(mark.captions) if line]
-        if mark is not hovered:
-            lines = [line for line in mark.captions[:1] if line]
-        box = to_screen(mark.face.box, transform)
-        if not lines or not box.intersects(area) or len(taken) > MOST_CAPTIONS:
-            continue
-        text = "\n".join(lines)
-        place = plate_size(painter, text)
-        left = max(min(box.left(), area.right() - place.width()), area.left())
-        height, inside = place.height() + 3, min(box.bottom(), area.bottom())
-        for top in (box.top() - height, box.bottom() + 3, box.bottom() + 25, inside - height):
-            place.moveTo(left, top)
-            if area.contains(place) and not any(place.intersects(other) for other in taken):
-                plate(painter, place, text, mark.colour)
-                taken.append(place + QMarginsF(1, 1, 1, 1))
-                break
+def eye_shape(painter: QPainter, side: Side, centre: QPointF, radius: float) -> None:
+    if side == "right_eye":
+        painter.drawEllipse(centre, radius, radius)
+    else:
+        east, west, south, north = (line.p1() for line in cross_lines(centre, 1.3 * radius, 0))
+        painter.drawPolygon([east, south, west, north])
 
 
 def _paint_handles(painter: QPainter, box: QRectF) -> None:

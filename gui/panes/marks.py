@@ -43,7 +43,7 @@ class Marks(QObject):
     def __init__(self, document: Document, suggestions: Suggestions, gestures: Gestures) -> None:
         super().__init__(document)
         self._document, self._suggestions, self._gestures = document, suggestions, gestures
-        self.are_shown = self.shows_rejected = True
+        self.are_shown = True
         self._marks: list[Mark] = []
         self._are_stale = True
         self._kept_before_drag: set[Box] = set()
@@ -52,10 +52,6 @@ class Marks(QObject):
 
     def show(self, shown: bool) -> None:
         self.are_shown = shown
-        self._invalidate()
-
-    def show_rejected(self, shown: bool) -> None:
-        self.shows_rejected = shown
         self._invalidate()
 
     def current(self) -> list[Mark]:
@@ -88,12 +84,13 @@ class Marks(QObject):
         yield from self._labels()
 
     def _proposed(self, each: Suggestion, matters: bool) -> Mark | None:
-        judgement, solo = self._document.analysis.judgement, self._document.overlays.solo
+        judgement, overlays = self._document.analysis.judgement, self._document.overlays
+        solo = overlays.solo
         outcome = None
         if judgement is not None and each.candidate is not None:
             names = [solo] if solo else judgement.preset.enabled_filters
             against = [name for name in names if judgement.rejected_by(name)[each.candidate]]
-            if against and (self.shows_rejected or solo or matters):
+            if against and (overlays.shows_rejected or solo or matters):
                 reasons = tuple(rejection(judgement, name, each.candidate) for name in against)
                 colour = registry().filters[against[0]].colour
                 return Mark(each.face, colour, DOTTED, 2, has_eyes=False, captions=reasons)
@@ -101,9 +98,9 @@ class Marks(QObject):
         if solo or not each.kept:
             return None
         if each in self._suggestions.offered:
-            note = "ignored head" if each.face.ignore else ""
-            captions = note or ("" if each.candidate is not None else each.source), each.source
-            return Mark(each.face, theme.SUGGESTION, DASHED, 2, True, captions, is_suggestion=True)
+            return suggestion_mark(each)
+        if not (overlays.shows_outcomes or matters):
+            return None
         plain = Mark(each.face, theme.SUGGESTION, width=0.75, has_eyes=False)
         if outcome == Outcome.FALSE_POSITIVE:
             captions = "false positive", each.source
@@ -117,25 +114,37 @@ class Marks(QObject):
         missed = self._missed()
         for place, face in enumerate(document.labels.current.faces):
             if face != gestures.original:
-                note = "ignored" if face.ignore else "missed" if place in missed else ""
-                by = f"{face.origin} by {face.labeller}" if face.labeller else str(face.origin)
-                chosen = place == document.selection.face
-                mark = Mark(face, theme.IGNORED if face.ignore else theme.LABEL, width=2)
-                yield replace(mark, captions=(note, by), selected=chosen, has_handles=chosen)
+                mark, chosen = label_mark(face), place == document.selection.face
+                if place in missed:
+                    mark = replace(mark, colour=theme.MISSED, captions=("missed", *mark.captions))
+                yield replace(mark, selected=chosen, has_handles=chosen)
         if gestures.draft:
             yield Mark(gestures.draft, theme.LABEL, selected=True)
 
     def _missed(self) -> set[int]:
         judgement = self._document.analysis.judgement
-        if judgement is None:
+        if judgement is None or not self._document.overlays.shows_outcomes:
             return set()
         rows = judgement.labels.rows_in(self._document.frames.index)
         return {place for place, row in enumerate(rows) if judgement.matching.missed[row]}
 
 
+def label_mark(face: Face) -> Mark:
+    by = f"{face.origin} by {face.labeller}" if face.labeller else str(face.origin)
+    captions = face.person, "ignored" if face.ignore else "", by
+    return Mark(face, theme.IGNORED if face.ignore else theme.LABEL, width=2, captions=captions)
+
+
+def suggestion_mark(suggestion: Suggestion) -> Mark:
+    face = suggestion.face
+    captions = face.person, "ignored head" if face.ignore else "", suggestion.source
+    return Mark(face, theme.SUGGESTION, DASHED, 2, captions=captions, is_suggestion=True)
+
+
 def rejection(judgement: Judgement, name: str, candidate: int) -> str:
-    """Such as "SIZE width 0.52 > 0.35 m": the first measured value that is past its limit."""
-    measurements, row = registry().filters[name].measurements, judgement.rows[candidate]
+    """Such as "Real size: width 0.52 > 0.35 m": the first measured value that is past its limit."""
+    filter_, row = registry().filters[name], judgement.rows[candidate]
+    measurements = filter_.measurements
     for measurement in measurements:
         value = judgement.measurements[f"{name}_{measurement.name}"][row]
         limits = judgement.preset.filters[name].limits[measurement.name]
@@ -144,8 +153,8 @@ def rejection(judgement: Judgement, name: str, candidate: int) -> str:
                 ("<", limits.low) if value < np.float32(limits.low) else (">", limits.high)
             )
             # As few digits as tell the two apart.
-            digits = next((n for n in range(3, 9) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 9)
+            digits = next((n for n in range(2, 9) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 9)
             title = measurement.title.lower() if len(measurements) > 1 else ""
             words = title, f"{value:.{digits}g}", sign, f"{limit:.{digits}g}", measurement.unit
-            return " ".join(filter(None, (name.upper(), *words)))
-    return name.upper()
+            return " ".join(filter(None, (f"{filter_.title}:", *words)))
+    return filter_.title

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -15,15 +15,17 @@ from PySide6.QtGui import (
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from facesieve.core.geometry import Point
 from facesieve.gui.labelling.grips import Pointer
-from facesieve.gui.panes import decorations as decorations
-from facesieve.gui.panes.mark_painting import paint_captions, paint_marks
+from facesieve.gui.panes import decorations
+from facesieve.gui.panes.captions import paint_captions
+from facesieve.gui.panes.mark_painting import paint_marks
 from facesieve.gui.panes.pictures import Layer, draw_rendered
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.basic import take_keys
 from facesieve.gui.widgets.drawing import paint_evidence, small_font
 
 ZOOM_PER_NOTCH = 1.25
@@ -41,6 +43,8 @@ class Ground(NamedTuple):
 
 
 class Pane(QWidget):
+    painted = Signal()
+
     def __init__(self, scene: Scene, layer: Layer, parent: QWidget) -> None:
         super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._scene, self.layer = scene, layer
@@ -98,6 +102,7 @@ class Pane(QWidget):
             for mark in scene.marks.current()
             if mark.is_suggestion and in_view.intersects(QRectF(*mark.face.box.scaled(0.5)))
         )
+        self.painted.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = event.position()
@@ -124,9 +129,7 @@ class Pane(QWidget):
             self._scene.gestures.move(self._spot(event))
             self.setCursor(self._scene.gestures.cursor_at(self._spot(event)))
         self._follow_pointer()
-        # Space must reach the panes, and not the checkbox that was clicked last.
-        if not isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
-            self.setFocus()
+        take_keys(self)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_click = (event.position() - self._pressed_at).manhattanLength() <= CLICK_SLACK

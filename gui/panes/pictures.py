@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QRect, QRectF, Signal
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from facesieve.core.frame import Frame
+from facesieve.core.geometry import Box
 from facesieve.gui.document import Document
 from facesieve.gui.panes import colouring
 from facesieve.gui.panes.segments import Segments
@@ -84,6 +85,20 @@ class Pictures(QObject):
         image.setOffset(covered.topLeft())
         image.setDevicePixelRatio(ratio)
         return image
+
+    def close_up(self, region: Box, side: int) -> QImage:
+        """A square part of the frame at `side` pixels, brightened if it is dim."""
+        frame = self.frame
+        assert frame is not None
+        if frame.colour is not None:
+            pixels = colouring.enlarged(frame.colour, region, side)
+            gain = colouring.exposure_gain(frame.colour[region.scaled(0.6).slices(frame.shape)])
+            brightness = max(self.brightness, gain) if self.brightness >= 1 else self.brightness
+            return to_image(colouring.toned(pixels, brightness=brightness, gamma=self.gamma))
+        assert frame.depth is not None
+        depth = colouring.resample(frame.depth, side / region.width, region[:2], (side, side))
+        middle = frame.depth[region.scaled(0.4).slices(frame.shape)]
+        return to_image(colouring.depth_colours(depth, colouring.depth_range(middle)))
 
     def _pixels(self, frame: Frame, layer: Layer, place: Place) -> np.ndarray:
         if layer is Layer.SEGMENTATION and self.segments.of_frame is not None:

@@ -4,7 +4,6 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
@@ -14,26 +13,30 @@ GAP = 2
 
 
 class Stage(QWidget):
-    """One large pane with the other two beside or under it, or three equal ones in a row."""
+    """One large pane, alone or with the other two beside or under it, or three equal ones."""
 
     painted = Signal()  # for the first time
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._viewport, self._was_painted = scene.viewport, False
+        self._scene, self._viewport, self._was_painted = scene, scene.viewport, False
         self.panes = {layer: Pane(scene, layer, self) for layer in Layer}
         for pane in self.panes.values():
             pane.setFocusProxy(self)
-        has_colour = any(recording.has_colour for recording in scene.document.dataset.recordings)
-        chosen = recall("large_pane", str(Layer.COLOUR)) if has_colour else Layer.DEPTH
-        self.large = next((layer for layer in Layer if layer == chosen), None)
-        self.setMinimumSize(360, 200)
+            pane.painted.connect(self._note_painted)
+        self.large: Layer | None = None
+        self._has_small = True
+        self._has_colour = any(each.has_colour for each in scene.document.dataset.recordings)
+        self.setMinimumSize(360, 140)
         scene.document.frames.loaded.connect(self._arrange)
 
-    def enlarge(self, layer: Layer | None) -> None:
-        """None makes them equal."""
-        self.large = layer
-        remember("large_pane", layer or "")
+    def show_panes(self, large: Layer | None, *, small: bool) -> None:
+        """None makes the three equal. Without colour, the depth stands in for it."""
+        self.large = Layer.DEPTH if large is Layer.COLOUR and not self._has_colour else large
+        self._has_small = small or large is None
+        for layer, pane in self.panes.items():
+            pane.setVisible(self._has_small or layer is self.large)
+        self._scene.pictures.segments.set_wanted(not self.panes[Layer.SEGMENTATION].isHidden())
         self._arrange()
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
@@ -42,17 +45,21 @@ class Stage(QWidget):
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.BACKDROP))
+
+    def _note_painted(self) -> None:
         if not self._was_painted:
             self._was_painted = True
             self.painted.emit()
 
     def _arrange(self) -> None:
         ordered = sorted(self.panes.values(), key=lambda pane: pane.layer is not self.large)
-        for pane, place in zip(ordered, self._places(), strict=True):
+        for pane, place in zip(ordered, self._places(), strict=False):
             pane.is_minor = self.large not in (None, pane.layer)
             pane.setGeometry(place)
 
     def _places(self) -> list[QRect]:
+        if not self._has_small:
+            return [self.rect()]
         width, height = self.width(), self.height()
         aspect, third = self._viewport.width / self._viewport.height, (width - 2 * GAP) // 3
         beside, under = min(2 * width / 3, height * aspect), min(width, 2 * height / 3 * aspect)

@@ -2,12 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtGui import QActionGroup
-
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import remember
 from facesieve.gui.panes.pane import Pane
-from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
 from facesieve.gui.widgets.actions import Actions
@@ -26,14 +23,6 @@ def add_view_actions(scene: Scene, actions: Actions, stage: Stage) -> None:
     add("Zoom in", partial(zoom, ZOOM_STEP), keys=["+", "=", "Ctrl++"], repeats=True)
     add("Zoom out", partial(zoom, 1 / ZOOM_STEP), keys=["-", "Ctrl+-"], repeats=True)
     add("Fit the frame", viewport.fit, keys="F")
-
-    layouts, group = actions.submenu("View/layout", "Panes"), QActionGroup(actions)
-    for key, layer in enumerate((None, *Layer)):
-        title = f"Large {layer.lower()} pane" if layer else "Three equal panes"
-        action = actions.add(layouts, title, partial(stage.enlarge, layer), keys=str(key))
-        action.setCheckable(True)
-        action.setChecked(layer is stage.large)
-        group.addAction(action)
 
     _add_picture_actions(scene, actions)
     _add_mark_actions(scene, actions)
@@ -73,7 +62,6 @@ def _add_mark_actions(scene: Scene, actions: Actions) -> None:
 
     add = partial(actions.add, "View/marks")
     add("Labels and candidates", scene.marks.show, keys="V", checked=True)
-    add("Rejected candidates", scene.marks.show_rejected, keys="R", checked=True)
     add("Loupe at the pointer", show_loupe, keys="L", checked=scene.has_loupe)
 
 

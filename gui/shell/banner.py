@@ -1,18 +1,18 @@
-"""The strip above the panes where notices and errors stand."""
+"""Where notices and errors stand."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from facesieve.gui.models.messages import Message, Messages
-from facesieve.gui.widgets.basic import button, row, tint
+from facesieve.gui.widgets.basic import Aside, button, row, tint
 from facesieve.gui.widgets.text import plain_entry, plain_label
 from facesieve.gui.widgets.theme import colours
 
-MOST_CHARACTERS = 320
+LINES, MOST_CHARACTERS = 2, 400
 
 
 class Banner(QWidget):
@@ -22,13 +22,15 @@ class Banner(QWidget):
         super().__init__()
         self._messages = messages
         self.message: Message | None = None
-        self.text = plain_label(wrap=True)
+        self.text = Aside(lines=LINES, faint=False)
         self._more = plain_label(faint=True)
+        self._details = button("Details", self._show_details)
         self._buttons = row()
         close = button("×", self.dismiss, tip="Close this message", flat=True)
-        self.setLayout(line := row(self.text, self._more, self._buttons, close, spacing=6))
+        line = row(self.text, self._more, self._details, self._buttons, close, spacing=6)
+        self.setLayout(line)
         line.setStretch(0, 1)
-        line.setContentsMargins(14, 4, 4, 4)
+        line.setContentsMargins(12, 0, 2, 0)
         messages.changed.connect(self._refresh)
         self._refresh()
 
@@ -43,6 +45,9 @@ class Banner(QWidget):
             painter.fillRect(0, 0, 4, self.height(), QColor(colour))
             painter.fillRect(self.rect(), tint(colour, 36))
 
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._offer_details()
+
     def _refresh(self) -> None:
         standing = sorted(self._messages.standing.values(), key=lambda m: m.level == "error")
         self.message = message = standing[-1] if standing else None
@@ -56,12 +61,23 @@ class Banner(QWidget):
         start = message.text.partition("\n")[0][:MOST_CHARACTERS]
         self.text.setText(start if start == message.text else f"{start} …")
         self._more.setText(f"{len(standing) - 1} more" if len(standing) > 1 else "")
-        if start != message.text:
-            details = partial(show_text, self, "Details", message.text)
-            self._buttons.addWidget(button("Details", details))
         for title, slot in message.buttons.items():
-            self._buttons.addWidget(button(plain_entry(title), partial(self._answer, slot)))
+            self._buttons.addWidget(
+                answer := button(plain_entry(title), partial(self._answer, slot))
+            )
+            answer.show()  # at once, so that the text's room is known
+        self._offer_details()
         self.update()
+
+    def _offer_details(self) -> None:
+        if self.message and (layout := self.layout()):
+            self._details.setVisible(self.text.text() != self.message.text)
+            layout.activate()
+            self._details.setVisible(self.text.text() != self.message.text or self.text.is_cut)
+
+    def _show_details(self) -> None:
+        if self.message:
+            show_text(self, "Details", self.message.text)
 
     def _answer(self, slot: Callable[[], object]) -> None:
         self.dismiss()

@@ -3,7 +3,7 @@
 import gc
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QMargins, QPoint, QRect, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -11,8 +11,8 @@ from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.models.messages import Messages
-from facesieve.gui.shell.banner import Banner
 from facesieve.gui.shell.opening import Opened, Opener, leave_open
+from facesieve.gui.shell.top_bar import TopBar
 from facesieve.gui.shell.welcome import Welcome
 from facesieve.gui.shell.window_actions import add_help, add_opening, add_themes
 from facesieve.gui.shell.workspace import Workspace
@@ -23,6 +23,15 @@ from facesieve.gui.widgets.theme import Theme
 
 REMARK_MS = 6000
 FIRST_SIZE = QSize(1680, 1000)
+WINDOW_FRAME = QMargins(10, 44, 10, 10)  # at most; its real size is known only once it is shown
+
+
+def first_geometry(screen: QRect) -> QRect:
+    """In the middle of the screen, with room for the title bar and the borders."""
+    room = screen - WINDOW_FRAME
+    size = room.size().boundedTo(FIRST_SIZE)
+    spare = (room.size() - size) / 2
+    return QRect(room.topLeft() + QPoint(spare.width(), spare.height()), size)
 
 
 class MainWindow(QMainWindow):
@@ -35,11 +44,12 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self.menuBar())
         self.theme = Theme(self)
         self.opener = Opener(self.messages, self)
-        self.banner = Banner(self.messages)
+        self._top_bar = TopBar(self.messages)
+        self.banner = self._top_bar.banner
         self._collector = QTimer(self, singleShot=True, interval=1000)
         self._collector.timeout.connect(gc.collect)  # a closed dataset's models hold each other
         self._page = QWidget()
-        self._column, centre = column(self.banner, self._page, spacing=0), QWidget()
+        self._column, centre = column(self._top_bar, self._page, spacing=0), QWidget()
         self._column.setStretch(1, 1)
         centre.setLayout(self._column)
         self.setCentralWidget(centre)
@@ -51,13 +61,13 @@ class MainWindow(QMainWindow):
         )
         actions.add("File/quit", "Quit", self.close, keys="Ctrl+Q")
         add_themes(actions, self.theme)
-        add_help(actions, self)
+        self._manual = add_help(actions, self)
 
         self.opener.opened.connect(self._show_dataset)
         self.messages.said.connect(self._remark)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(QByteArray.fromHex(recall("geometry", "").encode())):
-            self.resize(self.screen().availableSize().boundedTo(FIRST_SIZE))
+            self.setGeometry(first_geometry(self.screen().availableGeometry()))
         self.close_dataset()
 
     @property
@@ -72,7 +82,7 @@ class MainWindow(QMainWindow):
 
     def close_dataset(self) -> None:
         if self._leave_workspace():
-            self._show_page(Welcome(self.opener, self._ways_in), "Facesieve")
+            self._show_page(Welcome(self.opener, self._ways_in, self._manual), "Facesieve")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         request = self.workspace.request if self.workspace else None
@@ -104,6 +114,7 @@ class MainWindow(QMainWindow):
             self.workspace = Workspace(
                 opened, preset, self.opener, self.menus, self.messages, self.statusBar()
             )
+            self._top_bar.show_views(self.workspace.switch, self.workspace.hint)
             self.theme.changed.connect(self.document.theme.changed)
             self._show_page(self.workspace, f"{opened.dataset.path.name} – Facesieve")
 
@@ -114,6 +125,7 @@ class MainWindow(QMainWindow):
                 return False
             if self.document.settings.is_kept:
                 self._preset = self.document.settings.preset
+            self._top_bar.hand_back(self.workspace)
             self.workspace.shut_down()
             self._collector.start()
             self.workspace = None

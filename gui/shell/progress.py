@@ -42,7 +42,7 @@ class Progress(QWidget):
             return
         needed, everything = (min(count, total) for count in analysis.analyser.progress)
         self.setHidden(everything == total and needed == total)
-        what, done = ("Analysed", needed) if needed < total else ("Unticked methods", everything)
+        what, done = ("Analysed", needed) if needed < total else ("Other methods", everything)
         self.text.setText(f"{what} {done:,} / {total:,}")
         self.text.setToolTip(
             "" if needed < total else "Measuring the detectors and filters that are switched off"

@@ -1,10 +1,10 @@
-"""The status bar: what to do next, what is under the pointer, progress, and the score."""
+"""The status bar: what is under the pointer, progress, and the score."""
 
 import math
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolButton
+from PySide6.QtWidgets import QStatusBar, QToolButton
 
 from facesieve.core.evaluation.scoring import HIT_ED, Totals
 from facesieve.gui.panes.scene import Scene
@@ -21,55 +21,24 @@ class Status(QObject):
         super().__init__(scene.document)
         self._host = host
         self._scene, self._document, self._bar = scene, scene.document, bar
-        self.hint, self.readout = plain_label(faint=True), plain_label()
+        self.readout = plain_label()
         self.rate, self.false_positives = self._count("missed"), self._count("false")
         self.scored = plain_label(faint=True)
         self.progress = Progress(self._document, host.actions)
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.hint.setIndent(4)
         self.readout.setFixedSize(self.readout.fontMetrics().size(0, WIDEST_READOUT))
         self._standing = self.readout, self.progress, self.rate, self.false_positives, self.scored
-        bar.addWidget(self.hint, 1)
         for widget in self._standing:
             bar.addPermanentWidget(widget)
-        scene.editor.changed.connect(self._show_hint)
-        scene.gestures.changed.connect(self._show_hint)
-        self._document.messages.changed.connect(self._show_hint)
         scene.viewport.pointer_moved.connect(self._show_readout)
         self._document.frames.loaded.connect(self._show_readout)
         self._document.frames.moved.connect(bar.clearMessage)
         self._document.analysis.changed.connect(self._show_score)
-        self._show_hint()
         self._show_readout()
 
     def close(self) -> None:
-        self._document.messages.changed.disconnect(self._show_hint)
-        for widget in (self.hint, *self._standing):
+        for widget in self._standing:
             self._bar.removeWidget(widget)
             widget.setParent(self._host.window)  # to be deleted with the rest
-
-    def _show_hint(self) -> None:
-        scene, document = self._scene, self._document
-        chosen, offered = scene.suggestions.selected, scene.suggestions.offered
-        if unsaved := document.labels.source.unsaved:
-            hint = f"Edits in {counted(len(unsaved), 'frame')} are NOT saved · Ctrl+S tries again"
-        elif error := document.frames.error or document.analysis.error_in(document.frames.index):
-            hint = error.partition("\n")[0]
-        elif scene.editor.label:
-            part = (scene.editor.eye or "face").replace("_", " ")
-            hint = f"Shift+arrows nudge the {part} · E picks an eye · I ignores · Del deletes"
-        elif chosen and scene.editor.face:
-            dismissing = " · Del dismisses it" if chosen in offered else ""
-            hint = f"Enter accepts it{dismissing} · or drag an eye, or click both"
-        elif scene.gestures.first_eye:
-            hint = "Click the other eye · Esc gives up"
-        elif offered:
-            hint = (
-                f"Space accepts {counted(len(offered), 'suggestion')} · a right click dismisses one"
-            )
-        else:
-            hint = "Click two eyes to add a face · drag for a box · Ctrl+K lists all keys"
-        self.hint.setText(hint)
 
     def _show_readout(self) -> None:
         frames, pointer = self._document.frames, self._scene.viewport.pointer

@@ -1,5 +1,6 @@
 """What the window shows while no dataset is open."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,26 +12,30 @@ from facesieve.gui.shell.opening import Opener, recent_visits
 from facesieve.gui.widgets.text import plain_entry, plain_label, plain_tip
 
 WIDTH = 520
-MOST_SHOWN = 5
+MOST_SHOWN = 4
 INVITATION = (
     "Drop a recording here: a folder of colour and depth frames, a folder of such recordings, "
-    "plain pictures, a bag or an .mkv file."
+    "plain pictures, a video or a bag."
+)
+FIRST_STEPS = (
+    "Faces are suggested, and Space accepts them. To add one, click it, click both its eyes, "
+    "or drag a box."
 )
 
 
 class Welcome(QWidget):
-    def __init__(self, opener: Opener, ways_in: list[QAction]) -> None:
+    def __init__(self, opener: Opener, ways_in: list[QAction], manual: QAction) -> None:
         super().__init__()
         card = QWidget()
         card.setFixedWidth(WIDTH)
         QHBoxLayout(self).addWidget(card)
         column = QVBoxLayout(card)
-        column.setSpacing(10)
+        column.setSpacing(6)
         column.addStretch(2)
         title = plain_label("Facesieve")
         title.setFont(QFont(self.font().family(), 24, QFont.Weight.DemiBold))
         for label in (
-            QLabel(pixmap=QApplication.windowIcon().pixmap(80)),
+            QLabel(pixmap=QApplication.windowIcon().pixmap(64)),
             title,
             plain_label("Label faces, run detectors, and see what each depth filter rejects."),
             plain_label(INVITATION, faint=True, wrap=True),
@@ -46,7 +51,10 @@ class Welcome(QWidget):
             button.clicked.connect(action.trigger)
             row.addWidget(button)
         column.addLayout(row)
-        column.addSpacing(14)
+        steps = plain_label(FIRST_STEPS, faint=True, wrap=True)
+        steps.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        column.addWidget(steps)
+        column.addWidget(_link(manual.text(), manual.trigger), alignment=steps.alignment())
         if visits := recent_visits()[:MOST_SHOWN]:
             column.addWidget(plain_label("Recent", faint=True))
         for visit in visits:
@@ -54,10 +62,8 @@ class Welcome(QWidget):
             text = self.fontMetrics().elidedText(
                 f"{path.name}   –   {path.parent}", Qt.TextElideMode.ElideRight, WIDTH - 50
             )
-            button = QPushButton(plain_entry(text), flat=True)
+            button = _link(plain_entry(text), partial(opener.open_path, path))
             button.setToolTip(plain_tip(visit.path))
-            button.setCursor(Qt.CursorShape.PointingHandCursor)
-            button.clicked.connect(partial(opener.open_path, path))
             column.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         column.addStretch(3)
         opener.busy_changed.connect(self._follow_opener)
@@ -65,3 +71,11 @@ class Welcome(QWidget):
 
     def _follow_opener(self) -> None:
         self.setCursor(Qt.CursorShape.BusyCursor) if self._opener.busy else self.unsetCursor()
+
+
+def _link(text: str, slot: Callable[[], object]) -> QPushButton:
+    link = QPushButton(text, flat=True)
+    link.setStyleSheet("QPushButton { color: palette(link); border: none; padding: 2px }")
+    link.setCursor(Qt.CursorShape.PointingHandCursor)
+    link.clicked.connect(lambda: slot())
+    return link

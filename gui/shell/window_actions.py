@@ -41,7 +41,7 @@ def add_opening(actions: Actions, opener: Opener, window: QWidget) -> list[QActi
             "Open file…",
             open_file,
             keys="Ctrl+Shift+O",
-            hint="A bag, an .mkv, .mat or .h5 file, or one picture",
+            hint="A video, a bag, a .mat or .h5 file, or one picture",
         ),
         add("Open the demo", opener.open_demo, hint="A few synthetic frames with faces and decoys"),
     ]
@@ -67,7 +67,14 @@ def add_themes(actions: Actions, theme: Theme) -> None:
         group.addAction(action)
 
 
-def add_help(actions: Actions, window: QWidget) -> None:
+def add_help(actions: Actions, window: QWidget) -> QAction:
+    """Returns the action that opens the manual."""
+
+    def read(page: str) -> None:
+        from facesieve.gui.shell.manual import Manual
+
+        (window.findChild(Manual) or Manual(window)).read(page)
+
     def list_commands() -> None:
         from facesieve.gui.shell.command_list import CommandList
 
@@ -80,6 +87,10 @@ def add_help(actions: Actions, window: QWidget) -> None:
 
         show_text(window, "About", f"Facesieve {version('facesieve')}\n\nLog: {log_file()}")
 
+    guide, hint = partial(read, "docs/labelling.md"), "Click it, click both its eyes, or drag a box"
+    actions.add("Help", "How to add a face and label frames", guide, keys="F1", hint=hint)
+    manual = actions.add("Help", "Read the manual", partial(read, "README.md"))
     hint = "Search every action, and see its keys"
-    actions.add("Help", "Commands and keys…", list_commands, keys=["Ctrl+K", "F1"], hint=hint)
+    actions.add("Help", "Commands and keys…", list_commands, keys="Ctrl+K", hint=hint)
     actions.add("Help", "About Facesieve", about)
+    return manual

@@ -15,19 +15,24 @@ from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.transport import Transport
 from facesieve.gui.document import Document
 from facesieve.gui.exporting.results import Exporter
+from facesieve.gui.faces.face_panel import FacePanel
+from facesieve.gui.faces.frame_panel import FramePanel
+from facesieve.gui.faces.strip import FaceStrip
 from facesieve.gui.models.labels import RESCUE
 from facesieve.gui.models.messages import Messages
-from facesieve.gui.panes.face_panel import FacePanel
-from facesieve.gui.panes.label_actions import accept_and_go_on, add_label_actions
 from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.stage import Stage
 from facesieve.gui.panes.view_actions import add_view_actions
+from facesieve.gui.shell.hint import Hint
+from facesieve.gui.shell.label_actions import accept_and_go_on, add_label_actions
+from facesieve.gui.shell.layout_actions import LayoutSwitch, add_layout_actions
+from facesieve.gui.shell.layouts import Layouts
 from facesieve.gui.shell.opening import Opened, Opener, Visit, note_visit
-from facesieve.gui.shell.panels import Panels
+from facesieve.gui.shell.panels import Panels, Views
 from facesieve.gui.shell.recording_checks import RecordingChecks
 from facesieve.gui.shell.status import Status
 from facesieve.gui.widgets.actions import Actions, Menus
-from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.basic import column, holding
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.tabs import Tabs
 from facesieve.gui.widgets.text import counted
@@ -56,17 +61,26 @@ class Workspace(QWidget):
         self.host = host = Host(self, actions, Tabs(actions))
         document.settings.is_kept = opened.preset is None
         self.scene = Scene(document)
+        self.layouts = Layouts(self)
+        self.switch, self.hint = LayoutSwitch(self.layouts), Hint(self.scene, self.layouts)
         self.stage = Stage(self.scene)
         self.states = FrameStates(document)
         self.route = Route(document, self.states)
         self.frame_list = FrameList(document, host, self.states, self.route, self.stage)
         accept = partial(accept_and_go_on, self.scene, self.route)
-        self.face_panel = FacePanel(self.scene, accept, self.stage)
+        self.strip = FaceStrip(self.scene, self.stage)
+        self.face_panel = FacePanel(self.scene)
+        self.frame_panel = FramePanel(self.scene, accept, self.stage)
         self.transport = Transport(document, host, self.states, self.route, self.stage)
         self.status = Status(self.scene, host, status_bar)
         self.exporter = Exporter(document, host)
-        left = _stacked(self.frame_list, self.face_panel)
-        self.panels = Panels(host, left, _stacked(self.stage, self.transport))
+        faces = holding(column(self.strip, self.frame_panel, spacing=0))
+        self.layouts.changed.connect(self._follow_layout)
+        self._follow_layout()
+        views = Views(
+            self.frame_list, self.face_panel, self.stage, self.transport, faces, host.tabs
+        )
+        self.panels = Panels(self.layouts, views)
         self.setLayout(column(self.panels))
         self.setFocusProxy(self.stage)
 
@@ -74,7 +88,7 @@ class Workspace(QWidget):
             self._check_recordings,
             self._add_workbench,
             self._add_review,
-            self.panels.restore_tab,
+            self.panels.arrange,
             document.start,
         ]
         self._builder = QTimer(self, singleShot=True, interval=0)
@@ -95,7 +109,7 @@ class Workspace(QWidget):
 
     def may_close(self) -> bool:
         """Asks only if something would be lost."""
-        self.face_panel.save_note()
+        self.frame_panel.save_note()
         labels = self.document.labels
         if labels.source.unsaved:
             labels.retry()
@@ -111,16 +125,23 @@ class Workspace(QWidget):
 
     def shut_down(self) -> None:
         self._note_visit()
-        self.panels.remember()
         self.status.close()
         self.host.actions.remove_all()
         self.document.close()
         for timer in self.findChildren(QTimer):
             timer.stop()
 
+    def _follow_layout(self) -> None:
+        layout, is_labelling = self.layouts.current, self.layouts.is_labelling
+        self.stage.show_panes(layout.large_pane, small=layout.small_panes)
+        self.document.overlays.show_candidates(
+            outcomes=not is_labelling, rejected=layout.rejected_shown
+        )
+
     def _begin_the_rest(self) -> None:
+        add_layout_actions(self.layouts, self.host.actions)
         add_view_actions(self.scene, self.host.actions, self.stage)
-        add_label_actions(self.scene, self.host, self.route, self.face_panel.flag, self.stage)
+        add_label_actions(self.scene, self.host, self.route, self.frame_panel.flag, self.stage)
         self.document.tasks.run(_import_the_rest, lambda _: self._builder.start())
 
     def _build_on(self) -> None:
@@ -136,7 +157,7 @@ class Workspace(QWidget):
     def _add_workbench(self) -> None:
         from facesieve.gui.workbench.bench import install
 
-        self.panels.set_controls(install(self.document, self.host))
+        self.panels.set_methods(install(self.document, self.host))
 
     def _add_review(self) -> None:
         from facesieve.gui.review import install
@@ -154,10 +175,3 @@ def _import_the_rest() -> None:
     for module in ("analysis.analyser", "gui.workbench.bench", "gui.review"):
         importlib.import_module(f"facesieve.{module}")
     importlib.import_module("loky").cpu_count()
-
-
-def _stacked(growing: QWidget, fixed: QWidget) -> QWidget:
-    both = QWidget()
-    both.setLayout(layout := column(growing, fixed, spacing=0))
-    layout.setStretch(0, 1)
-    return both

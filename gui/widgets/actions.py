@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 MENUS = {
     "File": ("open", "dataset", "labels", "export", "", "quit"),
     "Edit": ("undo", ""),
-    "View": ("zoom", "layout", "picture", "marks", "panels", "", "theme"),
+    "View": ("job", "zoom", "layout", "picture", "marks", "panels", "", "theme"),
     "Go": ("step", "search", "", "play"),
     "Label": ("suggestions", "face", "nudge", "frame", "", "options"),
     "People": ("",),

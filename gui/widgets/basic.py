@@ -6,11 +6,14 @@ from typing import TypeVar
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QFrame,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -78,6 +81,28 @@ def check_box(text: str, tip: str) -> QCheckBox:
     return made
 
 
+def command_box(
+    text: str, tip: str, command: Callable[[], object], refresh: Callable[[], object]
+) -> QCheckBox:
+    """A click runs `command`. `refresh` then takes the tick back if the edit was refused."""
+    made = check_box(text, tip)
+    made.clicked.connect(lambda: command())
+    made.clicked.connect(lambda: refresh())
+    return made
+
+
+def holding(layout: QBoxLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def take_keys(widget: QWidget) -> None:
+    """Unless the user is typing. Space must reach the panes, and not the box clicked last."""
+    if not isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+        widget.setFocus()
+
+
 def frameless(view: Framed) -> Framed:
     view.setFrameShape(QFrame.Shape.NoFrame)
     return view
@@ -114,17 +139,37 @@ def tint(colour: str, alpha: int) -> QColor:
 
 
 class Aside(QLabel):
-    """Faint text that takes what room there is, and ends in dots if that is too little."""
+    """Text that takes what room there is, and ends in dots if that is too little."""
 
-    def __init__(self, text: str = "") -> None:
+    def __init__(self, text: str = "", *, lines: int = 1, faint: bool = True) -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self._lines, self._faint = lines, faint
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
+    @property
+    def is_cut(self) -> bool:
+        return " ".join(self._shown_lines()).split() != self.text().split()
+
     def paintEvent(self, _event: QEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.setPen(theme.colours().faint)
+            painter.setPen(theme.colours().faint if self._faint else theme.colours().text)
+            text = "\n".join(self._shown_lines())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+    def _shown_lines(self) -> list[str]:
+        metrics, lines, words = self.fontMetrics(), [], self.text().split()
+        while len(lines) < self._lines - 1 and words:
+            fitting = len(words)
+            while (
+                fitting > 1 and metrics.horizontalAdvance(" ".join(words[:fitting])) > self.width()
+            ):
+                fitting -= 1
+            lines.append(" ".join(words[:fitting]))
+            words = words[fitting:]
+        lines += [" ".join(words)] if words else []
+        return [
+            metrics.elidedText(each, Qt.TextElideMode.ElideRight, self.width()) for each in lines
+        ]
 
 
 class Count(QToolButton):

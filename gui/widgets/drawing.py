@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QPainter, QPen, QPol
 
 from facesieve.core.filters.base import Evidence
 from facesieve.core.geometry import Box
+from facesieve.gui.widgets.theme import legible
 
 HALO = QColor(0, 0, 0, 110)
-PLATE = QColor(16, 17, 20, 205)
+PLATE = QColor(16, 17, 20)
 PUPIL_GAP = 3.0  # the least that an eye's marker leaves free around its centre
 _FORMATS = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
 
@@ -68,13 +69,11 @@ def plate_size(painter: QPainter, text: str) -> QRectF:
 
 
 def plate(painter: QPainter, place: QRectF, text: str, colour: str) -> None:
-    """Text on a dark ground. A dark colour is lightened until it can be read."""
-    ink = QColor(colour)
-    ink.setHslF(max(ink.hslHueF(), 0), ink.hslSaturationF(), max(ink.lightnessF(), 0.66))
+    """Text on a dark ground, which is opaque so that any picture leaves it legible."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(PLATE)
     painter.drawRoundedRect(place, 3, 3)
-    painter.setPen(ink)
+    painter.setPen(legible(colour, PLATE.name()))
     painter.drawText(place.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
 
 

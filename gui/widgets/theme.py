@@ -1,6 +1,7 @@
 """The window's colours, in a light and a dark set."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
@@ -43,8 +44,10 @@ IGNORED = "#b4b9c2"
 SUGGESTION = "#ffe94d"
 FOLLOWED = "#5ce1ff"  # a suggestion that only tracking supports
 FALSE_POSITIVE = "#ff5c5c"
+MISSED = "#f0a6ff"
 SELECTED = "#ffffff"
 
+LEAST_CONTRAST = 7.0  # WCAG's level AAA
 _DARK_BELOW = 128  # lightness of the window's background
 
 
@@ -70,6 +73,31 @@ class Theme(QObject):
 
 def colours() -> Colours:
     return DARK if QGuiApplication.palette().window().color().lightness() < _DARK_BELOW else LIGHT
+
+
+def contrast(one: QColor, other: QColor) -> float:
+    """The contrast ratio of WCAG 2, from 1 to 21."""
+    darker, lighter = sorted(map(_luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+@lru_cache(maxsize=256)
+def legible(colour: str, ground: str) -> QColor:
+    """`colour`, lightened or darkened as little as lets small text in it be read on `ground`."""
+    ink, paper = QColor(colour), QColor(ground)
+    step = 5 if paper.lightness() < _DARK_BELOW else -5
+    hue, saturation, lightness = max(ink.hslHue(), 0), ink.hslSaturation(), ink.lightness()
+    while contrast(ink, paper) < LEAST_CONTRAST and 0 <= (lightness := lightness + step) <= 255:
+        ink = QColor.fromHsl(hue, saturation, lightness)
+    return ink
+
+
+def _luminance(colour: QColor) -> float:
+    channels = colour.redF(), colour.greenF(), colour.blueF()
+    red, green, blue = (
+        c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
 def apply_theme() -> None:

@@ -28,7 +28,7 @@ def install(document: Document, host: Host) -> QWidget:
     tune = partial(_tune, document, host, pin)
     host.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
     top = row(
-        presets.chooser, STRETCH, presets.pin_button, button("Tune…", tune, tip=hint), margin=6
+        presets.chooser, STRETCH, presets.pin_button, button("Auto-tune…", tune, tip=hint), margin=6
     )
     controls = Controls(document, top)
 
@@ -44,7 +44,7 @@ def install(document: Document, host: Host) -> QWidget:
         ("Results", partial(Results, document, pin), "The funnel, curves and breakdowns"),
         ("3-D", partial(CloudView, document), "The selection as a point cloud"),
     ):
-        host.tabs.add(title, build, hint=hint)
+        host.tabs.add(title, build, hint=hint, analysis=True)
     document.selection.inspection_wanted.connect(partial(host.tabs.open, "Inspector"))
     document.selection.examples_wanted.connect(partial(_show_examples, host))
     pin.changed.connect(partial(_compare, host, pin))

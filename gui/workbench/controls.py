@@ -1,5 +1,6 @@
 """The panel beside the panes: every detector, filter and setting."""
 
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -8,10 +9,21 @@ from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 from facesieve.core.pipeline.registry import registry
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
-from facesieve.gui.widgets.basic import STRETCH, Count, button, column, frameless, heading, row
+from facesieve.gui.widgets.basic import (
+    STRETCH,
+    Count,
+    button,
+    column,
+    frameless,
+    heading,
+    holding,
+    row,
+)
 from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.methods import Form, MergingForm, SearchForm, SegmentationForm
-from facesieve.gui.workbench.parts import DetectorRow, FilterRow, PartRow
+from facesieve.gui.workbench.parts import INDENT, DetectorRow, FilterRow, PartRow
+
+SHORT_NAME, LEAST_WIDTH = 30, 290  # pixels
 
 
 class Section(QWidget):
@@ -34,9 +46,51 @@ class Section(QWidget):
         self._show(unfolded)
 
     def _show(self, unfolded: bool) -> None:
-        self.fold.setText(self._title if unfolded else f"{self._title}…")
+        self.fold.setText(f"{'▾' if unfolded else '▸'} {self._title}")
         self._body.setVisible(unfolded)
         self._beside.setVisible(unfolded)
+
+
+class PartList(QWidget):
+    """Those that are off are folded away. One that was just switched off stays in reach."""
+
+    def __init__(self, rows: Mapping[str, PartRow]) -> None:
+        super().__init__()
+        self._rows, self._order = rows, list(rows)
+        self._listed: set[str] = set()
+        self.more = button("", self._toggle_rest, flat=True)
+        self.more.setStyleSheet("QToolButton { color: palette(link); border: none; padding: 3px }")
+        self._list = column(*rows.values(), spacing=0)
+        self.setLayout(column(self._list, last := row(self.more, STRETCH), spacing=0))
+        last.setContentsMargins(INDENT - 6, 0, 0, 0)
+
+    def follow(self, order: Iterable[str], *, anew: bool) -> None:
+        """`anew` folds away all that are off, as after another preset was loaded."""
+        if (order := list(order)) != self._order:
+            self._order = order
+            for name in order:
+                self._list.removeWidget(self._rows[name])
+                self._list.addWidget(self._rows[name])
+        self._show(self._enabled() | (set() if anew else self._listed))
+
+    def include(self, name: str) -> None:
+        self._show(self._listed | {name})
+
+    def _enabled(self) -> set[str]:
+        return {name for name, part in self._rows.items() if part.setting.enabled}
+
+    def _toggle_rest(self) -> None:
+        self._show(self._enabled() if self._listed == self._rows.keys() else set(self._rows))
+
+    def _show(self, listed: set[str]) -> None:
+        self._listed = listed
+        for name, part in self._rows.items():
+            part.setVisible(name in listed)
+            if name not in listed:
+                part.fold.setChecked(False)
+        hidden = len(self._rows) - len(listed)
+        self.more.setText(f"Show {hidden} more" if hidden else "Hide those that are off")
+        self.more.setVisible(len(self._enabled()) < len(self._rows))
 
 
 class Controls(QWidget):
@@ -45,38 +99,35 @@ class Controls(QWidget):
     def __init__(self, document: Document, top: QBoxLayout) -> None:
         super().__init__()
         self._document, known = document, registry()
-        widths = (self.fontMetrics().horizontalAdvance(name.upper()) for name in known.detectors)
-        name_width = max(widths) + 26
-        self.detectors = {name: DetectorRow(document, name, name_width) for name in known.detectors}
+        self.detectors = {name: DetectorRow(document, name) for name in known.detectors}
         self.filters = {name: FilterRow(document, name) for name in known.filters}
         self.rows: dict[str, PartRow] = {**self.detectors, **self.filters}
+        self.detector_list, self.filter_list = PartList(self.detectors), PartList(self.filters)
+        self._enabled: set[str] = set()
         self.forms: dict[str, Form] = {
             "Merging": MergingForm(document),
             "Segmentation": SegmentationForm(document),
             "Eyes and scanning": SearchForm(document),
         }
-        self._titles = [plain_label(title, faint=True) for title in ("FP", "Faces", "Abstains")]
+        self._titles = [plain_label(title, faint=True) for title in ("False", "Real")]
         for title in self._titles:
             title.setFixedSize(Count.width_in(self), title.sizeHint().height())
             title.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self._filter_list = column(*self.filters.values(), spacing=0)
-        self._order = list(self.filters)
-        detectors = _holding(column(*self.detectors.values(), spacing=0))
-        titles = _holding(row(*self._titles, spacing=0))
-        self._filters = Section(
-            "Filters", _holding(self._filter_list), unfolded=True, beside=titles
-        )
+        titles = holding(row(*self._titles, spacing=0))
+        titles.setToolTip("What each filter removes by itself: false positives, and real faces")
+        self._filters = Section("Filters", self.filter_list, unfolded=True, beside=titles)
         sections = [
-            Section("Detectors", detectors, unfolded=True),
+            Section("Detectors", self.detector_list, unfolded=True),
             self._filters,
             *(Section(title, form, unfolded=False) for title, form in self.forms.items()),
         ]
         self._scroll = frameless(QScrollArea(widgetResizable=True))
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setWidget(_holding(column(*sections, STRETCH, spacing=4, margin=4)))
+        self._scroll.setWidget(holding(column(*sections, STRETCH, spacing=4, margin=4)))
         self.setLayout(column(top, self._scroll, spacing=0))
-        widest = max(part.minimumSizeHint().width() for part in self.filters.values())
-        self.setMinimumWidth(widest + 8 + self._scroll.verticalScrollBar().sizeHint().width())
+        widest = max(part.minimumSizeHint().width() for part in self.rows.values())
+        least = max(widest + SHORT_NAME, LEAST_WIDTH)
+        self.setMinimumWidth(least + self._scroll.verticalScrollBar().sizeHint().width())
 
         for part in self.rows.values():
             part.unfolded.connect(partial(self._fold_others, part))
@@ -90,12 +141,13 @@ class Controls(QWidget):
     def unfold(self, name: str) -> None:
         """Show a filter's histograms."""
         self._filters.set_unfolded(True)
+        self.filter_list.include(name)
         self.filters[name].fold.setChecked(True)
 
     def refresh(self) -> None:
         judgement = self._document.analysis.judgement
         scored = judgement is None or judgement.unfiltered.totals.checked > 0
-        self._titles[0].setText("FP" if scored else "Rejects")
+        self._titles[0].setText("False" if scored else "Any")
         for part in self.rows.values():
             part.refresh()
 
@@ -104,11 +156,11 @@ class Controls(QWidget):
             self.refresh()
         for form in self.forms.values():
             form.refresh()
-        if (order := list(self._document.settings.preset.filters)) != self._order:
-            self._order = order
-            for name in order:
-                self._filter_list.removeWidget(self.filters[name])
-                self._filter_list.addWidget(self.filters[name])
+        preset = self._document.settings.preset
+        enabled = {*preset.enabled_detectors, *preset.enabled_filters}
+        anew, self._enabled = len(enabled ^ self._enabled) > 1, enabled
+        self.detector_list.follow(self.detectors, anew=anew)
+        self.filter_list.follow(preset.filters, anew=anew)
 
     def _refresh_unfolded(self) -> None:
         for part in self.rows.values():
@@ -131,9 +183,3 @@ class Controls(QWidget):
     def _reveal(self, part: PartRow) -> None:
         self._scroll.ensureWidgetVisible(part, 0, 0)
         self._scroll.ensureWidgetVisible(part.fold, 0, 0)
-
-
-def _holding(layout: QBoxLayout) -> QWidget:
-    widget = QWidget()
-    widget.setLayout(layout)
-    return widget

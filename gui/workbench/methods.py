@@ -21,9 +21,9 @@ EYES = {
     "fixed": "Fixed in the box",
 }
 SEGMENTATION = {
-    "weight": ("Lambda", "The weight of geometry against colour"),
-    "bandwidth": ("Bandwidth", "Larger gives fewer and bigger segments"),
-    "smallest_region": ("Min. region", "Smaller segments are dropped. A share of the box"),
+    "weight": ("Shape weight", "The weight of geometry against colour: the paper's lambda"),
+    "bandwidth": ("Coarseness", "The bandwidth. Larger gives fewer and bigger segments"),
+    "smallest_region": ("Least segment", "Smaller segments are dropped. A share of the box"),
 }
 
 
@@ -94,8 +94,8 @@ class SegmentationForm(Form):
             slider = self.sliders[name] = self._slider(title, "", SETTING_RANGES[name], tip)
             slider.chosen.connect(lambda value, name=name: self._change(**{name: value}))
             self._form.addRow(title, slider)
-        tip = "Try several lambdas on each candidate, and keep the best segmentation"
-        self.automatic = check_box("Automatic lambda", tip)
+        tip = "Try several weights on each candidate, and keep the best segmentation"
+        self.automatic = check_box("Choose the shape weight itself", tip)
         manual = SegmentationSettings.weight
         self.automatic.clicked.connect(lambda on: self._change(weight=None if on else manual))
         self._form.insertRow(0, self.automatic)
@@ -121,7 +121,7 @@ class SearchForm(Form):
         self.eyes.addItems([EYES[choice] for choice in get_args(Eyes)])
         self.eyes.activated.connect(lambda place: self._set("eyes", eyes=get_args(Eyes)[place]))
         tip = "Quicker: depth chooses the places and sizes to scan"
-        self.guided = check_box("Depth-guided scanning", tip)
+        self.guided = check_box("Let depth guide the search", tip)
         self.guided.clicked.connect(lambda on: self._set("depth-guided scanning", guided=on))
         self._form.addRow("Eyes", self.eyes)
         self._form.addRow(self.guided)

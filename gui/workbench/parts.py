@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QSizePolicy, QWid
 from facesieve.core.evaluation.bounds import Bound, quantities
 from facesieve.core.evaluation.examples import Query, detector_queries, filter_queries
 from facesieve.core.evaluation.tally import tally
-from facesieve.core.pipeline.preset import FilterSetting, Preset
+from facesieve.core.pipeline.preset import DetectorSetting, FilterSetting, Preset
 from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.model_hub import HUB_MODELS, fetch_model
 from facesieve.gui.document import Document
@@ -22,16 +22,19 @@ from facesieve.gui.widgets.basic import (
     check_box,
     chip,
     column,
+    holding,
     row,
 )
-from facesieve.gui.widgets.text import plain_label
+from facesieve.gui.widgets.text import plain_entry, plain_label
 from facesieve.gui.workbench.fields import SliderField
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
 
 OPTIONS = {
-    "poses": ("±20°", "Also look for heads tilted by 20 degrees"),
-    "fallback": ("Fallback", "Run it only on frames that have no colour"),
+    "poses": ("Also tilted heads", "Search the picture turned by 20 degrees each way too"),
+    "fallback": ("Only without colour", "Run it only on frames that have no colour picture"),
 }
+INDENT = 38  # of a line under a title
+WIDEST_TITLE = 190  # pixels; a plug-in's may be of any length
 
 
 class PartRow(QWidget):
@@ -41,14 +44,18 @@ class PartRow(QWidget):
 
     def __init__(self, document: Document, name: str, title: str) -> None:
         super().__init__()
-        self._document, self.name, self._title = document, name, title
+        self._document, self.name = document, name
+        self._title = f"{title} ({name.upper()})"
         self._height = self.fontMetrics().height() + 8
         self.fold = button("▸", tip="Histograms and details", checkable=True, flat=True)
         self.fold.setFixedSize(18, self._height)
         self.fold.toggled.connect(self._unfold)
-        self.box = check_box(name.upper(), title)
+        shown = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, WIDEST_TITLE)
+        self.box = check_box(plain_entry(shown), self._title)
+        self._short_name = Aside(name.upper())
         self.box.clicked.connect(self._toggle)
-        self._line = row(self.fold, self.box, spacing=0)
+        self._line = row(self.fold, self.box, self._short_name, spacing=0)
+        self._line.setStretch(2, 1)
         self._column = column(self._line, spacing=0)
         self.setLayout(self._column)
         self.editors: list[Histogram | LimitsEditor] = []
@@ -66,8 +73,12 @@ class PartRow(QWidget):
     def _preset(self) -> Preset:
         return self._document.settings.preset
 
+    @property
+    def setting(self) -> DetectorSetting | FilterSetting:
+        return self._preset.detectors.get(self.name) or self._preset.filters[self.name]
+
     def refresh(self) -> None:
-        setting = self._preset.detectors.get(self.name) or self._preset.filters[self.name]
+        setting = self.setting
         self.box.setChecked(setting.enabled)
         if self.fold.isChecked():
             for editor in self.editors:
@@ -82,8 +93,7 @@ class PartRow(QWidget):
     def _unfold(self, shown: bool) -> None:
         self.fold.setText("▾" if shown else "▸")
         if not self.editors:
-            title = _inset(row(plain_label(self._title, faint=True, wrap=True)))
-            layout = column(title, *self._build_details(), self._own_file, spacing=4)
+            layout = column(*self._build_details(), self._own_file, spacing=4)
             layout.setContentsMargins(0, 2, 0, 10)
             self._details.setLayout(layout)
             self._column.addWidget(self._details)
@@ -99,7 +109,7 @@ class PartRow(QWidget):
         counts = (first.histogram if isinstance(first, LimitsEditor) else first).counts.sum(axis=1)
         marks = (
             (colours.face, "▲", "faces"),
-            (colours.false_positive, "▼", "FP"),
+            (colours.false_positive, "▼", "false"),
             (colours.faint, "■", "other"),
         )
         self._key.setText(
@@ -115,10 +125,10 @@ class PartRow(QWidget):
 
     def _set(self, **changes: object) -> None:
         changed = self._preset.with_part(self.name, **changes)
-        self._document.settings.set(changed, f"change to {self.name.upper()}")
+        self._document.settings.set(changed, f"the change to {self._title}")
 
     def _choose_file(self, prompt: str = "") -> None:
-        title = prompt or f"A model for {self.name.upper()}"
+        title = prompt or f"A model for {self._title}"
         if file := QFileDialog.getOpenFileName(self, title)[0]:
             self._use_file(Path(file))
         self.refresh()
@@ -131,11 +141,10 @@ class PartRow(QWidget):
 
 
 class DetectorRow(PartRow):
-    def __init__(self, document: Document, name: str, name_width: int) -> None:
+    def __init__(self, document: Document, name: str) -> None:
         self._detector = detector = registry().detectors[name]
         super().__init__(document, name, detector.title)
         self._bound = bound = Bound(quantities(name)[0], "min")
-        self.box.setFixedWidth(name_width)
         tip = "The score that a detection needs. Lower finds more faces, and more false positives."
         self.threshold = SliderField(bound.quantity, document.messages, tip)
         self.threshold.dragged.connect(lambda v: document.settings.drag(bound.set(self._preset, v)))
@@ -143,22 +152,24 @@ class DetectorRow(PartRow):
         # The one further choice that each kind of detector has.
         self._option = "poses" if detector.needs == "colour" or detector.has_poses else "fallback"
         text, tip = OPTIONS[self._option]
-        self.option = button(text, tip=tip, checkable=True)
-        self.option.setFixedHeight(self._height - 2)
+        self.option = check_box(text, tip)
+        self.option.setParent(self._details)
         self._has_option = detector.has_poses or self._option == "fallback"
         self.option.clicked.connect(lambda on: self._set(**{self._option: on}))
-        self._caption = Aside(detector.title)
-        self._line.addWidget(self._caption, 1)
-        self._line.addWidget(self.threshold, 1)
-        self._line.addSpacing(3)
-        self._line.addWidget(self.option)
+        self._sensitivity = holding(
+            line := row(plain_label("Least score", faint=True), self.threshold)
+        )
+        line.setContentsMargins(INDENT, 0, 0, 4)
+        self._column.addWidget(self._sensitivity)
 
     def refresh(self) -> None:
         super().refresh()
         setting = self._preset.detectors[self.name]
-        self._caption.setVisible(not setting.enabled)
-        self.threshold.setVisible(setting.enabled)
-        self.option.setVisible(setting.enabled and self._has_option)
+        self._sensitivity.setVisible(setting.enabled)
+        self.option.setVisible(self._has_option)
+        is_chosen = setting.enabled and self._has_option and getattr(setting, self._option)
+        option = f" · {self.option.text().lower()}" if is_chosen else ""
+        self._short_name.setText(self.name.upper() + option)
         self.option.setChecked(getattr(setting, self._option))
         self.threshold.show_value(setting.threshold)
 
@@ -167,13 +178,14 @@ class DetectorRow(PartRow):
         self.editors = [Histogram(self._document, self._bound.quantity)]
         actions = row(
             button("Faces it adds", self._opener(queries["faces"])),
-            button("FP it adds", self._opener(queries["false"])),
+            button("False ones", self._opener(queries["false"])),
             STRETCH,
             button("Reset", lambda: self._set_threshold(detector.threshold)),
         )
         details: list[QWidget | QBoxLayout] = [
             *self.editors,
             _inset(row(self._key)),
+            _inset(row(self.option)),
             _inset(actions),
         ]
         if detector.file_prompt or detector.model:
@@ -215,7 +227,7 @@ class FilterRow(PartRow):
         self.box.setIcon(chip(filter_.colour))
         self.box.setIconSize(QSize(12, 12))
         self._queries, self._scored = filter_queries(name), False
-        self.removed = Count(f"What {name.upper()} removes", self._open_removed, self._height)
+        self.removed = Count(f"What {self._title} removes", self._open_removed, self._height)
         self.faces = Count(
             "Faces that it rejects", self._opener(self._queries["faces"]), self._height
         )
@@ -224,11 +236,11 @@ class FilterRow(PartRow):
             self._opener(self._queries["abstained"]),
             self._height,
         )
-        self.solo = button("Solo", tip="Draw only what this filter rejects", checkable=True)
+        self.solo = button("Draw alone", tip="Draw only what this filter rejects", checkable=True)
         self.solo.setParent(self._details)
         self.solo.clicked.connect(lambda on: document.overlays.set_solo(name if on else None))
-        self._line.addStretch()
-        for count in (self.removed, self.faces, self.abstains):
+        self.abstains.setParent(self._details)
+        for count in (self.removed, self.faces):
             self._line.addWidget(count)
 
     def refresh(self) -> None:
@@ -247,14 +259,17 @@ class FilterRow(PartRow):
         defaults = FilterSetting.of(self._filter).limits
         actions = row(
             self.solo,
-            button("Rejected", self._opener(self._queries["rejected"])),
-            button("By it alone", self._opener(self._queries["own"])),
+            button("Examples", self._opener(self._queries["rejected"])),
+            button(
+                "Its own", self._opener(self._queries["own"]), tip="What no other filter rejects"
+            ),
             STRETCH,
             button("Reset", lambda: self._set(limits=defaults), tip="Back to the default limits"),
         )
         details: list[QWidget | QBoxLayout] = [
             *self.editors,
             _inset(row(self._key)),
+            _inset(row(plain_label("Could not be judged", faint=True), STRETCH, self.abstains)),
             _inset(actions),
         ]
         if len(self.editors) > 1 and self._filter.rejects_when == "all":

@@ -52,6 +52,7 @@ def test_a_click_on_a_lit_pixel_is_that_pixel_in_every_pane_and_after_export(
     rows, columns = np.nonzero(bright[:, : hand.pane.place_of((49, 0)).x()])
     seen = QPoint(round(columns.mean()), round(rows.mean()) + 40)
     assert (seen - hand.pane.place_of(LIT[0])).manhattanLength() <= 2
+    hand.key("4")
     for hand.layer in Layer:
         hand.key("Del")
         hand.click(*LIT)
@@ -92,6 +93,7 @@ def test_all_panes_show_the_same_place_where_depth_has_another_size(open_window,
     colour, depth = np.zeros((240, 320, 3), np.uint8), np.full((120, 160), 3000, np.uint16)
     colour[60:80, 200:220], depth[30:40, 100:110] = 255, 1000
     hand = Hand(open_window(drawn(colour, depth), preset=Preset()))
+    hand.key("4")
     hand.wheel((215, 72), 7)
     wait_until(lambda: hand.window.workspace.scene.pictures.segments.of_frame is not None)
     extents = []

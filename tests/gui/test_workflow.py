@@ -46,6 +46,7 @@ def test_open_label_toggle_drag_export_and_reopen(open_window, portraits, settle
     assert [len(labels.faces) for labels in document.labels.source.all().values()] == [2, 2]
     assert status.rate.text() == "DR 50.0%"
 
+    hand.key("F8")
     size = window.findChild(Controls).filters["size"]
     hand.click_on(size.fold)
     width = size.findChild(Histogram)

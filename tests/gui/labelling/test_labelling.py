@@ -48,6 +48,7 @@ def offered(hand):
 
 def test_two_clicks_in_any_pane_and_order_make_a_face(blank):
     remember("labeller", "Ann")
+    blank.key("4")
     for layer, y in zip(Layer, (100, 250, 400), strict=True):
         blank.layer = layer
         blank.click((340, y), (300, y))
@@ -122,7 +123,7 @@ def test_a_note_goes_to_the_frame_it_was_typed_for(blank):
     blank.window.document.frames.go_to(1)
     assert blank.window.document.labels.get(0) == FrameLabels(flagged=True, note="<b>dark & far")
     assert blank.window.document.labels.get(1) == FrameLabels()
-    assert blank.window.workspace.face_panel.note.text() == ""
+    assert blank.window.workspace.frame_panel.note.text() == ""
 
 
 def test_one_key_accepts_checks_and_moves_on_and_never_duplicates(suggested):
@@ -180,7 +181,7 @@ def test_nothing_is_accepted_while_analysis_is_pending_or_has_failed(
     hand.look()
     hand.key("Space")
     assert hand.window.document.labels.source.all() == {}
-    assert broken.name in hand.window.workspace.status.hint.text()
+    assert broken.name in hand.window.workspace.hint.text()
 
 
 def test_a_suggestion_is_dismissed_brought_back_or_mended(suggested):
@@ -205,10 +206,13 @@ def test_a_click_on_a_suggestion_and_one_far_away_make_no_face(suggested):
 
 def test_a_rejected_candidate_shows_why_and_can_still_be_accepted(suggested):
     settings, (face,) = suggested.window.document.settings, offered(suggested)
+    suggested.key("F7")
     settings.drag(settings.preset.with_limits("size", "width", high=0.1))
     (mark,) = suggested.window.workspace.scene.marks.current()
     assert mark.lit and mark.colour == "#E69F00"
-    assert mark.captions[0].startswith("SIZE width 0.") and mark.captions[0].endswith("> 0.1 m")
+    assert mark.captions[0].startswith("Real size: width 0.") and mark.captions[0].endswith(
+        "> 0.1 m"
+    )
     settings.set(settings.preset)
     assert offered(suggested) == []
     suggested.double_click(face.box.centre)
@@ -217,7 +221,7 @@ def test_a_rejected_candidate_shows_why_and_can_still_be_accepted(suggested):
 
 def test_one_click_proposes_a_face_that_the_preset_misses(suggested, settle):
     document, (face,) = suggested.window.document, offered(suggested)
-    document.settings.set(document.settings.preset.with_detector("sfd", threshold=3.0))
+    document.settings.set(document.settings.preset.with_detector("sfd", threshold=2.0))
     assert offered(suggested) == []
     suggested.click(face.box.centre)
     settle(document)

@@ -40,7 +40,11 @@ def hand(open_window, folder):
 
 
 def press(hand, title):
-    (button,) = (b for b in hand.window.banner.findChildren(QToolButton) if b.text() == title)
+    (button,) = (
+        b
+        for b in hand.window.banner.findChildren(QToolButton)
+        if b.text() == title and b.isVisible()
+    )
     hand.click_on(button)
 
 
@@ -91,7 +95,8 @@ def test_an_unknown_camera_is_asked_for(open_window, folder):
     (folder / "intrinsic.json").unlink()
     hand = Hand(open_window(folder, preset=Preset()))
     assert hand.window.document.frames.frame.depth is None
-    assert "--camera" in hand.window.banner.text.text()
+    assert "which camera" in hand.window.banner.text.text()
+    assert "--" not in hand.window.banner.message.text
     press(hand, "Recording settings…")
     QApplication.activeModalWidget().reject()
 
@@ -160,7 +165,6 @@ def test_a_failed_write_is_shown_at_once_and_kept_for_a_retry(hand, folder, monk
         assert "NOT saved" in hand.window.banner.text.text()
         assert "the disk is full" in hand.window.banner.text.text()
         assert not hand.window.close()
-    wait_until(lambda: len(hand.window.banner.findChildren(QToolButton)) == 2)
     press(hand, "Retry")
     assert len(DatasetLabels(open_dataset(folder)).get(0).faces) == 1
     assert hand.window.banner.isHidden()
@@ -229,7 +233,7 @@ def test_an_export_never_replaces_a_file_of_the_dataset(hand, folder, settle, mo
 def test_the_window_comes_back_as_it_was_left(open_window, folder, tmp_path):
     request = Request(folder, OpenOptions(stride=2), store=tmp_path / "store")
     hand = Hand(open_window(folder, preset=Preset(), options=request.options, store=request.store))
-    hand.key("D", "2", "F10", "Ctrl+3")
+    hand.key("D", "F7", "2", "F10", "Ctrl+3")
     hand.window.close()
     assert take_left_open() == request
     assert take_left_open() is None

@@ -28,6 +28,7 @@ class Bench(Hand):
         super().__init__(window)
         self.document, self._settle = window.document, settle
         self.controls = window.findChild(Controls)
+        self.key("F7")
         self.settle()
 
     @property
@@ -92,7 +93,7 @@ def test_limits_are_dragged_typed_reset_and_undone(bench):
     hand = bench()
     size, before = hand.controls.filters["size"], hand.judgement.totals
     assert hand.window.minimumSizeHint().width() <= 1366
-    assert size.abstains.mapTo(hand.window, size.abstains.rect().topRight()).x() < 1366
+    assert size.faces.mapTo(hand.window, size.faces.rect().topRight()).x() < 1366
     hand.press(size.fold)
     histogram = size.editors[0].histogram
     assert histogram.counts[0].sum() == before.hits > 0
@@ -137,7 +138,7 @@ def test_detectors_and_methods_follow_their_controls(bench, monkeypatch, tmp_pat
     forms["Merging"].unit.activated.emit(1)
     forms["Segmentation"].automatic.click()
     forms["Segmentation"].sliders["bandwidth"].field.entered.emit(1.5)
-    forms["Eyes and scanning"].eyes.activated.emit(2)
+    forms["Eyes and scanning"].eyes.activated.emit(3)
     forms["Eyes and scanning"].guided.click()
     preset = hand.preset
     assert (preset.merging.radius, preset.merging.unit, preset.eyes, preset.guided) == (
@@ -148,6 +149,7 @@ def test_detectors_and_methods_follow_their_controls(bench, monkeypatch, tmp_pat
     )
     assert (preset.segmentation.weight, preset.segmentation.bandwidth) == (None, 1.5)
 
+    hand.press(hand.controls.detector_list.more)
     own, table = hand.controls.detectors["csv"], tmp_path / "found.csv"
     table.write_text("file,x,y,width,height,score\ncolor/synthetic_0.jpg,5,5,40,40,0.9\n")
     for answer in ("", str(table)):
@@ -258,7 +260,7 @@ def test_presets_are_saved_loaded_pinned_and_compared(bench, save_as, tmp_path):
     results = hand.tab("Results")
     rows = {row[0].text: [cell.text for cell in row[1:]] for row in results.table.table.rows}
     assert rows["Faces found"] == [str(hits), "0", "0", str(hits)]
-    assert rows["Eyes"] == ["refined", "fixed"] and presets.chooser.text().endswith("*")
+    assert rows["Eyes"] == ["auto", "fixed"] and presets.chooser.text().endswith("*")
     hand.pick(results.table, 1, 4)
     assert hand.tab("Gallery").model.rowCount() == hits
     hand.choose("Back to pinned")

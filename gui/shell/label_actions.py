@@ -58,9 +58,14 @@ def add_label_actions(
         hint="A right click dismisses a suggestion too",
     )
 
+    def zoom_on(step: int) -> None:
+        editor.step_through_faces(step, zoomed_in=scene.viewport.is_on_a_face)
+
     add = partial(actions.add, "Label/face")
-    add("Zoom to the next face", partial(editor.step_through_faces, 1), keys="N")
-    add("Zoom to the previous face", partial(editor.step_through_faces, -1), keys="Shift+N")
+    hint = "Then click it, click both its eyes, or drag a box. That works at any time"
+    add("Add a face", scene.gestures.begin_adding, keys="Ins", hint=hint)
+    add("Zoom to the next face", partial(zoom_on, 1), keys="N")
+    add("Zoom to the previous face", partial(zoom_on, -1), keys="Shift+N")
     add("Select the next eye", editor.select_next_eye, keys="E", hint="To nudge or hide it")
     add("Select nothing", deselect, keys="Esc", hint="Also gives up a face that was begun")
     add("Hide or show the selected eye", editor.toggle_eye, keys="H")
@@ -95,7 +100,7 @@ def _save(document: Document) -> None:
 
 def _add_options(scene: Scene, host: Host) -> None:
     def ask_name() -> None:
-        question = "New labels record this name:"
+        question = "New labels record this name, and so do their exports. It may be empty:"
         name, given = QInputDialog.getText(host.window, "Labeller", question, text=labeller())
         if given:
             remember("labeller", name.strip())

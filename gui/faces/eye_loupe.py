@@ -14,7 +14,7 @@ from facesieve.gui.panes.viewport import centred_on
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.drawing import stroke
 
-HEIGHT = 84
+HEIGHT = 76
 SPAN = 0.7  # in eye distances
 FEWEST_PIXELS = 11
 

@@ -1,0 +1,1 @@
+"""The faces of the visible frame, enlarged and editable, and the controls beside them."""

@@ -1,0 +1,54 @@
+"""One line that says what can be done next."""
+
+from facesieve.gui.panes.scene import Scene
+from facesieve.gui.shell.banner import LINES
+from facesieve.gui.shell.layouts import DEBUG, TUNE, Layouts
+from facesieve.gui.widgets.basic import Aside
+from facesieve.gui.widgets.text import counted
+
+ADDING = "To add a face: click it, click both its eyes, or drag a box"
+IDLE = {
+    DEBUG: "Click a face or a candidate to see why it was kept or lost · Ctrl+K lists all keys",
+    TUNE: "Open a filter and drag its limits · Ctrl+T tunes them all · Ctrl+Z takes a change back",
+}
+
+
+class Hint(Aside):
+    def __init__(self, scene: Scene, layouts: Layouts) -> None:
+        super().__init__(lines=LINES)
+        self._scene, self._layouts = scene, layouts
+        for signal in (
+            scene.editor.changed,
+            scene.gestures.changed,
+            scene.document.messages.changed,
+            layouts.changed,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.setText(self._next_step())
+
+    def _next_step(self) -> str:
+        scene, document = self._scene, self._scene.document
+        chosen, offered = scene.suggestions.selected, scene.suggestions.offered
+        if unsaved := document.labels.source.unsaved:
+            return f"Edits in {counted(len(unsaved), 'frame')} are NOT saved · Ctrl+S tries again"
+        if error := document.frames.error or document.analysis.error_in(document.frames.index):
+            return error.partition("\n")[0]
+        if scene.editor.label:
+            part = (scene.editor.eye or "face").replace("_", " ")
+            return f"Shift+arrows nudge the {part} · E picks an eye · I ignores · Del deletes"
+        if chosen and scene.editor.face:
+            dismissing = " · Del dismisses it" if chosen in offered else ""
+            return f"Enter accepts it{dismissing} · or drag an eye, or click both"
+        if scene.gestures.first_eye:
+            return "Click the other eye · Esc gives up"
+        if scene.gestures.is_adding:
+            return f"{ADDING} · Esc gives up"
+        if not self._layouts.is_labelling:
+            return IDLE[self._layouts.name]
+        if offered:
+            accepting = f"Space accepts {counted(len(offered), 'suggestion')}"
+            return f"{accepting} · a right click dismisses one · {ADDING}"
+        return f"{ADDING} · Space goes on · F1 explains more"

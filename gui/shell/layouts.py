@@ -1,0 +1,81 @@
+"""The three layouts, one for each job. Each remembers how it was left."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+from PySide6.QtCore import QObject, Signal
+
+from facesieve.gui.models.memory import recall, remember
+from facesieve.gui.panes.pictures import Layer
+
+LABEL, DEBUG, TUNE = "Label", "Debug", "Tune"
+
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]  # of the window's width or height
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """The side panel holds the face strip while labelling, and otherwise the methods."""
+
+    large_pane: Layer | None = None  # None makes the three equal
+    small_panes: bool = True
+    rejected_shown: bool = True
+    list_shown: bool = True
+    side_shown: bool = True
+    tabs_shown: bool = True
+    list_width: Share = 0.14
+    side_width: Share = 0.25
+    tabs_height: Share = 0.52
+    timeline_height: Share | None = None  # None is as much as it asks for, within reason
+    tab: str = ""
+
+
+DEFAULTS = {
+    LABEL: Layout(
+        Layer.COLOUR, small_panes=False, rejected_shown=False, tabs_shown=False,
+        list_width=0.14, side_width=0.21, tabs_height=0.3,
+    ),
+    DEBUG: Layout(tab="Inspector"),
+    TUNE: Layout(list_shown=False, side_width=0.31, tabs_height=0.56, tab="Results"),
+}  # fmt: skip
+
+
+class Layouts(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.name = name if (name := recall("layout", LABEL)) in DEFAULTS else LABEL
+        self._layouts = {name: _recalled(name) for name in DEFAULTS}
+
+    @property
+    def current(self) -> Layout:
+        return self._layouts[self.name]
+
+    @property
+    def is_labelling(self) -> bool:
+        return self.name == LABEL
+
+    def switch(self, name: str) -> None:
+        self.name = name
+        remember("layout", name)
+        self.changed.emit()
+
+    def adjust(self, **changes: Any) -> None:
+        self._keep(msgspec.structs.replace(self.current, **changes))
+
+    def reset(self) -> None:
+        self._keep(DEFAULTS[self.name])
+
+    def _keep(self, layout: Layout) -> None:
+        if layout != self.current:
+            self._layouts[self.name] = layout
+            remember(f"layout {self.name}", msgspec.to_builtins(layout))
+            self.changed.emit()
+
+
+def _recalled(name: str) -> Layout:
+    with suppress(msgspec.ValidationError):
+        fields = msgspec.to_builtins(DEFAULTS[name]) | recall(f"layout {name}", {})
+        return msgspec.convert(fields, Layout)
+    return DEFAULTS[name]

@@ -1,0 +1,56 @@
+"""Shows the manual, which is installed with the program and so needs no network."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
+
+from facesieve.gui.widgets.basic import STRETCH, button, column, row
+
+ROOT = Path(__file__).parents[2]
+WIDTH, MARGIN = 900, 20
+
+
+class Pages(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Pictures are shrunk to the width of the page."""
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        picture = QImage(self.source().resolved(name).toLocalFile())
+        ratio = self.devicePixelRatioF()
+        width = min(picture.width(), self.window().width() - 4 * MARGIN)
+        picture = picture.scaledToWidth(
+            round(width * ratio), Qt.TransformationMode.SmoothTransformation
+        )
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Facesieve manual")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.pages = Pages(openLinks=False)
+        self.pages.document().setDocumentMargin(MARGIN)
+        self.pages.anchorClicked.connect(self._follow)
+        back = button("Back", self.pages.backward)
+        back.setEnabled(False)
+        self.pages.backwardAvailable.connect(back.setEnabled)
+        contents = button("Contents", lambda: self.read("README.md"))
+        self.setLayout(column(row(back, contents, STRETCH), self.pages, margin=6))
+        self.resize(min(WIDTH, parent.width()), parent.height())
+
+    def read(self, page: str) -> None:
+        self._follow(QUrl.fromLocalFile(ROOT / page))
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def _follow(self, link: QUrl) -> None:
+        target = self.pages.source().resolved(link)
+        if target.isLocalFile() and target.path().endswith(".md"):
+            self.pages.setSource(target, QTextDocument.ResourceType.MarkdownResource)
+        else:
+            QDesktopServices.openUrl(target)
