@@ -106,6 +106,16 @@ class Calibration:
     disparity: Callable[[np.ndarray], np.ndarray] | None = None
     nominal: bool = False
 
+    @classmethod
+    def of(
+        cls, colour: Lens | None, depth: Lens | None, pose: ArrayLike | None
+    ) -> "Calibration | None":
+        """From what is known. `pose` is 4 x 4, or its first three rows, from depth to colour."""
+        if pose is None or not (colour and depth):
+            return cls(colour, depth) if colour or depth else None
+        rows = np.reshape(numbers(pose, 16, 12)[:12], (3, 4))
+        return cls(colour, depth, numbers(rows[:, :3], 9), numbers(rows[:, 3], 3))
+
     @property
     def can_register(self) -> bool:
         return None not in (self.colour, self.depth, self.translation)

@@ -1,25 +1,26 @@
 """ROS's camera_info, as a YAML file or as a message."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from facesieve.core.camera.calibration import Lens
-
-# RealSense's inverse model has terms too small to move a pixel.
-_IGNORED_MODELS = ("none", "inverse brown conrady")
-_OPENCV_MODELS = ("", "plumb_bob", "rational_polynomial", "brown conrady", "modified brown conrady")
+from facesieve.core.camera.pinhole import Camera
+from facesieve.datasets.calibrations.lens_models import lens_of_model
 
 
-def info_lens(
-    size: Sequence[int], matrix: Sequence[float], model: str, distortion: Sequence[float]
-) -> Lens:
-    if model.lower() in _IGNORED_MODELS or not any(distortion):
-        distortion = ()
-    elif model.lower() not in _OPENCV_MODELS:
-        raise ValueError(f"the distortion model '{model}' is not supported")
-    return Lens.from_matrix(np.array(matrix), np.array(size), np.array(distortion))
+def cropped(lens: Lens, region: Sequence[int], binning: Sequence[int]) -> Lens:
+    """camera_info describes the whole sensor. `region` is the left, top, width and height of the
+    published part, or zeros for all of it, and `binning` the pixels joined across and down.
+    """
+    assert lens.size
+    left, top, width, height = region if all(region[2:]) else (0, 0, *lens.size)
+    (across, down), old = (max(factor, 1) for factor in binning), lens.camera
+    cx, cy = (old.cx - left + 0.5) / across - 0.5, (old.cy - top + 0.5) / down - 0.5
+    if (left, top, across, down) == (0, 0, 1, 1):
+        cx, cy = old.cx, old.cy  # to the last digit
+    camera = Camera(old.fx / across, old.fy / down, cx, cy)
+    return replace(lens, camera=camera, size=(width // across, height // down))
 
 
 def yaml_lens(text: str) -> Lens:
@@ -33,9 +34,9 @@ def yaml_lens(text: str) -> Lens:
     matrix, distortion, prefix = (
         ("k", "d", "") if "k" in table else ("camera_matrix", "distortion_coefficients", "image_")
     )
-    return info_lens(
-        [int(table[f"{prefix}{side}"]) for side in ("width", "height")],
+    return lens_of_model(
         _data(table[matrix]),
+        [int(table[f"{prefix}{side}"]) for side in ("width", "height")],
         table.get("distortion_model") or "",
         _data(table.get(distortion, ())),
     )

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from facesieve.core.errors import FacesieveError
 
+MOST_FRAMES = 5_000_000  # in one container: two days at 30 frames a second
 MOST_PIXELS = 100_000_000
 MOST_FRAME_BYTES = 2**30
 MOST_TEXT_BYTES = 2**26  # of a calibration, or of a list of frames
@@ -50,19 +52,27 @@ def check_bytes(count: int, limit: int = MOST_FRAME_BYTES) -> None:
         raise ValueError(f"{count >> 20} MiB is over the limit of {limit >> 20} MiB")
 
 
+def check_count(frames: int) -> None:
+    if frames > MOST_FRAMES:
+        raise ValueError(f"it claims {frames:,} frames, which is over the limit of {MOST_FRAMES:,}")
+
+
 def read_bytes(path: str | Path, limit: int = MOST_FRAME_BYTES) -> bytes:
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
         check_bytes(os.fstat(file.fileno()).st_size, limit)
         return file.read()
 
 
-def read_span(path: str, start: int, count: int) -> bytes:
+def read_span(path: str, start: int, count: int) -> memoryview:
+    """It can be written to, so that raw pixels become a frame without a copy."""
     check_bytes(count)
-    with Path(path).open("rb") as file:
-        if start + count > os.fstat(file.fileno()).st_size:
-            raise ValueError("it is truncated")
-        file.seek(start)
-        return file.read(count)
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        if start + count <= os.fstat(file.fileno()).st_size:
+            data = np.empty(count, np.uint8).data
+            file.seek(start)
+            if file.readinto(data) == count:
+                return data
+    raise ValueError("it is truncated")
 
 
 def read_text(path: str | Path, limit: int = MOST_FRAME_BYTES) -> str:

@@ -20,12 +20,12 @@ from facesieve.datasets.recordings.formats import (
     patterns,
     pcd,
     realsense_export,
-    ros_bag,
     scannet,
     seven_scenes,
     sunrgbd,
     tum,
 )
+from facesieve.datasets.recordings.formats.bags import bag
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.names import Folder, role_of
 
@@ -41,7 +41,7 @@ _OF_SUBFOLDERS: tuple[Reader, ...] = (
     paired.read,
 )
 _OF_FILES: tuple[Reader, ...] = (
-    ros_bag.read_folder,
+    bag.read_folder,
     scannet.read_cpp_export,
     seven_scenes.read,
     biwi.read,
@@ -53,7 +53,7 @@ _OF_FILES: tuple[Reader, ...] = (
     loose.read_plain,
 )
 _CONTAINERS = {
-    **dict.fromkeys((".bag", ".mcap", ".db3"), ros_bag.read),
+    **dict.fromkeys((".bag", ".active", ".mcap", ".db3"), bag.read),
     **dict.fromkeys((".h5", ".hdf5"), hdf5.read),
     ".mkv": azure_kinect.read,
     ".mat": nyu.read,
@@ -91,7 +91,7 @@ class Finder:
         suffix = path.suffix.lower()
         if suffix not in _CONTAINERS:
             return []
-        if suffix in (".mcap", ".db3") and ros_bag.is_bag_folder(Folder(path.parent)):
+        if suffix in (".mcap", ".db3") and bag.is_bag_folder(Folder(path.parent)):
             path = path.parent
         with reading(path):
             return _CONTAINERS[suffix](path, self._choices_for(path))
@@ -124,7 +124,7 @@ class Finder:
 
 def _container_names(folder: Folder) -> list[str]:
     """Exports are left out: one that is saved in its own dataset must not double the frames."""
-    names = folder.ending(".bag", ".mkv")
-    if not ros_bag.is_bag_folder(folder):
+    names = folder.ending(".bag", ".bag.active", ".mkv")
+    if not bag.is_bag_folder(folder):
         names += folder.ending(".mcap", ".db3")
     return names + nyu.names_in(folder)

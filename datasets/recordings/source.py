@@ -16,7 +16,13 @@ from facesieve.core.camera.pinhole import Camera
 from facesieve.core.camera.registration import register, shifted
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
-from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, as_colour, picture_size, read_colour
+from facesieve.datasets.files.pictures import (
+    ARRAY_SUFFIXES,
+    as_colour,
+    picture_size,
+    read_colour,
+    read_depth,
+)
 from facesieve.datasets.files.reading import read_bytes, reading
 
 
@@ -28,6 +34,7 @@ class Item(NamedTuple):
     where: tuple[Any, ...] = ()
     files: tuple[str, ...] = ()  # those that hold it, if `path` is a folder
     undecoded: Callable[..., bytes | memoryview] | None = None  # called as `reader` is
+    known_size: Size | None = None
 
     def stamp(self) -> object:
         return self.reader.__name__, self.where, [*map(file_stamp, self.files or [self.path])]
@@ -44,7 +51,11 @@ class Item(NamedTuple):
             return self.read().tobytes() if self.where else read_bytes(self.path)
 
     def size(self) -> Size:
-        if self.reader is read_colour and not self.path.lower().endswith(ARRAY_SUFFIXES):
+        if self.known_size:
+            return self.known_size
+        if self.reader in (read_colour, read_depth) and not self.path.lower().endswith(
+            ARRAY_SUFFIXES
+        ):
             with reading(self.path):
                 return picture_size(self.path)
         return _size(self.read())

@@ -13,8 +13,9 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
+from facesieve.datasets.recordings.names import Folder
 
-_VERSION = 1
+_VERSION = 2
 _WORTH_KEEPING_BYTES = 2**24
 
 
@@ -41,19 +42,19 @@ def container_files(path: Path) -> list[Path]:
     """A ROS 2 bag is a folder of files."""
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.iterdir() if file.suffix in (".mcap", ".db3"))
+    return [path / name for name in Folder(path).ending(".mcap", ".db3") if (path / name).is_file()]
 
 
 def timed_ids(stream: str, nanoseconds: Sequence[int]) -> list[str]:
     """A time that occurs again is numbered, so that every id is unique."""
     ids = [f"{stream}@{time // 10**9}.{time % 10**9:09}" for time in nanoseconds]
-    for index, repeat in enumerate(repeats(nanoseconds)):
+    for index, repeat in enumerate(_repeats(nanoseconds)):
         if repeat:
             ids[index] += f"+{repeat}"
     return ids
 
 
-def repeats(values: Sequence[int]) -> list[int]:
+def _repeats(values: Sequence[int]) -> list[int]:
     """How often each value has occurred before."""
     counts: dict[int, int] = {}
     found = []

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from facesieve.core.errors import import_extra
 from facesieve.datasets.calibrations.azure_kinect import azure_calibration
 from facesieve.datasets.files.pictures import as_colour, decode_colour
 from facesieve.datasets.files.reading import read_span, reading
@@ -49,13 +48,14 @@ def _stream(path: Path, name: str, track: dict[str, Any]) -> Stream:
 
     def item(index: int) -> Item:
         where = (track["starts"][index], track["lengths"][index], *shape)
-        return Item(reader, str(path), where, undecoded=_packet)
+        return Item(reader, str(path), where, undecoded=_packet, known_size=tuple(track["size"]))
 
     return Stream(timed_ids(name, track["times"]), item, seconds(track["times"]))
 
 
 def _survey(path: Path) -> dict[str, Any]:
-    av = import_extra("av", extra="bags")
+    import av
+
     survey: dict[str, Any] = {"problems": []}
     tracks: dict[str, Any] = {}
     with av.open(f"file:{path}", format="matroska") as container:
@@ -88,7 +88,7 @@ def _track(path: Path, packet: Any) -> dict[str, Any]:
     return {"encoding": encoding, "size": size, "times": [], "starts": [], "lengths": []}
 
 
-def _packet(path: str, start: int, length: int, *_shape: object) -> bytes:
+def _packet(path: str, start: int, length: int, *_shape: object) -> memoryview:
     return read_span(path, start, length)
 
 

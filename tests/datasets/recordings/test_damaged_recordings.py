@@ -13,7 +13,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import read_calibration
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
-from facesieve.datasets.recordings.formats import ros_messages
+from facesieve.datasets.recordings.formats.bags import messages
 from support import shared
 
 MOST_BYTES = 100 * 2**20
@@ -120,11 +120,11 @@ def test_ros_messages(compressed):
         body += field(made.depth().tobytes())
 
     def read(variant):
-        message = ros_messages.FieldReader(variant, cdr=False)
+        message = messages.FieldReader(variant, cdr=False)
         with reading("a.bag"):
             if compressed:
-                return ros_messages.compressed_image(message, depth=True)
-            return ros_messages.image(message)
+                return messages.compressed_image(message, depth=True)
+            return messages.image(message)
 
     data = bytes(12) + field(b"camera") + body
     np.testing.assert_array_equal(read(data), made.depth())

@@ -13,7 +13,7 @@ from scipy.io import savemat
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.recordings import survey
 from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
-from facesieve.datasets.recordings.formats import ros_storage
+from facesieve.datasets.recordings.formats.bags import index
 from support import shared
 
 GIVEN = OpenOptions(depth_unit="mm", camera="50", registered=True)
@@ -275,9 +275,9 @@ def test_the_index_is_kept_until_the_container_changes(tmp_path, monkeypatch):
             for step in range(count):
                 bag.image("/rgb", 1 + step, made.colour(step + count), "rgb8")
 
-    passes, whole_pass = [], ros_storage.survey
+    passes, whole_pass = [], index.survey
     monkeypatch.setattr(survey, "_WORTH_KEEPING_BYTES", 0)
-    monkeypatch.setattr(ros_storage, "survey", lambda path: passes.append(1) or whole_pass(path))
+    monkeypatch.setattr(index, "survey", lambda path: passes.append(1) or whole_pass(path))
     for count in (2, 3):
         record(count)
         assert open_dataset(tmp_path).ids == open_dataset(tmp_path).ids

@@ -11,7 +11,8 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Lens
 from facesieve.core.kernel import kernel
-from facesieve.datasets.calibrations.ros import info_lens
+from facesieve.datasets.calibrations.lens_models import lens_of_model
+from facesieve.datasets.calibrations.ros import cropped
 from facesieve.datasets.files.pictures import decode_colour, decode_depth
 from facesieve.datasets.files.reading import check_size
 from facesieve.datasets.recordings.formats.pixels import unpack_pixels
@@ -22,13 +23,13 @@ _MOST_RVL_PIXELS = 2**24  # a few bytes of it can claim any size
 class FieldReader:
     """Reads one field after another."""
 
-    def __init__(self, data: bytes, *, cdr: bool) -> None:
-        self._data, self._cdr, self._at = memoryview(data)[4 * cdr :], cdr, 0
-        self._order = ">" if cdr and data[1] == 0 else "<"
+    def __init__(self, data: bytes | memoryview, *, cdr: bool) -> None:
+        self._data, self.cdr, self._at = memoryview(data)[4 * cdr :], cdr, 0
+        self._order = ">" if cdr and data[:2] == b"\0\0" else "<"
 
     def take(self, code: str, count: int = 1) -> tuple[Any, ...]:
         size = struct.calcsize(f"<{code}")
-        if self._cdr and count:
+        if self.cdr and count:
             self._at += -self._at % size
         return struct.unpack(f"{self._order}{count}{code}", self._next(size * count))
 
@@ -50,21 +51,16 @@ class FieldReader:
 
     def header(self) -> tuple[int, str]:
         """The stamp in nanoseconds, and the frame's name."""
-        *_, whole, part = self.take("I", 2 if self._cdr else 3)
+        *_, whole, part = self.take("I", 2 if self.cdr else 3)
         return whole * 10**9 + part, self.text().lstrip("/")
-
-
-def image_encoding(message: FieldReader, *, compressed: bool) -> str:
-    """For a message that has been read up to the end of its header."""
-    if not compressed:
-        message.take("I", 2)
-    return message.text()
 
 
 def image(message: FieldReader) -> np.ndarray:
     message.header()
     height, width = message.take("I", 2)
     encoding, (big_endian,), (step,) = message.text(), message.take("B"), message.take("I")
+    if encoding.lower() in ("mjpg", "mjpeg"):  # Orbbec's and RealSense's
+        return decode_colour(message.blob())
     return unpack_pixels(message.blob(), encoding, width, height, step, big_endian=big_endian)
 
 
@@ -73,6 +69,8 @@ def compressed_image(message: FieldReader, *, depth: bool) -> np.ndarray:
     kind, data = message.text(), message.blob()
     if "compressedDepth" not in kind:
         return decode_depth(data) if depth else decode_colour(data)
+    if data[:4] == b"\x89PNG":  # some drivers leave out the header
+        return decode_depth(data)
     _, top, bottom = struct.unpack_from("<iff", data)
     values = _rvl(data[12:]) if kind.endswith("rvl") else decode_depth(data[12:])
     if not kind.startswith("32FC1"):
@@ -81,7 +79,8 @@ def compressed_image(message: FieldReader, *, depth: bool) -> np.ndarray:
         return np.where(values > 0, top / (values.astype(np.float32) - bottom), np.nan)
 
 
-def camera_info(message: FieldReader, *, rectified: bool) -> Lens:
+def camera_info(message: FieldReader, *, rectified: bool) -> tuple[Lens, str]:
+    """The lens of the pictures as they are published, and the name of its model."""
     message.header()
     height, width = message.take("I", 2)
     model, distortion = message.text(), message.take("d", *message.take("I"))
@@ -90,13 +89,17 @@ def camera_info(message: FieldReader, *, rectified: bool) -> Lens:
         distortion = ()
         if projection[0]:
             matrix = (*projection[:3], *projection[4:7], *projection[8:11])
-    return info_lens((width, height), matrix, model, distortion)
+    lens = lens_of_model(matrix, (width, height), model, distortion)
+    *binning, left, top, rows, columns = message.take("I", 6)
+    return cropped(lens, (left, top, columns, rows), binning), model
 
 
 def transform(message: FieldReader) -> np.ndarray:
     """4 x 4, from a translation and a quaternion."""
     pose = np.eye(4)
     pose[:3, 3], (x, y, z, w) = message.take("d", 3), message.take("d", 4)
+    if not 1e-6 < x * x + y * y + z * z + w * w < 1e6:
+        raise ValueError("a transform has no rotation")
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     pose[:3, :3] += 2 * (w * cross + cross @ cross) / (x * x + y * y + z * z + w * w)
     return pose

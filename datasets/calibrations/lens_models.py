@@ -1,0 +1,34 @@
+"""Distortion models as ROS and librealsense name them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facesieve.core.camera.calibration import Lens
+
+# librealsense's modified model differs from OpenCV's by hundredths of a pixel.
+_WITH_OPENCV_TERMS = (
+    *("", "plumbbob", "rationalpolynomial", "radtan", "radialtangential", "opencv", "pinhole"),
+    *("brownconrady", "modifiedbrownconrady", "inversebrownconrady"),
+)
+
+
+def _plain(model: str) -> str:
+    """From "Brown Conrady", "distortion.brown_conrady" or "RS2_DISTORTION_BROWN_CONRADY"."""
+    return re.sub("[^a-z0-9]", "", model.lower()).rpartition("distortion")[2]
+
+
+def lens_of_model(matrix: ArrayLike, size: ArrayLike | None, model: str, terms: ArrayLike) -> Lens:
+    if _plain(model) == "none" or not np.asarray(terms, float).any():
+        terms = ()
+    elif _plain(model) not in _WITH_OPENCV_TERMS:
+        raise ValueError(f"the distortion model '{model}' is not supported")
+    return Lens.from_matrix(matrix, size, terms)
+
+
+def realsense_depth_lens(lens: Lens, model: str) -> Lens:
+    """librealsense applies the inverse model's terms from pixel to ray where it aligns depth, as
+    an SR300 needs, and from ray to pixel where it projects into colour, as a D455 does."""
+    return replace(lens, inverse_distortion=_plain(model) == "inversebrownconrady")

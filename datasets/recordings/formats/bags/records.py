@@ -1,0 +1,124 @@
+"""What the three containers of messages share: where a message lies, and unpacking a chunk."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, BinaryIO, NamedTuple
+
+from facesieve.core.file_stamp import file_stamp
+from facesieve.datasets.files.reading import check_bytes, read_span
+
+MOST_CHUNK_BYTES = 2**28
+MOST_HEADER_BYTES = 2**20
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MOST_DAMAGED = 5
+
+
+class Topic(NamedTuple):
+    """`kind` is the type's name, as in sensor_msgs/Image. `encoding` is ros1, cdr or another."""
+
+    name: str
+    kind: str
+    encoding: str
+
+
+class Chunk(NamedTuple):
+    """A compressed span of a file. `unpacked` is the size that it claims, or 0 if unknown."""
+
+    compression: str
+    start: int
+    length: int
+    unpacked: int
+
+
+class Message(NamedTuple):
+    """`start` counts from that of the file or its `chunk`. In SQLite it is the row.
+
+    `first(count)` gives the first bytes, until the next message is asked for.
+    """
+
+    topic: Topic
+    time: int
+    start: int
+    length: int
+    chunk: Chunk | None
+    first: Callable[[int], bytes]
+
+
+Messages = Iterator[Message]
+
+
+def span_reader(file: BinaryIO, start: int, length: int) -> Callable[[int], bytes]:
+    def first(count: int) -> bytes:
+        file.seek(start)
+        return file.read(min(count, length))
+
+    return first
+
+
+def take(file: BinaryIO, count: int) -> bytes:
+    """The next bytes of a record's header."""
+    check_bytes(count, MOST_HEADER_BYTES)
+    if len(data := file.read(count)) < count:
+        raise EOFError
+    return data
+
+
+def unpack(compression: str, data: bytes | memoryview, claimed: int = 0) -> bytes:
+    """As much as there is, if the data are cut short."""
+    if claimed > MOST_CHUNK_BYTES:
+        raise ValueError(
+            f"a chunk of {claimed >> 20} MiB is over the limit of {MOST_CHUNK_BYTES >> 20} MiB"
+        )
+    decompressor, damage = _decompressor(compression)
+    limit = claimed or MOST_CHUNK_BYTES
+    try:
+        plain = decompressor.decompress(data, limit + 1)
+    except damage as error:
+        raise ValueError(f"a chunk's {compression} data are damaged") from error
+    if len(plain) > limit:
+        raise ValueError(f"a chunk unpacks to more than its limit of {limit} bytes")
+    return plain
+
+
+def _decompressor(compression: str) -> tuple[Any, type[Exception]]:
+    if compression == "lz4":
+        import lz4.frame
+
+        return lz4.frame.LZ4FrameDecompressor(), RuntimeError
+    if compression == "bz2":
+        import bz2
+
+        return bz2.BZ2Decompressor(), OSError
+    if compression == "zstd":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        return zstd.ZstdDecompressor(), zstd.ZstdError
+    raise ValueError(f"the compression {compression!r} is not supported")
+
+
+def read_chunk(path: str, chunk: Chunk) -> bytes:
+    """A frame's colour and depth often share a chunk, so the last few are kept."""
+    return _read_chunk(path, chunk, file_stamp(path))
+
+
+@lru_cache(maxsize=2)
+def _read_chunk(path: str, chunk: Chunk, _stamp: object) -> bytes:
+    check_bytes(chunk.length, MOST_CHUNK_BYTES)
+    return unpack(chunk.compression, read_span(path, chunk.start, chunk.length), chunk.unpacked)
+
+
+def scan_chunk(
+    path: str, chunk: Chunk, scan: Callable[[BinaryIO, int, Chunk], Messages], damage: list[str]
+) -> Messages:
+    """A damaged chunk costs only its own messages, but a file of nothing else is given up."""
+    try:
+        plain = read_chunk(path, chunk)
+        yield from scan(io.BytesIO(plain), len(plain), chunk)
+    except ValueError as error:
+        damage.append(str(error))
+        if len(damage) >= _MOST_DAMAGED:
+            raise
