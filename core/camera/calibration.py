@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,10 @@ IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
 def numbers(values: ArrayLike, *counts: int) -> tuple[float, ...]:
     """Flat and hashable. Raises ValueError unless they are finite and one of `counts` long."""
-    flat = np.asarray(values, float).ravel()
+    try:
+        flat = np.asarray(values, float).ravel()
+    except (TypeError, OverflowError) as error:
+        raise ValueError("something else stands where numbers are expected") from error
     if len(flat) not in counts:
         raise ValueError(f"{len(flat)} numbers stand where {counts[0]} are expected")
     if not np.isfinite(flat).all():
@@ -30,14 +32,14 @@ class Lens:
 
     `distortion` is OpenCV's k1, k2, p1, p2, k3, k4, k5, k6. Herrera's toolbox applies it from
     pixel to ray instead, which `inverse_distortion` says. `size` is that of the pictures it was
-    calibrated on, and `crop_keeps` the side that spans the same angle at other aspect ratios.
+    calibrated on, and `other_modes` are the same camera where it crops its sensor otherwise.
     """
 
     camera: Camera
     size: Size | None = None
     distortion: tuple[float, ...] = ()
     inverse_distortion: bool = False
-    crop_keeps: Literal["width", "height"] | None = None
+    other_modes: tuple["Lens", ...] = ()
 
     def __post_init__(self) -> None:
         if not (0 < self.camera.fx < math.inf and 0 < self.camera.fy < math.inf):
@@ -51,7 +53,7 @@ class Lens:
     ) -> "Lens":
         """From a row-major 3 x 3 camera matrix. Raises ValueError if it is not one."""
         fx, _, cx, _, fy, cy, *last_row = numbers(matrix, 9)
-        if last_row != [0, 0, 1]:
+        if not np.allclose(last_row, [0, 0, 1], atol=1e-9):
             raise ValueError("the camera matrix does not end in 0, 0, 1; it may be transposed")
         terms = numbers(distortion, 5, 0, 4, 8, 12, 14)[:8]
         width, height = (0, 0) if size is None else numbers(size, 2)
@@ -62,28 +64,36 @@ class Lens:
         )
 
     def fits(self, size: Size) -> bool:
-        return self.size is None or same_aspect(self.size, size)
+        return self._mode(size) is not None
+
+    def _mode(self, size: Size) -> "Lens | None":
+        modes = (self, *self.other_modes)
+        exact = (mode for mode in modes if mode.size in (None, size))
+        scaled = (mode for mode in modes if mode.size and same_aspect(mode.size, size))
+        return next(exact, None) or next(scaled, None)
 
     def at(self, size: Size) -> "Lens":
         """This lens for pictures of `size`. Raises ValueError if that cannot be known."""
-        (width, height), camera = size, self.camera
+        (width, height), mode = size, self._mode(size)
+        if mode is None:
+            assert self.size
+            raise ValueError(
+                f"its camera was calibrated at {self.size[0]}x{self.size[1]}, "
+                f"but the picture is {width}x{height}"
+            )
+        camera = mode.camera
         if math.isnan(camera.cx):
             camera = replace(camera, cx=(width - 1) / 2, cy=(height - 1) / 2)
-        elif self.size is not None and self.size != size:
-            old_width, old_height = self.size
-            if not self.fits(size) and self.crop_keeps is None:
-                raise ValueError(
-                    f"its camera was calibrated at {old_width}x{old_height}, "
-                    f"but the picture is {width}x{height}"
-                )
-            scale = height / old_height if self.crop_keeps == "height" else width / old_width
+        elif mode.size is not None and mode.size != size:
+            old_width, old_height = mode.size
+            scale = width / old_width
             camera = Camera(
                 camera.fx * scale,
                 camera.fy * scale,
                 (camera.cx - (old_width - 1) / 2) * scale + (width - 1) / 2,
                 (camera.cy - (old_height - 1) / 2) * scale + (height - 1) / 2,
             )
-        return replace(self, camera=camera, size=size)
+        return replace(mode, camera=camera, size=size, other_modes=())
 
 
 def same_aspect(one: Size, other: Size) -> bool:
@@ -95,6 +105,7 @@ class Calibration:
     """X_colour = `rotation` (row-major) X_depth + `translation`, in metres.
 
     `depth_shift` is added to every depth. `disparity` turns raw Kinect disparity into metres.
+    `depth_unit` is the metres in a stored step, which some calibration files state.
     `nominal` marks a data sheet's values, which say nothing of how a recording was processed.
     """
 
@@ -105,6 +116,7 @@ class Calibration:
     depth_shift: float = 0.0
     disparity: Callable[[np.ndarray], np.ndarray] | None = None
     nominal: bool = False
+    depth_unit: float | None = None
 
     @classmethod
     def of(

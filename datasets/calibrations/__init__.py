@@ -1,5 +1,6 @@
 """One module for each format of calibration, and the choice among them."""
 
+import json
 import math
 import re
 from pathlib import Path
@@ -7,12 +8,19 @@ from pathlib import Path
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.calibrations import herrera, matlab, opencv, ros, text_files
-from facesieve.datasets.calibrations.json_files import read_json_camera
+from facesieve.datasets.calibrations import herrera, matlab, opencv, text_files
+from facesieve.datasets.calibrations.azure_kinect import azure_calibration
 from facesieve.datasets.calibrations.sensors import SENSORS
-from facesieve.datasets.files.reading import reading
+from facesieve.datasets.calibrations.tables import table_calibration
+from facesieve.datasets.files.reading import (
+    MOST_SETTINGS_BYTES,
+    MOST_TEXT_BYTES,
+    check_bytes,
+    read_text,
+    reading,
+)
 
-SUFFIXES = (".json", ".yml", ".yaml", ".yml.gz", ".xml", ".mat", ".txt", ".cal")
+SUFFIXES = (".json", ".yml", ".yaml", ".yml.gz", ".xml", ".mat", ".txt", ".csv", ".cal")
 _IAI_KINECT2 = re.compile(r"calib_(color|ir|pose|depth)\.yaml")
 
 
@@ -26,19 +34,35 @@ def read_calibration(path: Path) -> Calibration:
         if path == folder or suffix == ".cal":
             return text_files.read_biwi(folder)
         if suffix == ".json":
-            return read_json_camera(path).calibration
+            table = json.loads(read_text(path, MOST_TEXT_BYTES))
+            is_azure = isinstance(table, dict) and "CalibrationInformation" in table
+            return azure_calibration(table) if is_azure else table_calibration(table)
         if suffix in (".txt", ".csv"):
-            return Calibration(text_files.read_matrix_lens(path))
+            return text_files.read_text_camera(path)
         if suffix == ".mat":
             values = matlab.mat_values(path)
             return herrera.herrera(values, path) if "dk" in values else matlab.cam_params(values)
         text = opencv.storage_text(path)
         if "opencv-matrix" not in text:
-            return Calibration(ros.yaml_lens(text))
+            return table_calibration(_yaml_table(text))
         values = opencv.storage_values(text)
         if "dk" in values:
             return herrera.herrera(values, path)
-        return Calibration(opencv.storage_lens(values))
+        return table_calibration(values)
+
+
+def _yaml_table(text: str) -> object:
+    """Its first document, as `rostopic echo` prints many."""
+    import yaml
+
+    text = text.partition("\n---")[0] if text.count("\n---") > 1 else text
+    check_bytes(len(text), MOST_SETTINGS_BYTES)
+    try:
+        return next(yaml.safe_load_all(text), None)
+    except yaml.YAMLError as error:
+        raise ValueError(
+            f"it is not YAML, or of another format ({' '.join(str(error).split())})"
+        ) from error
 
 
 def parse_camera(given: str, folder: Path) -> tuple[Calibration, Path | None]:

@@ -1,48 +1,69 @@
 """The calibration.json that an Azure Kinect attaches to its recordings."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Annotated
+
+import msgspec
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
 
-# The width of the binned sensor, and where the picture starts on it.
-_DEPTH_MODES = {
-    (640, 576): (1024, 192, 180),
-    (320, 288): (512, 96, 90),
-    (1024, 1024): (1024, 0, 0),
-    (512, 512): (512, 0, 0),
-}
+
+class _Intrinsics(msgspec.Struct, rename="pascal"):
+    model_parameters: Annotated[list[float], msgspec.Meta(min_length=14)]
 
 
-def azure_calibration(
-    table: dict[str, Any], colour_size: tuple[int, int] | None, depth_size: tuple[int, int]
-) -> Calibration:
-    cameras = table["CalibrationInformation"]["Cameras"]
+class _Pose(msgspec.Struct, rename="pascal"):
+    rotation: list[float]
+    translation: list[float]
+
+
+class _Camera(msgspec.Struct, rename="pascal"):
+    purpose: str
+    intrinsics: _Intrinsics
+    rt: _Pose
+    sensor_width: Annotated[int, msgspec.Meta(gt=0)]
+    sensor_height: int
+
+
+class _Information(msgspec.Struct, rename="pascal"):
+    cameras: list[_Camera]
+
+
+class _File(msgspec.Struct, rename="pascal"):
+    calibration_information: _Information
+
+
+def azure_calibration(table: object) -> Calibration:
+    """With a lens for each crop. The other modes are these, scaled."""
+    cameras = msgspec.convert(table, _File).calibration_information.cameras
     depth, colour = (
-        next(camera for camera in cameras if camera["Purpose"].endswith(purpose))
+        next((camera for camera in cameras if camera.purpose.endswith(purpose)), None)
         for purpose in ("Depth", "PhotoVideo")
     )
-    side, left, top = _DEPTH_MODES[depth_size]
-    depth_lens = _lens(depth, depth_size, (side, side), (left, top))
-    if colour_size is None:
-        return Calibration(depth=depth_lens)
+    if depth is None or colour is None:
+        raise ValueError("its calibration lacks the depth camera or the colour camera")
+    narrow = _lens(depth, (640, 576), (1024, 1024), (192, 180))
+    wide = _lens(depth, (1024, 1024), (1024, 1024), (0, 0))
     # Every colour mode spans the sensor's width, and is cropped evenly above and below.
-    width, height = colour_size
-    full_height = width * colour["SensorHeight"] / colour["SensorWidth"]
+    modes = []
+    for width, height in ((1280, 720), (2048, 1536)):
+        whole = width * colour.sensor_height / colour.sensor_width
+        modes.append(_lens(colour, (width, height), (width, whole), (0, (whole - height) / 2)))
     return Calibration(
-        _lens(colour, colour_size, (width, full_height), (0, (full_height - height) / 2)),
-        depth_lens,
-        numbers(colour["Rt"]["Rotation"], 9),
-        numbers(colour["Rt"]["Translation"], 3),
+        replace(modes[0], other_modes=(modes[1],)),
+        replace(narrow, other_modes=(wide,)),
+        numbers(colour.rt.rotation, 9),
+        numbers(colour.rt.translation, 3),
     )
 
 
 def _lens(
-    camera: dict[str, Any],
+    camera: _Camera,
     size: tuple[int, int],
     sensor: tuple[float, float],
     corner: tuple[float, float],
 ) -> Lens:
-    values = camera["Intrinsics"]["ModelParameters"]
+    values = camera.intrinsics.model_parameters
     cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = values[:14]
     matrix = [
         [fx * sensor[0], 0, cx * sensor[0] - corner[0] - 0.5],

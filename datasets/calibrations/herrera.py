@@ -32,7 +32,7 @@ class Disparity:
 
 
 @lru_cache(maxsize=2)
-def _model(disparity: Disparity) -> Values:
+def _model(disparity: Disparity) -> dict[str, np.ndarray]:
     file = disparity.file
     with reading(file):
         is_mat = file.suffix.lower() == ".mat"

@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from facesieve.core.camera.calibration import Lens
+from facesieve.core.camera.calibration import Lens, numbers
 
 # librealsense's modified model differs from OpenCV's by hundredths of a pixel.
 _WITH_OPENCV_TERMS = (
@@ -21,7 +20,7 @@ def _plain(model: str) -> str:
 
 
 def lens_of_model(matrix: ArrayLike, size: ArrayLike | None, model: str, terms: ArrayLike) -> Lens:
-    if _plain(model) == "none" or not np.asarray(terms, float).any():
+    if _plain(model) == "none" or not any(numbers(terms, 5, 0, 4, 8, 12, 14)):
         terms = ()
     elif _plain(model) not in _WITH_OPENCV_TERMS:
         raise ValueError(f"the distortion model '{model}' is not supported")

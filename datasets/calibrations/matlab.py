@@ -7,11 +7,17 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.datasets.calibrations.opencv import Values
-from facesieve.datasets.files.reading import MOST_TEXT_BYTES, check_bytes
+from facesieve.datasets.files.arrays import mat_errors
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, check_bytes, reading
 
 
 def mat_values(file: Path) -> Values:
     """The struct's fields, named as `storage_values` names them. A cell gives its first entry."""
+    with reading(file, *mat_errors()):
+        return _struct_values(file)
+
+
+def _struct_values(file: Path) -> Values:
     from scipy.io import loadmat, whosmat
 
     check_bytes(file.stat().st_size, MOST_TEXT_BYTES)
@@ -21,8 +27,8 @@ def mat_values(file: Path) -> Values:
         raise ValueError("it has neither the struct final_calib nor cam_params")
     variables = loadmat(file, variable_names=[name, "rsize"])
     struct = variables[name].flat[0]
-    fields = {field: struct[field] for field in struct.dtype.names}
-    values = {}
+    fields = {field: struct[field] for field in struct.dtype.names or ()}
+    values = Values()
     for field, value in (fields | {"rsize": variables.get("rsize", np.empty(0))}).items():
         if value.dtype == object and value.size:
             field, value = f"{field}1", value.flat[0]

@@ -2,21 +2,31 @@
 
 import gzip
 import re
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.datasets.calibrations.tables import table_calibration
 from facesieve.datasets.files.reading import MOST_TEXT_BYTES, check_bytes, read_text, reading
 
-Values = dict[str, np.ndarray]
+# OpenCV's parser recurses without a limit, and each of these may open another level.
+_OPENERS = re.compile(r"[\[{<:]|-(?![0-9.])")
+_MOST_OPENERS = 2000
+
+
+class Values(dict[str, np.ndarray]):
+    def __missing__(self, name: str) -> np.ndarray:
+        raise ValueError(f"it lacks {name}")
 
 
 def storage_text(file: Path) -> str:
     if file.suffix.lower() != ".gz":
         return read_text(file, MOST_TEXT_BYTES)
-    with gzip.open(file) as packed:
+    with reading(file), gzip.open(file) as packed:
         data = packed.read(MOST_TEXT_BYTES + 1)
     check_bytes(len(data), MOST_TEXT_BYTES)
     return data.decode("utf-8-sig")
@@ -25,13 +35,15 @@ def storage_text(file: Path) -> str:
 def storage_values(text: str) -> Values:
     """Its numbers and matrices. People name the keys freely, so these lose case and underscores."""
     text = re.sub(r"\A(?:\s*+#.*+)*\s*", "", text)  # OpenCV wants its signature first
+    if next(islice(_OPENERS.finditer(text), _MOST_OPENERS, None), None):
+        raise ValueError(f"it is over the limit of {_MOST_OPENERS} keys, lists and levels")
     try:
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
     except SystemError as error:  # how the binding reports a constructor's error
         cause = str(error.__cause__).rpartition("error: ")[2].strip()
         raise ValueError(f"OpenCV cannot parse it: {cause[-200:]}") from error
-    values = {}
-    for key in storage.root().keys():  # noqa: SIM118 (not a dict)
+    values, root = Values(), storage.root()
+    for key in root.keys() if root.isMap() else ():
         node, name = storage.getNode(key), key.lower().replace("_", "")
         if node.isReal() or node.isInt():
             values[name] = np.array(node.real())
@@ -39,32 +51,25 @@ def storage_values(text: str) -> Values:
             rows, columns = (node.getNode(side).real() for side in ("rows", "cols"))
             if not 0 < rows * columns <= data.size():
                 raise ValueError(f"{key} has fewer numbers than its rows and columns ask for")
-            values[name] = node.mat().astype(float)
+            if (matrix := node.mat()) is not None:
+                values[name] = matrix.astype(float)
     return values
 
 
-def storage_lens(values: Values, size: tuple[int, int] | None = None) -> Lens:
-    def first(*names: str) -> np.ndarray | None:
-        return next((values[name] for name in names if name in values), None)
-
-    matrix = first("cameramatrix", "k", "intrinsicmatrix", "intrinsics", "intrinsic", "mtx")
-    if matrix is None:
-        raise ValueError("it has no camera_matrix")
-    distortion = first("distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "d")
-    width, height = first("imagewidth", "width"), first("imageheight", "height")
-    return Lens.from_matrix(
-        matrix,
-        size if width is None or height is None else [width, height],
-        () if distortion is None else distortion,
+def _lens(values: Values, size: tuple[int, int]) -> Lens:
+    lens = table_calibration(
+        {key: values[key] for key in ("cameramatrix", "distortioncoefficients")}
     )
+    assert lens.colour
+    return replace(lens.colour, size=size)
 
 
 def read_iai_kinect2(folder: Path) -> Calibration:
     """The files give no sizes, as a Kinect 2 has only one for each camera."""
     with reading(file := folder / "calib_color.yaml"):
-        colour = storage_lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (1920, 1080))
+        colour = _lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (1920, 1080))
     with reading(file := folder / "calib_ir.yaml"):
-        depth = storage_lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (512, 424))
+        depth = _lens(storage_values(read_text(file, MOST_TEXT_BYTES)), (512, 424))
     with reading(file := folder / "calib_pose.yaml"):
         pose = storage_values(read_text(file, MOST_TEXT_BYTES))
         rotation, translation = numbers(pose["rotation"], 9), numbers(pose["translation"], 3)

@@ -5,32 +5,68 @@ from dataclasses import replace
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
 
+
+def _centred(*modes: tuple[int, int, float]) -> Lens:
+    """From the width, height and focal length of each mode."""
+    first, *others = (Lens(Camera(f, f, (w - 1) / 2, (h - 1) / 2), (w, h)) for w, h, f in modes)
+    return replace(first, other_modes=tuple(others))
+
+
+def _mirrored(sensor: Calibration) -> Calibration:
+    def flipped(lens: Lens) -> Lens:
+        assert lens.size
+        camera = replace(lens.camera, cx=lens.size[0] - 1 - lens.camera.cx)
+        return replace(lens, camera=camera, other_modes=tuple(map(flipped, lens.other_modes)))
+
+    assert sensor.colour and sensor.depth and sensor.translation
+    x, y, z = sensor.translation
+    return Calibration(flipped(sensor.colour), flipped(sensor.depth), translation=(-x, y, z))
+
+
 _KINECT_1 = Calibration(
-    Lens(Camera(525, 525, 319.5, 239.5), (640, 480), crop_keeps="width"),
+    _centred((640, 480, 525), (1280, 1024, 1050)),
     Lens(Camera(575.8, 575.8, 320, 240), (640, 480)),
     translation=(-0.025, 0, 0),
 )
+# Microsoft's driver and libfreenect2 deliver mirror images, in which the parallax is reversed.
+_KINECT_2 = Calibration(
+    Lens(Camera(1059.97, 1059.97, 975.72, 545.95), (1920, 1080)),
+    Lens(Camera(365.456, 365.456, 254.878, 205.395), (512, 424)),
+    translation=(0.052, 0, 0),
+)
+_AZURE_KINECT = Calibration(
+    Lens(
+        Camera(611.8, 611.9, 639.3, 365.9),
+        (1280, 720),
+        other_modes=(Lens(Camera(978.9, 979, 1023.2, 777.7), (2048, 1536)),),
+    ),
+    Lens(
+        Camera(504.6, 504.7, 332.8, 348.8),
+        (640, 576),
+        other_modes=(Lens(Camera(504.6, 504.7, 524.8, 528.8), (1024, 1024)),),
+    ),
+)
 _SENSORS = {
     "kinect1": _KINECT_1,
+    "kinect1-mirrored": _mirrored(_KINECT_1),  # as Microsoft's driver and OpenNI 2 deliver it
     "xtion": _KINECT_1,
-    "kinect2": Calibration(
-        Lens(Camera(1059.97, 1059.97, 975.72, 545.95), (1920, 1080)),
-        Lens(Camera(365.456, 365.456, 254.878, 205.395), (512, 424)),
-        translation=(-0.052, 0, 0),
-    ),
+    "xtion-mirrored": _mirrored(_KINECT_1),
+    "kinect2": _KINECT_2,
+    "kinect2-flipped": _mirrored(_KINECT_2),  # back, as ROS's kinect2_bridge publishes it
     # Its cameras are tilted against each other, so only a device's own calibration registers.
-    "azure-kinect": Calibration(
-        Lens(Camera(611.8, 611.9, 639.3, 365.9), (1280, 720), crop_keeps="width"),
-        Lens(Camera(504.6, 504.7, 332.8, 348.8), (640, 576)),
-    ),
+    "azure-kinect": _AZURE_KINECT,
+    # Its imagers are 16:10, so the 4:3 and 16:9 modes are different crops. The last two are strips
+    # and windows for high frame rates.
     "d435": Calibration(
-        Lens(Camera(613.2, 613.4, 319.5, 239.5), (640, 480), crop_keeps="height"),
-        Lens(Camera(387, 387, 319.5, 239.5), (640, 480), crop_keeps="height"),
+        _centred((640, 480, 613.3), (1280, 720, 919), (848, 480, 613.3), (424, 240, 306.6)),
+        _centred(
+            (640, 480, 385), (848, 480, 425), (1280, 800, 641), (848, 100, 425), (256, 144, 641)
+        ),
         translation=(0.015, 0, 0),
     ),
     "d415": Calibration(
-        Lens(Camera(615, 615, 319.5, 239.5), (640, 480), crop_keeps="height"),
-        Lens(Camera(601, 601, 319.5, 239.5), (640, 480), crop_keeps="height"),
+        _centred((640, 480, 615), (1280, 720, 922.5), (848, 480, 615), (424, 240, 307.5)),
+        _centred((640, 480, 601), (1280, 720, 901.5), (848, 480, 601), (256, 144, 901.5)),
         translation=(0.015, 0, 0),
     ),
 }

@@ -1,19 +1,58 @@
 """Calibrations that are only numbers: a 3 x 3 or 4 x 4 camera matrix, and Biwi's .cal pair."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
-from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
+from facesieve.datasets.calibrations.tables import table_calibration
+from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_text, reading
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NAMED = ("fx", "fy", "cx", "cy", "ppx", "ppy", "width", "height")
+
+
+def _rows(file: Path) -> list[tuple[int, list[str]]]:
+    """The words of each line, with its number. Beside another separator, a comma is decimal."""
+    text = re.sub(r"#.*", "", read_text(file, MOST_SETTINGS_BYTES))
+    if (
+        "." not in text
+        and re.search(r"[0-9]\"?[;\t ]\"?-?[0-9]", text)
+        and not re.search(", |,$", text)
+    ):
+        text = text.replace(",", ".")
+    text = re.sub(r'"(-?[0-9]+),([0-9]+)"', r"\1.\2", text)
+    lines = enumerate(text.splitlines(), 1)
+    rows = [(number, re.findall(r"[^\s,;:=\[\]()\"]+", line)) for number, line in lines]
+    return [(number, words) for number, words in rows if words]
 
 
 def read_numbers(file: Path, *counts: int) -> np.ndarray:
-    """The first of `counts` is named if the file holds another number of numbers."""
+    """Below any lines of text. The first of `counts` is named if there are more or fewer."""
     with reading(file):
-        words = re.findall(r"[^\s,;\[\]\"]+", re.sub(r"#.*", "", read_text(file, MOST_TEXT_BYTES)))
-        return np.array(numbers([float(word) for word in words], *counts))
+        values: list[str] = []
+        for number, words in _rows(file):
+            words = words[words[0] == "array" :]  # as NumPy prints it
+            word = next((word for word in words if not _NUMBER.fullmatch(word)), None)
+            if word and values:
+                raise ValueError(f"line {number} has '{word[:40]}' where a number is expected")
+            values += [] if word else words
+        return np.array(numbers(values, *counts))
+
+
+def read_text_camera(file: Path) -> Calibration:
+    """A matrix, a line for each of fx, fy, cx and cy, or a header of these above their values."""
+    with reading(file):
+        rows = [[word.lower() for word in words] for _, words in _rows(file)]
+        for header, values in pairwise(rows):
+            if {"fx", "fy"} <= set(header) and len(header) == len(values):
+                return table_calibration(dict(zip(header, values, strict=True)))
+        pairs = [pair for row in rows for pair in pairwise(row) if pair[0] in _NAMED]
+        if len(named := dict(pairs)) < len(pairs):
+            raise ValueError("it describes several cameras. Give a file with only one")
+        return table_calibration(named) if "fx" in named else Calibration(read_matrix_lens(file))
 
 
 def read_matrix_lens(file: Path) -> Lens:

@@ -1,6 +1,7 @@
 """Decoding one picture or depth map. Failures are ValueErrors, for `reading` to name the file."""
 
 import io
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -11,16 +12,22 @@ import numpy as np
 
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.files.reading import check_bytes, check_size, read_bytes, reading
+from facesieve.datasets.files.arrays import ARRAY_SUFFIXES, read_array
+from facesieve.datasets.files.png import decode_png
+from facesieve.datasets.files.reading import MOST_PIXELS, check_size, read_bytes, reading
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"),
-    *(".pgm", ".ppm", ".pnm"),
+    *(".pgm", ".ppm", ".pnm", ".pbm", ".jfif", ".jpe", ".mpo", ".apng"),
+    *(".avif", ".dds", ".dib", ".gif", ".jp2", ".j2k", ".jpf", ".jpx", ".pcx", ".psd", ".qoi"),
+    *(".sgi", ".ras", ".tga"),
 )
-ARRAY_SUFFIXES = (".npy", ".mat")
+# Pillow decodes these. Left out are icons, and the types that it hands to another program.
+_OTHER_FORMATS = ("AVIF", "DDS", "DIB", "GIF", "JPEG2000", "PCX", "PSD", "QOI", "SGI", "SUN", "TGA")
+_PILLOW_ERRORS = (IndexError, KeyError, TypeError, RuntimeError)  # besides the usual ones
 _EXIF_ORIENTATION = 0x0112
 _PLUGINS = {
     b"\xff\xd8": "Jpeg",
@@ -40,12 +47,38 @@ def _header(file: BinaryIO) -> "Image":
     start = file.read(2)
     file.seek(0)
     if start not in _PLUGINS:
-        raise ValueError("it is damaged, or not a picture")
+        return _other_header(file)
     # Image.open would load every plug-in, and apply a limit of its own.
     plugin = import_module(f"PIL.{_PLUGINS[start]}ImagePlugin")
     header = getattr(plugin, f"{_PLUGINS[start]}ImageFile")(file)
     check_size(*header.size)
     return header
+
+
+def _other_header(file: BinaryIO) -> "Image":
+    from PIL import Image
+
+    Image.init()
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            header = Image.open(file, formats=[one for one in _OTHER_FORMATS if one in Image.OPEN])
+    except Image.DecompressionBombError as error:
+        raise ValueError(f"it is over the limit of {MOST_PIXELS // 10**6} megapixels") from error
+    except (Image.UnidentifiedImageError, *_PILLOW_ERRORS) as error:
+        raise ValueError("it is damaged, or not a picture") from error
+    check_size(*header.size)
+    return header
+
+
+def _decode_other(header: "Image") -> np.ndarray:
+    """The first picture, if it has several."""
+    from PIL.ImageOps import exif_transpose
+
+    try:
+        picture = exif_transpose(header)
+        return np.array(picture if _is_deep(picture) else picture.convert("RGB"))
+    except _PILLOW_ERRORS as error:
+        raise ValueError("the picture is truncated or damaged") from error
 
 
 def picture_size(path: str) -> Size:
@@ -72,30 +105,40 @@ def _is_deep(header: "Image") -> bool:
 
 
 def _decode(data: bytes | memoryview, flags: int) -> np.ndarray:
-    picture = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if picture is None:
-        raise ValueError("the picture is truncated or damaged")
-    return picture
+    with suppress(cv2.error):
+        if (picture := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
+            return picture
+    raise ValueError("the picture is truncated or damaged")
 
 
 def decode_colour(data: bytes | memoryview) -> np.ndarray:
     """H x W x 3 RGB uint8, turned as its EXIF tag says."""
-    if _is_deep(_header(io.BytesIO(data))):
+    if (quick := decode_png(data)) is not None:
+        return as_colour(quick)
+    header = _header(io.BytesIO(data))
+    if header.format in _OTHER_FORMATS:
+        return as_colour(_decode_other(header))
+    if _is_deep(header):
         return as_colour(_decode(data, cv2.IMREAD_ANYDEPTH))
     return _decode(data, cv2.IMREAD_COLOR_RGB)
 
 
 def decode_depth(data: bytes | memoryview) -> np.ndarray:
     """The stored values."""
-    _header(io.BytesIO(data))
+    if (quick := decode_png(data)) is not None:
+        return single_channel(quick)
+    if (header := _header(io.BytesIO(data))).format in _OTHER_FORMATS:
+        return single_channel(_decode_other(header))
     return single_channel(_decode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR))
 
 
 def single_channel(values: np.ndarray) -> np.ndarray:
     """Without channels that only repeat the first. A coloured picture keeps its channels."""
-    if values.ndim == 3 and (values[..., 1:3] == values[..., :1]).all():
-        return values[..., 0]
-    return values
+    if values.ndim == 2:
+        return values
+    first, has_nan = values[..., 0], values.dtype.kind == "f"
+    same = (np.array_equal(first, values[..., other], equal_nan=has_nan) for other in (1, 2))
+    return first if all(same) else values
 
 
 def as_colour(values: np.ndarray) -> np.ndarray:
@@ -110,58 +153,15 @@ def as_colour(values: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(values, cv2.COLOR_GRAY2RGB)
 
 
+def is_array(path: str) -> bool:
+    return path.lower().endswith((*ARRAY_SUFFIXES, ".csv"))
+
+
 def read_colour(path: str) -> np.ndarray:
-    if not path.lower().endswith(ARRAY_SUFFIXES):
-        return decode_colour(read_bytes(path))
-    return as_colour(read_depth(path))
+    if is_array(path):
+        return as_colour(single_channel(read_array(path, colour=True)))
+    return decode_colour(read_bytes(path))
 
 
 def read_depth(path: str) -> np.ndarray:
-    lower = path.lower()
-    if lower.endswith(".npy"):
-        return _checked(np.load(path, mmap_mode="r", allow_pickle=False))
-    if lower.endswith(".mat"):
-        return _checked(_read_mat(path))
-    return decode_depth(read_bytes(path))
-
-
-def _checked(values: np.ndarray) -> np.ndarray:
-    values = values.squeeze()
-    if (
-        values.dtype.kind not in "uif"
-        or values.shape[2:] not in ((), (3,), (4,))
-        or values.ndim < 2
-    ):
-        raise ValueError(f"it holds {values.dtype} of shape {values.shape}, not one picture")
-    check_size(values.shape[1], values.shape[0])
-    return single_channel(np.array(values, values.dtype.newbyteorder("="), order="C"))
-
-
-def is_mat_73(path: str) -> bool:
-    with open(path, "rb") as file:  # noqa: PTH123
-        return file.read(10) == b"MATLAB 7.3"
-
-
-def _read_mat(path: str) -> np.ndarray:
-    if is_mat_73(path):
-        import h5py
-
-        with h5py.File(path, locking=False) as file:
-            shapes = {name: getattr(value, "shape", ()) for name, value in file.items()}
-            return file[_depth_variable(shapes)][()].T
-    from scipy.io import loadmat, whosmat
-
-    name = _depth_variable({name: shape for name, shape, _ in whosmat(path)})
-    return loadmat(path, variable_names=[name])[name]
-
-
-def _depth_variable(shapes: dict[str, tuple[int, ...]]) -> str:
-    names = [name for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 4]
-    chosen = [name for name in names if "depth" in name.lower()] or names
-    if len(chosen) != 1:
-        found = ", ".join(chosen) or "none"
-        raise ValueError(f"one depth matrix is expected among its variables, and it has {found}")
-    rows, columns = shapes[chosen[0]]
-    check_size(columns, rows)
-    check_bytes(8 * rows * columns)
-    return chosen[0]
+    return single_channel(read_array(path)) if is_array(path) else decode_depth(read_bytes(path))

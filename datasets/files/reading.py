@@ -1,6 +1,11 @@
 """The limits on what is read, and how a parser's failure becomes a message."""
 
+import csv
 import os
+import stat
+import struct
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,21 +21,41 @@ MOST_FRAME_BYTES = 2**30
 MOST_TEXT_BYTES = 2**26  # of a calibration, or of a list of frames
 MOST_SETTINGS_BYTES = 2**20  # of TOML and YAML, whose parsers are slow
 
+# What the system and the standard parsers raise on a damaged file. XML's and Pillow's parsers
+# raise SyntaxError.
+_DAMAGE = (
+    *(OSError, ValueError, EOFError, SyntaxError, RecursionError),
+    *(struct.error, zlib.error, csv.Error, zipfile.BadZipFile, msgspec.DecodeError),
+)
+
 
 @contextmanager
 def reading(path: str | Path, *library_errors: type[Exception]) -> Iterator[None]:
-    """Name the file in whatever its parser raises. Libraries raise nearly anything on damage."""
+    """Name the file in what its parser raises. Any other error is a bug, and passes.
+
+    A pipe or a device is refused at once, as reading it might never end.
+    """
     try:
+        _check_ordinary(path)
         yield
-    except FacesieveError:
-        raise
-    except (Exception, *library_errors) as error:
+    except (*_DAMAGE, *library_errors) as error:
         raise FacesieveError(f"Cannot read {path}: {_cause(error)}") from error
+
+
+def _check_ordinary(path: str | Path) -> None:
+    try:
+        mode = os.stat(path).st_mode  # noqa: PTH116
+    except OSError:
+        return  # the reader says what it misses
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise ValueError("it is a pipe, a device or a socket, and not a file")
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return "its text is not UTF-8"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
     if isinstance(error, KeyError):
         return f"{error} is missing"
     if isinstance(error, OSError) and error.strerror:
@@ -58,6 +83,7 @@ def check_count(frames: int) -> None:
 
 
 def read_bytes(path: str | Path, limit: int = MOST_FRAME_BYTES) -> bytes:
+    _check_ordinary(path)
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
         check_bytes(os.fstat(file.fileno()).st_size, limit)
         return file.read()

@@ -13,6 +13,8 @@ from facesieve.core.camera.calibration import Calibration
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations import parse_camera
+from facesieve.datasets.files.pictures import is_array
+from facesieve.datasets.recordings.camera_fit import fitted
 from facesieve.datasets.recordings.choices import Choices, folder_of
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.recordings.missing import Setting
@@ -22,6 +24,11 @@ from facesieve.datasets.recordings.units import Unit, parse_unit, unit_name
 Value = TypeVar("Value")
 
 _ATTEMPTS = 5  # the first file of a stream may be the damaged one
+_EIGHT_BIT = (
+    "its depth is only an 8-bit picture, which usually holds no distances. Say how far one "
+    "grey level is, such as 0.02 for 5.1 m in 255 levels, or choose none as the depth stream"
+)
+_SHORTEST_RANGE = 0.5  # metres that the 255 levels of 8-bit depth must span
 
 
 @dataclass
@@ -32,21 +39,22 @@ class ResolvedSetup:
     usual_unit: Unit | None = None
     missing: dict[Setting, str] = field(default_factory=dict)  # with the cause
     camera_file: Path | None = None
+    remarks: list[str] = field(default_factory=list)
 
 
 def resolve_setup(listing: Listing, choices: Choices) -> ResolvedSetup:
     resolved = ResolvedSetup(
-        Setup(
-            orientation=choices.orientation, bgr=listing.bgr if choices.bgr is None else choices.bgr
-        ),
+        Setup(orientation=choices.orientation, bgr=bool(choices.bgr)),
         missing=dict(listing.missing),
     )
+    if listing.colour and is_array(name := listing.colour.ids[0]) and choices.bgr is None:
+        _decide_channel_order(listing, name, resolved)
     if listing.depth is None:
         resolved.missing.pop("camera", None)
         return resolved
     sample = _Sample(listing)
     calibration = _calibration(listing, choices, resolved)
-    unit = _unit(listing, choices, resolved, sample)
+    unit = _unit(listing, choices, resolved, sample, calibration)
     if unit == "disparity" and not (calibration and calibration.disparity):
         resolved.missing["camera"] = "raw disparity needs a calibration by Herrera's toolbox"
         unit = None
@@ -55,18 +63,35 @@ def resolve_setup(listing: Listing, choices: Choices) -> ResolvedSetup:
     moved = listing.registered or (choices.registered and not listing.infrared)
     if calibration and calibration.depth and own_grid and registered and not moved:
         calibration = replace(calibration, colour=None)
-    # A container's own calibration is trusted, as checking it would mean a seek at every opening.
-    suspect = registered is not None and (choices.camera or listing.path.is_dir())
-    if calibration and suspect and (cause := _misfit(calibration, sample, bool(registered))):
-        resolved.missing["camera"], registered = f"{cause} ({resolved.camera_origin})", None
+    if calibration and registered is not None and sample.sizes:
+        # A format's own camera may be that of a crop, with its centre anywhere.
+        doubt_centre = bool(choices.camera) or (listing.path.is_dir() and not listing.per_frame)
+        try:
+            calibration, remarks = fitted(calibration, *sample.sizes, registered, doubt_centre)
+            origin = f"The camera of {listing.path} ({resolved.camera_origin})"
+            resolved.remarks += [f"{origin} {remark}." for remark in remarks]
+        except ValueError as error:
+            resolved.missing["camera"], registered = f"{error} ({resolved.camera_origin})", None
     resolved.setup = replace(
         resolved.setup,
         calibration=calibration,
         unit=unit,
         registered=registered,
         offset=choices.offset,
+        eight_bit=choices.depth_unit is not None and sample.is_eight_bit,
     )
     return resolved
+
+
+def _decide_channel_order(listing: Listing, name: str, resolved: ResolvedSetup) -> None:
+    """An array does not record it."""
+    if "bgr" in name.lower():
+        resolved.setup = replace(resolved.setup, bgr=True)
+    elif not listing.infrared:
+        resolved.remarks.append(
+            f"The colour arrays of {listing.path} are read as RGB. If faces look blue, OpenCV "
+            "saved them as BGR: say that red and blue are swapped."
+        )
 
 
 class _Sample:
@@ -88,6 +113,10 @@ class _Sample:
         return _first(self._listing.colour, Item.size) or size, size
 
     @property
+    def is_eight_bit(self) -> bool:
+        return self.depth is not None and self.depth.dtype == np.uint8
+
+    @property
     def sizes_differ(self) -> bool:
         return self.sizes is not None and self.sizes[0] != self.sizes[1]
 
@@ -96,22 +125,6 @@ def _first(stream: Stream | None, read: Callable[[Item], Value]) -> Value | None
     for item in map(stream.item, range(min(len(stream.ids), _ATTEMPTS))) if stream else ():
         with suppress(FacesieveError):
             return read(item)
-    return None
-
-
-def _misfit(calibration: Calibration, sample: _Sample, registered: bool) -> str | None:
-    """Why the calibration cannot be that of these pictures."""
-    lenses = (calibration.colour, calibration.depth)
-    if not any(lens and lens.size for lens in lenses) or sample.sizes is None:
-        return None
-    try:
-        if registered:
-            calibration.shared_lens(sample.sizes[0])
-        else:
-            for lens, size in zip(filter(None, lenses), sample.sizes, strict=True):
-                lens.at(size)
-    except ValueError as error:
-        return str(error)
     return None
 
 
@@ -138,17 +151,26 @@ def _calibration(listing: Listing, choices: Choices, resolved: ResolvedSetup) ->
         return given
     # One camera replaces that of the frame's pixels, and leaves the rest of the calibration.
     if own.depth and (listing.colour is None or listing.infrared) and not listing.registered:
-        return replace(own, depth=given.colour)
-    return replace(own, colour=given.colour)
+        return replace(own, depth=given.colour, depth_unit=given.depth_unit)
+    return replace(own, colour=given.colour, depth_unit=given.depth_unit)
 
 
 def _unit(
-    listing: Listing, choices: Choices, resolved: ResolvedSetup, sample: _Sample
+    listing: Listing,
+    choices: Choices,
+    resolved: ResolvedSetup,
+    sample: _Sample,
+    calibration: Calibration | None,
 ) -> Unit | None:
     unit, origin = listing.unit, listing.unit_origin
+    if resolved.camera_file and calibration and calibration.depth_unit and not listing.per_frame:
+        unit, origin = calibration.depth_unit, f"depth_scale in {resolved.camera_file.name}"
     if choices.depth_unit is not None:
         unit, origin = parse_unit(choices.depth_unit), "given"
-    elif unit is None:
+    if sample.is_eight_bit:
+        if origin != "given" or not isinstance(unit, float) or 255 * unit < _SHORTEST_RANGE:
+            unit, origin = None, _EIGHT_BIT
+    elif unit is None or (origin != "given" and _is_converted(sample.depth, unit)):
         unit, origin = _unit_from_values(listing, sample.depth)
     if unit is None:
         resolved.missing["depth_unit"], resolved.usual_unit = origin, listing.usual_unit
@@ -157,13 +179,15 @@ def _unit(
     return unit
 
 
+def _is_converted(values: np.ndarray | None, unit: Unit) -> bool:
+    """Whether a script has turned the format's whole steps into fractions of something larger."""
+    if values is None or values.dtype.kind != "f" or unit == 1:
+        return False
+    return bool(values[np.isfinite(values)].max(initial=0) < 100)
+
+
 def _unit_from_values(listing: Listing, values: np.ndarray | None) -> tuple[Unit | None, str]:
     """The unit and the reason, or None and why it cannot be known."""
-    if values is not None and values.dtype == np.uint8:
-        return None, (
-            "its depth is only an 8-bit picture, which usually holds no distances. Say how far one "
-            "grey level is, or choose none as the depth stream"
-        )
     if values is None or values.dtype.kind != "f":
         if listing.follows_convention:
             return 0.001, f"as in every {listing.layout} recording"

@@ -197,7 +197,7 @@ def _find(path: Path, finder: Finder) -> tuple[Path, list[Listing], bool]:
     """The root, its recordings, and whether `path` is the file of a single frame."""
     if path.is_dir():
         return path, list(finder.in_tree(path)), False
-    if listings := finder.in_container(path):
+    if listings := finder.with_video(path) or finder.in_container(path):
         return folder_of(listings[0].path), listings, False
     # A picture opens as a frame of its recording, and so with the same depth and labels.
     listings = finder.around(path)

@@ -36,7 +36,6 @@ class Listing:
     partners: Sequence[int] | None = None
     tolerance: float | None = None
     infrared: bool = False  # `colour` is the depth camera's own picture
-    bgr: bool = False
 
     unit: Unit | None = None
     unit_origin: str = ""

@@ -23,7 +23,12 @@ _WORDS: dict[Role, tuple[str, ...]] = {
 }
 # These say "colour" only where no word says anything else, as in depth_image_1.png.
 PICTURE_WORDS = ("images", "image", "imgs", "img")
-_FILLERS = ("raw", "aligned", "to", "registered", "map", "maps", "frame", "frames")
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+MOST_LEVELS = 64  # of folders within folders
+_FILLERS = (
+    *("raw", "aligned", "to", "registered", "map", "maps", "frame", "frames", "data"),
+    *("colormap", "colorized", "colored", "jet", "vis", "viz", "preview"),
+)
 _ANY_WORD = "|".join(
     word for words in (*_WORDS.values(), PICTURE_WORDS, _FILLERS) for word in words
 )
@@ -45,7 +50,11 @@ class Folder:
             for entry in entries:
                 if (name := entry.name)[0] == ".":
                     continue
-                if not entry.is_dir():
+                try:
+                    is_folder = entry.is_dir()
+                except OSError:  # a link that leads in a circle, or to where we may not look
+                    is_folder = False
+                if not is_folder:
                     self.files.append(name)
                 elif name not in _STRAY and not name.endswith("facesieve-labels"):
                     self.folders.append(name)
@@ -55,13 +64,21 @@ class Folder:
     def _lower(self) -> str:
         return "\0" + "\0".join(self.files).lower() + "\0"
 
+    @cached_property
+    def _suffixes(self) -> set[str]:
+        return set(re.findall(r"\.[^.\0]*+(?=\0)", self._lower))
+
     def mentions(self, text: str) -> bool:
         """Whether a file's name has this in it, in any case. A NUL stands for either end."""
         return text in self._lower
 
     def ending(self, *suffixes: str) -> list[str]:
         """The files that end so, in any case, in natural order."""
-        present = tuple(suffix for suffix in suffixes if self.mentions(f"{suffix}\0"))
+        present = tuple(
+            suffix
+            for suffix in suffixes
+            if suffix[suffix.rfind(".") :] in self._suffixes and self.mentions(f"{suffix}\0")
+        )
         if present and present not in self._endings:
             names = self.files
             if self._lower.count(f"{present[0]}\0") < len(names):
@@ -79,15 +96,17 @@ class Folder:
     def folder(self, *names: str) -> str | None:
         return next((own for name in names for own in self.folders if own.lower() == name), None)
 
-    def below(self, folder: str | None, suffixes: Sequence[str]) -> list[str]:
+    def below(
+        self, folder: str | None, suffixes: Sequence[str], levels: int = MOST_LEVELS
+    ) -> list[str]:
         """The files that end so in a subfolder and its own subfolders, relative to this one."""
         if folder is None:
             return []
         inner = Folder(self.path / folder)
         names = inner.ending(*suffixes)
         for deeper in inner.folders:
-            if not (inner.path / deeper).is_symlink():
-                names += inner.below(deeper, suffixes)
+            if not (inner.path / deeper).is_symlink() and levels > 1:
+                names += inner.below(deeper, suffixes, levels - 1)
         prefix = f"{folder}/"
         return [prefix + name for name in names]
 
@@ -141,7 +160,8 @@ def stems(names: Sequence[str], *, skip: int = 0) -> list[str]:
     return [name[skip : name.rfind(".")] for name in names]
 
 
-def _loose_keys(keys: Sequence[str]) -> list[str]:
+def loose_keys(keys: Sequence[str]) -> list[str]:
+    """Without case, leading zeros, separators, and words such as "rgb" and "depth"."""
     text = unicodedata.normalize("NFC", "\0".join(keys))
     return _padded(_ROLE_WORD.sub("", _words_apart(text))).translate(_SEPARATORS).split("\0")
 
@@ -150,7 +170,7 @@ def pair_by_name(colour: Sequence[str], depth: Sequence[str]) -> Sequence[int]:
     """For each colour key, the index of the depth key that names the same frame, or -1.
 
     Equal keys pair first. The rest pair if they differ only in case, in leading zeros or in words
-    such as "rgb" and "depth", and if that leaves no suspicion.
+    such as "rgb" and "depth", and if that leaves no doubt.
     """
     if colour == depth:
         return range(len(colour))
@@ -159,9 +179,9 @@ def pair_by_name(colour: Sequence[str], depth: Sequence[str]) -> Sequence[int]:
     lonely = [index for index, partner in enumerate(partners) if partner < 0]
     free = sorted(set(range(len(depth))).difference(partners))
     if lonely and free:
-        keys = _loose_keys([depth[index] for index in free])
+        keys = loose_keys([depth[index] for index in free])
         counts = Counter(keys)
         loose = {key: index for key, index in zip(keys, free, strict=True) if counts[key] == 1}
-        for index, key in zip(lonely, _loose_keys([colour[i] for i in lonely]), strict=True):
+        for index, key in zip(lonely, loose_keys([colour[i] for i in lonely]), strict=True):
             partners[index] = loose.get(key, -1)
     return partners

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.datasets.files.pictures import ARRAY_SUFFIXES
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.recordings.name_times import stream_times
@@ -96,15 +95,3 @@ def _by_time(colour: np.ndarray, depth: np.ndarray, tolerance: float | None) -> 
     nearest = order[np.where(colour - ordered[before] <= ordered[after] - colour, before, after)]
     gaps = depth[nearest] - colour
     return Pairs(np.where(abs(gaps) <= tolerance, nearest, -1), colour, gaps, tolerance)
-
-
-def without_previews(depth_names: list[str]) -> list[str]:
-    """Where depth is saved both as an array and as a picture, the array holds the data."""
-    arrays = set(stems([name for name in depth_names if name.lower().endswith(ARRAY_SUFFIXES)]))
-    if not arrays:
-        return depth_names
-    return [
-        name
-        for name, stem in zip(depth_names, stems(depth_names), strict=True)
-        if stem not in arrays or name.lower().endswith(ARRAY_SUFFIXES)
-    ]

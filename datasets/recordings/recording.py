@@ -40,7 +40,7 @@ class Recording:
         resolved = resolve_setup(listing, choices)
         self.setup, self.usual_unit = resolved.setup, resolved.usual_unit
         self.camera_origin, self.unit_origin = resolved.camera_origin, resolved.unit_origin
-        self._camera_file = resolved.camera_file
+        self._camera_file, self._remarks = resolved.camera_file, resolved.remarks
         self.missing: Mapping[Setting, str] = resolved.missing
         self.passed_over: Mapping[str, str] = listing.passed_over
 
@@ -98,7 +98,7 @@ class Recording:
 
     def problems(self, positions: np.ndarray) -> list[str]:
         """Of the recording as a whole, and of the frames at `positions`."""
-        found, depth = list(self._listing.problems), self._listing.depth
+        found, depth = [*self._listing.problems, *self._remarks], self._listing.depth
         partners, tolerance = self._pairs.partners, self._pairs.tolerance
         if depth is None or not self.has_colour or self._pairs.obstacle:
             return found

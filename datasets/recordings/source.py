@@ -17,8 +17,8 @@ from facesieve.core.camera.registration import register, shifted
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.frame import Frame
 from facesieve.datasets.files.pictures import (
-    ARRAY_SUFFIXES,
     as_colour,
+    is_array,
     picture_size,
     read_colour,
     read_depth,
@@ -53,9 +53,7 @@ class Item(NamedTuple):
     def size(self) -> Size:
         if self.known_size:
             return self.known_size
-        if self.reader in (read_colour, read_depth) and not self.path.lower().endswith(
-            ARRAY_SUFFIXES
-        ):
+        if self.reader in (read_colour, read_depth) and not is_array(self.path):
             with reading(self.path):
                 return picture_size(self.path)
         return _size(self.read())
@@ -71,6 +69,7 @@ class Setup:
     offset: tuple[int, int] = (0, 0)
     orientation: Orientation = Orientation()  # noqa: RUF009 (frozen)
     bgr: bool = False  # the stored colour has red and blue swapped
+    eight_bit: bool = False  # `unit` is meant for depth of 8 bits
 
     @property
     def is_complete(self) -> bool:
@@ -120,7 +119,10 @@ class FrameSource:
         """The depth before registration. Only where there is depth, and its unit is known."""
         assert self.depth and self.setup.unit
         with reading(self.depth.path):
-            return to_metres(self.depth.read(), self.setup.unit, self.setup.calibration)
+            values = self.depth.read()
+            if values.dtype == np.uint8 and not self.setup.eight_bit:
+                raise ValueError("it is only an 8-bit picture, which holds no distances")
+            return to_metres(values, self.setup.unit, self.setup.calibration)
 
     def _on_grid(self, depth: np.ndarray, colour: np.ndarray | None) -> tuple[np.ndarray, Camera]:
         calibration, offset = self.setup.calibration, self.setup.offset

@@ -1,12 +1,14 @@
 """Biwi Kinect Head Pose: frame_00003_rgb.png beside run-length coded frame_00003_depth.bin."""
 
 import struct
+from contextlib import suppress
 
 import numpy as np
 
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations.text_files import read_biwi
 from facesieve.datasets.files.pictures import read_colour
-from facesieve.datasets.files.reading import check_size, read_bytes
+from facesieve.datasets.files.reading import check_size, read_bytes, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, pair_by_name, stems
@@ -36,8 +38,9 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
 
 
 def _has_header(folder: Folder, name: str) -> bool:
-    with (folder.path / name).open("rb") as file:
+    with suppress(FacesieveError), reading(path := folder.path / name), path.open("rb") as file:
         return file.read(8) == struct.pack("<ii", 640, 480)
+    return False
 
 
 def read_run_lengths(path: str) -> np.ndarray:

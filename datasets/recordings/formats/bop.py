@@ -1,9 +1,10 @@
 """BOP: scene_camera.json gives each picture a camera and a depth unit of its own."""
 
-import json
 from pathlib import PurePosixPath
 
-from facesieve.datasets.calibrations.json_files import json_camera
+import msgspec
+
+from facesieve.datasets.calibrations.tables import table_calibration
 from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.paired import read_folders
@@ -22,15 +23,14 @@ def read(folder: Folder, choices: Choices) -> Listing | None:
     file = folder.file(f"scene_camera{sensor}.json") or folder.path / f"scene_camera{sensor}.json"
     listing.other_files.append(file)
     with listing.camera_from(file.name), reading(file):
-        entries = {
-            int(key): entry for key, entry in json.loads(read_text(file, MOST_TEXT_BYTES)).items()
-        }
+        entries = msgspec.json.decode(read_text(file, MOST_TEXT_BYTES), type=dict[str, dict])
+        entries = {key.lstrip("0"): entry for key, entry in entries.items()}
         frames = []
         for name in names:
-            if int(name.stem) not in entries:
+            if (entry := entries.get(name.stem.lstrip("0"))) is None:
                 raise ValueError(f"it has no entry for {name}")
-            calibration, _, unit = json_camera(entries[int(name.stem)])
-            if unit is None:
+            calibration = table_calibration(entry)
+            if (unit := calibration.depth_unit) is None:
                 raise ValueError(f"it has no depth_scale for {name}")
             frames.append((calibration, unit))
         listing.calibration, listing.unit = frames[0]

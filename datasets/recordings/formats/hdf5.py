@@ -16,6 +16,7 @@ import numpy as np
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.hdf5_files import open_hdf5
 from facesieve.datasets.files.hdf5_tables import read_table, write_table
 from facesieve.datasets.files.reading import MOST_FRAME_BYTES, MOST_PIXELS, check_bytes
 from facesieve.datasets.recordings.choices import Choices
@@ -30,13 +31,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 EXPORT_LAYOUT = "facesieve hdf5"
 _CAMERA = ("fx", "fy", "cx", "cy")
-
-
-def open_hdf5(path: str | Path) -> "h5py.File":
-    """Only for the length of one read, and unlocked, so that it can be replaced at any time."""
-    import h5py
-
-    return h5py.File(path, "r", locking=False)
 
 
 def picture_dataset(file: "h5py.File", name: str, *, skip: int = 0) -> Any:
@@ -99,6 +93,8 @@ def read(path: Path, _choices: Choices) -> list[Listing]:
         if file["pixels"].attrs["format_version"] > FORMAT_VERSION:
             raise ValueError("a newer Facesieve wrote it")
         table = read_table(file["pixels"], "index")
+    if absent := {"id", "recording", "time", "has_colour", *_CAMERA} - table.keys():
+        raise ValueError(f"its table of frames lacks the column {min(absent)}")
     recordings = groupby(range(len(table["id"])), table["recording"].__getitem__)
     return [_listing(path, name, table, list(rows)) for name, rows in recordings]
 

@@ -3,31 +3,34 @@
 from contextlib import suppress
 
 from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.arrays import ARRAY_SUFFIXES, holds_colour, is_depth_table
 from facesieve.datasets.files.pictures import (
-    ARRAY_SUFFIXES,
     PICTURE_SUFFIXES,
+    is_array,
     is_deep_grey,
     read_colour,
     read_depth,
 )
 from facesieve.datasets.recordings.camera_files import add_camera_file, camera_files
 from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.depth_files import DEPTH_SUFFIXES, depth_files
 from facesieve.datasets.recordings.formats import nyu
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, is_role, role_of, shapes, stems
-from facesieve.datasets.recordings.pairing import pair_files, without_previews
+from facesieve.datasets.recordings.pairing import pair_files
 
 _SMALLEST_SIDE = 32
 _DEEP_SUFFIXES = (".png", ".pgm", ".tif", ".tiff")
 
 
 def read_plain(folder: Folder, _choices: Choices) -> Listing | None:
-    names = folder.ending(*PICTURE_SUFFIXES)
+    names = folder.ending(*PICTURE_SUFFIXES) or _colour_arrays(folder)
     listing = Listing("pictures", folder.path, file_stream(folder.path, names, read_colour))
-    if folder.mentions("depth") and any(role_of(name) == "depth" for name in set(shapes(names))):
+    others = folder.ending(*DEPTH_SUFFIXES[:-1]) if folder.mentions("depth") else []
+    if any(role_of(name) == "depth" for name in set(shapes(others))):
         listing.problems.append(
             f"{folder.path} has files named as depth, but they pair with no picture by name. "
-            "Import it with patterns of file names."
+            "Choose their pairing, or give patterns of file names."
         )
     elif (
         names and names[0].lower().endswith(_DEEP_SUFFIXES) and is_deep_grey(folder.path / names[0])
@@ -36,6 +39,11 @@ def read_plain(folder: Folder, _choices: Choices) -> Listing | None:
             f"{folder.path} has 16-bit grey pictures. If they are depth, import them as that."
         )
     return listing
+
+
+def _colour_arrays(folder: Folder) -> list[str]:
+    names = folder.ending(".npy", ".npz")
+    return names if names and holds_colour(folder.path / names[0]) else []
 
 
 def read(folder: Folder, choices: Choices) -> Listing | None:
@@ -50,10 +58,17 @@ def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
     if not any(map(folder.mentions, ("depth", *_DEEP_SUFFIXES, *ARRAY_SUFFIXES))):
         return None
     by_role = _by_role(folder)
-    depth = without_previews(by_role["depth"])
+    listing = Listing(layout, folder.path)
+    depth = depth_files(folder.path, by_role["depth"], listing.problems)
     if not depth:
         return None
-    listing = Listing(layout, folder.path, depth=file_stream(folder.path, depth, read_depth))
+    listing.depth = file_stream(folder.path, depth, read_depth)
+    if (
+        not by_role["colour"]
+        and depth[0].lower().endswith(".npz")
+        and holds_colour(folder.path / depth[0])
+    ):
+        by_role["colour"] = depth  # each file has both
     listing.colour_streams = [role for role in ("colour", "infrared") if by_role[role]]
     chosen = listing.pick("colour", choices.colour_stream, listing.colour_streams[:1])
     if chosen is None:
@@ -61,7 +76,11 @@ def read_files(folder: Folder, choices: Choices, layout: str) -> Listing | None:
         return listing if is_named or _could_be_depth(listing) else None
     listing.infrared = chosen == "infrared"
     listing.colour = file_stream(folder.path, by_role[chosen], read_colour)
-    return listing if pair_files(listing, stems(by_role[chosen]), stems(depth)) else None
+    if pair_files(listing, stems(by_role[chosen]), stems(depth)) or choices.pairing:
+        return listing
+    # Many depth files are a recording's, whose pairing is then asked for. A few are strays.
+    many = 2 * len(depth) >= len(by_role[chosen])
+    return listing if many and _could_be_depth(listing) else None
 
 
 def _could_be_depth(listing: Listing) -> bool:
@@ -74,12 +93,13 @@ def _could_be_depth(listing: Listing) -> bool:
 
 
 def _by_role(folder: Folder) -> dict[str, list[str]]:
-    names = folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES)
+    names = folder.ending(*DEPTH_SUFFIXES)
     calibrations = camera_files(folder)
     if others := {*calibrations, *nyu.names_in(folder)}:
         names = [name for name in names if name not in others]
     own_shapes = shapes(names)
-    roles = {shape: _role(shape) for shape in set(own_shapes)}
+    examples = dict(zip(own_shapes, names, strict=True))
+    roles = {shape: _role(folder, name) for shape, name in examples.items()}
     if "depth" not in roles.values():
         if role_of(folder.path.name) == "depth" and is_role(folder.path.name):
             roles = dict.fromkeys(roles, "depth")
@@ -90,25 +110,25 @@ def _by_role(folder: Folder) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {"colour": [], "infrared": [], "depth": [], "": []}
     if "depth" in roles.values():
         for name, shape in zip(names, own_shapes, strict=True):
-            groups[roles[shape] or unnamed].append(name)
+            groups.get(roles[shape] or unnamed, groups[""]).append(name)
     return groups
 
 
-def _role(name: str) -> str:
-    stem = name.rpartition(".")[0]
-    role = role_of(stem, initials=True) or ""
-    if not name.lower().endswith(ARRAY_SUFFIXES) or role == "infrared":
+def _role(folder: Folder, name: str) -> str:
+    role = role_of(name.rpartition(".")[0], initials=True) or ""
+    if name.lower().endswith(".csv"):
+        return "depth" if role == "depth" and is_depth_table(folder.path / name) else "list"
+    if not is_array(name) or role in ("infrared", "depth"):
         return role
     # An array beside image_1.jpg is its depth, though it may be called image_1.mat.
-    return role if "rgb" in stem.lower() or "colo" in stem.lower() else "depth"
+    named = "rgb" in name.lower() or "colo" in name.lower()
+    return "colour" if named or (role and holds_colour(folder.path / name)) else "depth"
 
 
 def _deep_suffix(folder: Folder, *, alone: bool) -> str | None:
     """The suffix of 16-bit pictures that lie beside others, as in 12.jpg and 12.png."""
-    present = [suffix for suffix in PICTURE_SUFFIXES if folder.mentions(f"{suffix}\0")]
+    present = [suffix for suffix in PICTURE_SUFFIXES if folder.ending(suffix)]
     for suffix in _DEEP_SUFFIXES if alone or len(present) > 1 else ():
-        if suffix in present:
-            first = min(name for name in folder.files if name.lower().endswith(suffix))
-            if is_deep_grey(folder.path / first):
-                return suffix
+        if suffix in present and is_deep_grey(folder.path / folder.ending(suffix)[0]):
+            return suffix
     return None

@@ -6,14 +6,17 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.pinhole import Camera
-from facesieve.datasets.files.pictures import is_mat_73
+from facesieve.datasets.files.arrays import is_mat_73
+from facesieve.datasets.files.hdf5_files import open_hdf5
+from facesieve.datasets.files.reading import check_count
 from facesieve.datasets.recordings.choices import Choices
-from facesieve.datasets.recordings.formats.hdf5 import open_hdf5, picture_dataset
+from facesieve.datasets.recordings.formats.hdf5 import picture_dataset
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.recordings.names import Folder
 from facesieve.datasets.recordings.source import Item
 
 _LENS = Lens(Camera(518.858, 519.470, 325.582, 253.736), (640, 480))
+_LEAST_FRAME_BYTES = 500  # of a blank picture, compressed
 
 
 def names_in(folder: Folder) -> list[str]:
@@ -29,6 +32,9 @@ def read(path: Path, choices: Choices) -> list[Listing]:
         if len(getattr(file.get("images"), "shape", ())) != 4:
             return []
         count = len(file["images"])
+        check_count(count)
+        if count * _LEAST_FRAME_BYTES > path.stat().st_size:
+            raise ValueError(f"it claims {count:,} frames, and is too small to hold them")
         # `depths` is inpainted, so part of it is invented.
         depths = [name for name in ("rawDepths", "depths") if name in file]
 

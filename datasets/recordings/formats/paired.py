@@ -1,13 +1,14 @@
 """A colour folder beside a depth folder: Open3D, Redwood, and most home-made recordings."""
 
+from facesieve.datasets.files.arrays import ARRAY_SUFFIXES
 from facesieve.datasets.files.pictures import (
-    ARRAY_SUFFIXES,
     PICTURE_SUFFIXES,
     read_colour,
     read_depth,
 )
 from facesieve.datasets.recordings.camera_files import add_camera_file
 from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.depth_files import DEPTH_SUFFIXES, depth_files
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import (
     PICTURE_WORDS,
@@ -16,7 +17,7 @@ from facesieve.datasets.recordings.names import (
     role_of,
     stems,
 )
-from facesieve.datasets.recordings.pairing import pair_files, without_previews
+from facesieve.datasets.recordings.pairing import pair_files
 
 SUFFIXES = PICTURE_SUFFIXES + ARRAY_SUFFIXES
 
@@ -34,13 +35,17 @@ def read_folders(folder: Folder, choices: Choices, layout: str) -> Listing | Non
         [name for name in folder.folders if role_of(name) == role]
         for role in ("colour", "depth", "infrared")
     )
-    if not _is_recording(folder, colours + infrareds, depths):
+    # A folder of any name can be chosen as a stream.
+    colours += [n for n in folder.folders if n == choices.colour_stream and not role_of(n)]
+    named = [n for n in folder.folders if n == choices.depth_stream and n not in depths]
+    depths += named
+    if not (named or _is_recording(folder, colours + infrareds, depths)):
         return None
     listing = Listing(layout, folder.path, colour_streams=colours + infrareds, depth_streams=depths)
     colour = listing.pick("colour", choices.colour_stream, _plainest(colours or infrareds))
     depth = listing.pick("depth", choices.depth_stream, _plainest(depths))
     colour_names = folder.below(colour, SUFFIXES)
-    depth_names = without_previews(folder.below(depth, SUFFIXES))
+    depth_names = depth_files(folder.path, folder.below(depth, DEPTH_SUFFIXES), listing.problems)
     listing.colour = file_stream(folder.path, colour_names, read_colour)
     listing.depth = file_stream(folder.path, depth_names, read_depth)
     listing.infrared = colour in infrareds

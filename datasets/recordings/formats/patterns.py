@@ -11,13 +11,12 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.files.pictures import (
-    ARRAY_SUFFIXES,
-    PICTURE_SUFFIXES,
     read_colour,
     read_depth,
 )
 from facesieve.datasets.recordings.camera_files import add_camera_file
 from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.depth_files import DEPTH_SUFFIXES
 from facesieve.datasets.recordings.formats.headerless import read_headerless
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, natural_order, shapes
@@ -54,7 +53,7 @@ def suggest_patterns(path: Path) -> list[str]:
         with suppress(FacesieveError):
             folder = Folder(inner)
             waiting += [inner / name for name in folder.folders]
-            names = shapes(folder.ending(*PICTURE_SUFFIXES, *ARRAY_SUFFIXES, *_HEADERLESS))
+            names = shapes(folder.ending(*DEPTH_SUFFIXES, *_HEADERLESS))
             for shape, count in Counter(names).items():
                 name = re.sub(r"0([0._-]*0)?", "*", shape)
                 counts[(inner / name).relative_to(path).as_posix()] += count

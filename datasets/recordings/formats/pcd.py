@@ -21,6 +21,8 @@ from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder
 
 _MOST_HEADER_BYTES = 4096
+_REQUIRED = ("FIELDS", "SIZE", "TYPE", "WIDTH", "HEIGHT", "DATA")
+_VALUE_TYPES = ("f4", "f8", *(f"{kind}{size}" for kind in "iu" for size in (1, 2, 4, 8)))
 _LZF_MOST_GROWTH = 88  # three bytes can stand for 264
 
 
@@ -53,6 +55,8 @@ def _read_depth(path: str) -> np.ndarray:
 
 def _read_colour(path: str) -> np.ndarray:
     cloud = _cloud(path)
+    if not {"rgb", "rgba"} & cloud.keys():
+        raise ValueError("its points have no colour")
     packed = np.ascontiguousarray(cloud["rgba" if "rgba" in cloud else "rgb"])
     return packed.view(np.uint8).reshape(*packed.shape, 4)[..., 2::-1].copy()
 
@@ -82,6 +86,10 @@ def _header(data: bytes) -> tuple[dict[str, list[str]], int]:
         if words := line.decode("latin-1").split():
             header[words[0]] = words[1:]
         if "DATA" in header:
+            if absent := [key for key in _REQUIRED if not header.get(key)]:
+                raise ValueError(f"its header lacks {absent[0]}")
+            if header["DATA"][0] not in _COLUMNS or not {"x", "y", "z"} <= {*header["FIELDS"]}:
+                raise ValueError("its header names no x, y and z in a known form")
             return header, start
     raise ValueError("it has no header of a point cloud")
 
@@ -101,8 +109,12 @@ def _parsed(path: str, _stamp: object) -> dict[str, np.ndarray]:
     check_size(width, height)
     names, count = header["FIELDS"], width * height
     repeats = [int(word) for word in header.get("COUNT", ["1"] * len(names))]
-    kinds = zip(header["TYPE"], header["SIZE"], repeats, strict=True)
-    point = np.dtype([("", f"<{kind.lower()}{size}", (n,)) for kind, size, n in kinds])
+    if not len(names) == len(header["TYPE"]) == len(header["SIZE"]) == len(repeats):
+        raise ValueError("its header has not a type, a size and a count for each field")
+    kinds = [kind.lower() + size for kind, size in zip(header["TYPE"], header["SIZE"], strict=True)]
+    if not {*kinds} <= {*_VALUE_TYPES} or not 0 < min(repeats) <= max(repeats) < 2**16:
+        raise ValueError("its header has a type or a count that does not exist")
+    point = np.dtype([("", f"<{kind}", (n,)) for kind, n in zip(kinds, repeats, strict=True)])
     check_bytes(point.itemsize * count)
     columns = _COLUMNS[header["DATA"][0]](memoryview(data)[start:], point, count)
     fields = zip(names, columns, strict=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.camera.calibration import Calibration, Lens
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.datasets.files.pictures import read_colour
 from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
 from facesieve.datasets.recordings.choices import Choices
@@ -61,21 +61,25 @@ def _metadata(file: Path) -> dict[str, str]:
     return {row[0].strip().lower(): row[1].replace(",", ".") for row in rows if len(row) > 1}
 
 
-def _size(table: dict[str, str]) -> tuple[int, int]:
-    return int(float(table["resolution x"])), int(float(table["resolution y"]))
+def _values(file: Path, *keys: str) -> tuple[float, ...]:
+    with reading(file):
+        table = _metadata(file)
+        if absent := [key for key in keys if key not in table]:
+            raise ValueError(f"it has no line for {absent[0]}")
+        return numbers([table[key] for key in keys], len(keys))
+
+
+def _size(file: Path) -> tuple[int, int]:
+    width, height = _values(file, "resolution x", "resolution y")
+    return int(width), int(height)
 
 
 def _lens(file: Path) -> Lens:
+    fx, fy, cx, cy = _values(file, "fx", "fy", "ppx", "ppy")
     with reading(file):
-        table = _metadata(file)
-        fx, fy, cx, cy = (float(table[key]) for key in ("fx", "fy", "ppx", "ppy"))
-        return Lens.from_matrix([fx, 0, cx, 0, fy, cy, 0, 0, 1], _size(table))
+        return Lens.from_matrix([fx, 0, cx, 0, fy, cy, 0, 0, 1], _size(file))
 
 
 def _read_raw(path: str) -> np.ndarray:
     file = Path(f"{path[:-4]}_metadata.csv")
-    if not file.exists():
-        return read_headerless(path)
-    with reading(file):
-        size = _size(_metadata(file))
-    return read_headerless(path, size)
+    return read_headerless(path, _size(file) if file.exists() else None)

@@ -12,6 +12,12 @@ from facesieve.datasets.recordings.formats.loose import read_files
 from facesieve.datasets.recordings.formats.paired import read_folders
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.names import Folder
+from facesieve.datasets.recordings.units import parse_unit
+
+_INFO_KEYS = (
+    *("m_colorWidth", "m_colorHeight", "m_depthWidth", "m_depthHeight", "m_depthShift"),
+    *("m_calibrationColorIntrinsic", "m_calibrationDepthIntrinsic", "m_calibrationDepthExtrinsic"),
+)
 
 
 def read_python_export(folder: Folder, choices: Choices) -> Listing | None:
@@ -26,7 +32,7 @@ def read_python_export(folder: Folder, choices: Choices) -> Listing | None:
             depth = _unresized(read_matrix_lens(inner / "intrinsic_depth.txt"), 640, 480)
             file = inner / "extrinsic_depth.txt"
             pose = read_numbers(file, 16) if file.exists() else np.eye(4)
-            listing.calibration = _calibration(colour, depth, pose)
+            listing.calibration = Calibration.of(colour, depth, pose)
     return listing
 
 
@@ -39,6 +45,8 @@ def read_cpp_export(folder: Folder, choices: Choices) -> Listing | None:
     with listing.camera_from(file.name), reading(file):
         lines = (line.partition("=") for line in read_text(file, MOST_TEXT_BYTES).splitlines())
         table = {key.strip(): value.split() for key, _, value in lines}
+        if absent := [key for key in _INFO_KEYS if not table.get(key)]:
+            raise ValueError(f"it lacks {absent[0]}")
         colour, depth = (
             Lens.from_matrix(
                 np.reshape(numbers(table[f"m_calibration{name}Intrinsic"], 16), (4, 4))[:3, :3],
@@ -47,16 +55,11 @@ def read_cpp_export(folder: Folder, choices: Choices) -> Listing | None:
             for name in ("Color", "Depth")
         )
         pose = np.array(numbers(table["m_calibrationDepthExtrinsic"], 16))
-        listing.calibration = _calibration(colour, depth, pose)
-        listing.unit, listing.unit_origin = 1 / float(table["m_depthShift"][0]), file.name
+        listing.calibration = Calibration.of(colour, depth, pose)
+        listing.unit, listing.unit_origin = parse_unit(f"1/{table['m_depthShift'][0]}"), file.name
     return listing
 
 
 def _unresized(lens: Lens, width: int, height: int) -> Lens:
     """The exporter may shrink the pictures, and then leaves the matrices as they were."""
     return replace(lens, size=(width, height)) if abs(2 * lens.camera.cx - width) < 80 else lens
-
-
-def _calibration(colour: Lens, depth: Lens, pose: np.ndarray) -> Calibration:
-    pose = pose.reshape(4, 4)
-    return Calibration(colour, depth, numbers(pose[:3, :3], 9), numbers(pose[:3, 3], 3))

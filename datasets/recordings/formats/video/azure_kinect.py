@@ -1,16 +1,19 @@
 """Azure Kinect's .mkv. No picture depends on another, so each is read straight from its place."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from facesieve.core.camera.calibration import Calibration
 from facesieve.datasets.calibrations.azure_kinect import azure_calibration
 from facesieve.datasets.files.pictures import as_colour, decode_colour
-from facesieve.datasets.files.reading import read_span, reading
+from facesieve.datasets.files.reading import check_count, read_span, reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.pixels import unpack_pixels
+from facesieve.datasets.recordings.formats.video.container import ffmpeg_errors, open_container
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.recordings.source import Item
 from facesieve.datasets.recordings.survey import seconds, surveyed, timed_ids
@@ -21,10 +24,15 @@ _ENCODINGS["rgb555le"] = "16UC1"  # cutting with `ffmpeg -c copy` keeps the byte
 _BLOCK_HEADER_BYTES = 4
 
 
+def recorded(path: Path) -> bool:
+    """Whether a file is one of its recordings, and not an ordinary video."""
+    if path.suffix.lower() != ".mkv":
+        return False
+    with reading(path), path.open("rb") as file:
+        return b"K4A_" in file.read(2**18)
+
+
 def read(path: Path, choices: Choices) -> list[Listing]:
-    with path.open("rb") as file:
-        if b"K4A_" not in file.read(2**18) and path.stat().st_size > 2**18:
-            return []  # an ordinary video
     survey = surveyed(path, _survey)
     tracks = survey["tracks"]
     listing = Listing("azure kinect", path, unit=0.001, unit_origin="as in every Azure Kinect")
@@ -36,10 +44,13 @@ def read(path: Path, choices: Choices) -> list[Listing]:
     if listing.pick("depth", choices.depth_stream, listing.depth_streams):
         listing.depth, listing.registered = _stream(path, "DEPTH", tracks["DEPTH"]), False
         with listing.camera_from("its calibration.json"), reading(path):
-            size = tuple(tracks["COLOR"]["size"]) if colour == "COLOR" else None
-            table = json.loads(survey["calibration.json"])
-            listing.calibration = azure_calibration(table, size, tuple(tracks["DEPTH"]["size"]))
-    return [listing] if tracks else []
+            if "calibration.json" not in survey:
+                raise ValueError("it has no calibration.json")
+            both = azure_calibration(json.loads(survey["calibration.json"]))
+            listing.calibration = both if colour == "COLOR" else Calibration(depth=both.depth)
+    unused = tracks.keys() - {colour, listing.depth and "DEPTH"}
+    listing.passed_over = dict.fromkeys(unused, "another stream is chosen") | survey["others"]
+    return [listing]
 
 
 def _stream(path: Path, name: str, track: dict[str, Any]) -> Stream:
@@ -58,28 +69,33 @@ def _survey(path: Path) -> dict[str, Any]:
 
     survey: dict[str, Any] = {"problems": []}
     tracks: dict[str, Any] = {}
-    with av.open(f"file:{path}", format="matroska") as container:
+    with ffmpeg_errors(), closing(open_container(str(path))) as container:
         for stream in container.streams:
             if stream.metadata.get("filename") == "calibration.json":
                 survey["calibration.json"] = bytes(stream.data).rstrip(b"\0").decode()
         wanted = [one for one in container.streams.video if one.metadata.get("title") in _TRACKS]
+        titles = [one.metadata.get("title") for one in container.streams if one not in wanted]
+        survey["others"] = dict.fromkeys(filter(None, titles), "it is neither colour nor depth")
         try:
             for packet in container.demux(wanted) if wanted else ():
-                if packet.size and packet.pts is not None:
+                if packet.size and packet.pts is not None and not packet.is_corrupt:
                     name = packet.stream.metadata["title"]
                     track = tracks.get(name) or tracks.setdefault(name, _track(path, packet))
                     track["times"].append(round(packet.pts * packet.time_base * 10**9))
                     track["starts"].append(packet.pos + _BLOCK_HEADER_BYTES)
                     track["lengths"].append(packet.size)
+                    check_count(len(track["times"]))
         except av.FFmpegError as error:
             survey["problems"].append(f"{path} is damaged, and ends early: {error.strerror}.")
-    if wanted and not tracks:
+    if not tracks:
         raise ValueError("it is truncated before its first frame")
     return survey | {"tracks": tracks}
 
 
 def _track(path: Path, packet: Any) -> dict[str, Any]:
     codec = packet.stream.codec_context
+    if codec is None:
+        raise ValueError("its codec is not supported")
     encoding = "jpeg" if codec.name == "mjpeg" else _ENCODINGS.get(codec.pix_fmt)
     stored = read_span(str(path), packet.pos + _BLOCK_HEADER_BYTES, packet.size)
     if codec.name not in ("mjpeg", "rawvideo") or encoding is None or stored != bytes(packet):

@@ -1,0 +1,189 @@
+"""Cameras in a table of named values: Open3D's and BOP's JSON, and what people write themselves.
+
+People name and nest the keys freely, so a value is known by its own key, and by the camera that is
+named on the way to it: color.intrinsics.fx and rgb_fx are the same.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.datasets.calibrations.lens_models import lens_of_model, realsense_depth_lens
+from facesieve.datasets.calibrations.ros import cropped
+
+_CAMERAS = re.compile("(?P<colour>colou?r|rgb)|(?P<depth>depth)|(?P<infrared>infrared|^ir|ir$)")
+_KEYS = {
+    "matrix": "k camk cameramatrix cammatrix intrinsicmatrix intrinsicsmatrix intrinsics intrinsic "
+    "cameraintrinsics mtx matrix",
+    "terms": "d dist coeffs distortion distcoeffs distcoeff distcoefs distortioncoeffs "
+    "distortioncoefficients",
+    "model": "model distortionmodel",
+    "fx": "fx flx",
+    "fy": "fy fly",
+    "cx": "cx ppx",
+    "cy": "cy ppy",
+    "width": "width w imagewidth",
+    "height": "height h imageheight",
+    "scale": "scale unit units",
+    "rotation": "r rot rotation rotationmatrix",
+    "translation": "t trans translation translationvector",
+    "pose": "extrinsics extrinsic extrinsicmatrix transform transformation to 2 tto t2",
+    **{key: key for key in ("xoffset", "yoffset", "binningx", "binningy", "roiwidth", "roiheight")},
+}
+_FIELDS = {key: field for field, keys in _KEYS.items() for key in keys.split()}
+_POSE_FIELDS = ("rotation", "translation", "pose")
+_MOST_VALUES = 10_000
+_MOST_LEVELS = 8
+
+Fields = dict[str, Any]
+
+
+def table_calibration(table: object) -> Calibration:
+    if isinstance(table, list) and table and isinstance(table[0], dict):
+        table = table[0]  # one entry for each frame
+    if not isinstance(table, dict):
+        raise ValueError("it holds no camera")
+    groups = _grouped(_with_apple_matrix(table))
+    realsense = any(fields.get("ppx") for fields in groups.values())
+    depth = _lens(groups["depth"], depth=True)
+    colour = _lens(groups["colour"]) or _lens(groups[""])
+    depth = depth or _lens(groups["infrared"], depth=True)
+    if not (colour or depth):
+        raise ValueError("it has neither a camera matrix nor fx, fy, cx and cy")
+    pose = _pose(groups, by_columns=realsense) if colour and depth else None
+    calibration = Calibration.of(colour, depth, pose)
+    assert calibration
+    return replace(calibration, depth_unit=_unit(groups["depth"].get("scale"), "cam_K" in table))
+
+
+def _with_apple_matrix(table: dict[str, Any]) -> dict[str, Any]:
+    """AVFoundation's matrix, as three rows of text."""
+    rows = [table.get(f"IntrinsicMatrix.{row}") for row in range(3)]
+    if None in rows:
+        return table
+    return table | {"K": [str(row).strip("() ").split(",") for row in rows]}
+
+
+def _leaves(table: dict[Any, Any], path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in table.items():
+        own = (*path, re.sub("[^a-z0-9]", "", str(key).lower()))
+        if isinstance(value, dict) and "data" in value:  # a matrix of ROS or OpenCV
+            value = value["data"]
+        yield own, value
+        if isinstance(value, dict) and len(own) < _MOST_LEVELS:
+            yield from _leaves(value, own)
+
+
+def _grouped(table: dict[str, Any]) -> dict[str, Fields]:
+    """Each camera's fields under its name, and a pose's under its way, such as "depth colour"."""
+    groups: dict[str, Fields] = defaultdict(dict)
+    for path, value in islice(_leaves(table, ()), _MOST_VALUES):
+        key = "roi" * ("roi" in path[:-1] and "offset" not in path[-1]) + _CAMERAS.sub("", path[-1])
+        if key not in _FIELDS or isinstance(value, dict) or value is None:
+            continue
+        field = _FIELDS[key]
+        named = [match.lastgroup or "" for part in path for match in _CAMERAS.finditer(part)]
+        named = list(dict.fromkeys(named))
+        if field == "matrix" and (len(named) > 1 or "extrinsic" in "".join(path)):
+            field = "pose"
+        fields = groups[" ".join(named)]
+        value = _small(value, path)
+        if fields.setdefault(field, value) != value and field in ("matrix", "fx", *_POSE_FIELDS):
+            fields[field] = _Several(path)
+        fields["ppx"] = fields.get("ppx") or key == "ppx"
+    return groups
+
+
+class _Several:
+    """Stands for a field with two different values. Using it is an error."""
+
+    def __init__(self, path: tuple[str, ...]) -> None:
+        self._name = ".".join(path)
+
+    def __array__(self, *_: object, **__: object) -> np.ndarray:
+        raise ValueError(f"it describes several cameras ({self._name}). Give a file with only one")
+
+
+def _small(value: Any, path: tuple[str, ...]) -> Any:
+    """YAML's aliases can make a few lines stand for any number of values."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    rows = value if isinstance(value, list) else [value]
+    cells = [cell for row in rows[:17] for cell in (row[:17] if isinstance(row, list) else [row])]
+    if len(cells) > 16 or any(isinstance(cell, list | dict) for cell in cells):
+        return _Several(path)
+    return value
+
+
+def _number(fields: Fields, name: str) -> float:
+    if name not in fields:
+        raise ValueError(f"its camera lacks {name}")
+    return numbers(fields[name], 1)[0]
+
+
+def _lens(fields: Fields, *, depth: bool = False) -> Lens | None:
+    if "matrix" in fields:
+        values = np.array(numbers(fields["matrix"], 9, 4, 12, 16))
+    elif "fx" in fields:
+        values = np.array([_number(fields, name) for name in ("fx", "fy", "cx", "cy")])
+    else:
+        return None
+    if len(values) == 4:
+        values = np.array([values[0], 0, values[2], 0, values[1], values[3], 0, 0, 1])
+    matrix = values.reshape(3, 3) if len(values) == 9 else values.reshape(-1, 4)[:3, :3]
+    # Open3D and MATLAB write columns, and most people write rows.
+    matrix = matrix.T if matrix[2, :2].any() else matrix
+    size = [_number(fields, side) for side in ("width", "height")] if "width" in fields else None
+    if size and matrix[0, 2] > size[0] and matrix[1, 2] > size[1]:
+        size = None  # it is that of the pictures, and the matrix is the whole sensor's
+    terms = fields.get("terms", ())
+    model = str(fields.get("model", ""))
+    lens = lens_of_model(matrix, size, model, () if isinstance(terms, str) else terms)
+    if size:
+        keys = "xoffset", "yoffset", "roiwidth", "roiheight", "binningx", "binningy"
+        crop = [int(_number(fields, key)) if key in fields else 0 for key in keys]
+        lens = cropped(lens, crop[:4], crop[4:])
+    return realsense_depth_lens(lens, model) if depth else lens
+
+
+def _pose(groups: dict[str, Fields], *, by_columns: bool) -> np.ndarray | None:
+    """From depth to colour, which is also what a pose without a stated way is taken for."""
+    for way in ("depth colour", "infrared colour", "colour depth", "colour infrared", ""):
+        fields, pose = groups[way], np.eye(4)
+        if "pose" in fields or np.size(fields.get("translation", ())) == 16:
+            rows = numbers(fields.get("pose", fields.get("translation")), 16, 12)
+            pose[:3] = np.reshape(rows[:12], (3, 4))
+        elif "translation" in fields:
+            pose[:3, 3] = numbers(fields["translation"], 3)
+            rotation = fields.get("rotation", np.eye(3))
+            order = by_columns and np.ndim(rotation) == 1  # as pyrealsense2 gives it
+            pose[:3, :3] = np.reshape(numbers(rotation, 9), (3, 3), order="F" if order else "C")
+        else:
+            continue
+        if not np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=0.02):
+            raise ValueError("the rotation between its cameras is not a rotation matrix")
+        if 0.5 < (apart := np.linalg.norm(pose[:3, 3])) < 10:
+            raise ValueError(
+                f"its cameras are {apart:.3g} apart, which may be metres, centimetres or "
+                "millimetres. Write the translation in metres"
+            )
+        pose[:3, 3] /= 1000 if apart >= 10 else 1
+        return np.linalg.inv(pose) if way.startswith("colour") else pose
+    return None
+
+
+def _unit(scale: object, is_bop: bool) -> float | None:
+    """`depth_scale` is millimetres per step to BOP, steps per metre to Open3D, and metres per
+    step to pyrealsense2. Near 1 it could be any of these."""
+    if scale is None or isinstance(scale, str):
+        return None
+    if not (isinstance(scale, int | float) and 0 < scale < 1e9):
+        raise ValueError("depth_scale is not a positive number")
+    if is_bop:
+        return scale / 1000
+    return None if 0.01 < scale < 100 else float(f"{min(scale, 1 / scale):.6g}")

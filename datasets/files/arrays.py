@@ -1,0 +1,210 @@
+"""Pictures that are stored as arrays of numbers: NumPy, MATLAB, OpenEXR, PFM and CSV."""
+
+import io
+import math
+import re
+import zipfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.hdf5_files import open_hdf5
+from facesieve.datasets.files.reading import (
+    MOST_TEXT_BYTES,
+    check_bytes,
+    check_size,
+    read_bytes,
+    read_text,
+    reading,
+)
+
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".exr", ".pfm")
+_PFM_HEADER = re.compile(rb"P([fF])\s+(\d{1,9})\s+(\d{1,9})\s+(-?)[0-9.e+-]+\s")
+_FEWEST_COLUMNS = 32
+
+Shapes = Mapping[str, tuple[int, ...]]
+
+
+def read_array(path: str, *, colour: bool = False) -> np.ndarray:
+    """H x W, or with three or four channels. `colour` says which to take from a file of several."""
+    suffix = path.rpartition(".")[2].lower()
+    if suffix == "npz":
+        values = _read_npz(path, colour)
+    else:
+        readers = {"npy": _read_npy, "mat": _read_mat, "exr": _read_exr, "pfm": _read_pfm}
+        values = readers.get(suffix, _read_csv)(path)
+    values = values.squeeze()
+    _check_picture(values.shape, values.dtype)
+    return np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+
+
+def _check_picture(shape: tuple[int, ...], kind: np.dtype) -> None:
+    sides = tuple(side for side in shape if side != 1)
+    if kind.kind not in "uif" or len(sides) < 2 or sides[2:] not in ((), (3,), (4,)):
+        raise ValueError(f"it holds {kind} of shape {shape}, not one picture")
+    check_size(sides[1], sides[0])
+    check_bytes(math.prod(shape) * kind.itemsize)
+
+
+def holds_colour(path: Path) -> bool:
+    """Whether a NumPy file has a picture of 8-bit channels. Only headers are read."""
+    with suppress(FacesieveError), reading(path):
+        if path.suffix.lower() == ".npy":
+            with path.open("rb") as file:
+                return _is_colour(*_npy_header(file)[::2])
+        if path.suffix.lower() == ".npz":
+            with zipfile.ZipFile(path) as archive:
+                return any(_is_colour(*one[::2]) for one in _npz_headers(archive).values())
+    return False
+
+
+def _is_colour(shape: tuple[int, ...], kind: np.dtype) -> bool:
+    return kind == np.uint8 and shape[2:] in ((3,), (4,))
+
+
+def is_depth_table(path: Path) -> bool:
+    """Whether a CSV file has rows of many numbers, as opposed to a list of times or labels."""
+    with suppress(FacesieveError), reading(path), path.open("rb") as file:
+        rows = file.read(2**18).splitlines()[:5]
+        return any(len(re.findall(rb"[0-9][,;\t ]", row)) >= _FEWEST_COLUMNS for row in rows)
+    return False
+
+
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    from tokenize import TokenError
+
+    from numpy.lib import format
+
+    version = format.read_magic(file)
+    read = format.read_array_header_1_0 if version == (1, 0) else format.read_array_header_2_0
+    try:
+        return read(file)
+    except (TokenError, TypeError) as error:
+        raise ValueError("its header is damaged") from error
+
+
+def _npy_values(file: IO[bytes]) -> np.ndarray:
+    """numpy.load would take the memory that the header claims."""
+    shape, fortran, kind = _npy_header(file)
+    _check_picture(shape, kind)
+    count = math.prod(shape) * kind.itemsize
+    if len(data := file.read(count)) < count:
+        raise ValueError("it is truncated")
+    return np.frombuffer(data, kind).reshape(shape, order="F" if fortran else "C")
+
+
+def _read_npy(path: str) -> np.ndarray:
+    with open(path, "rb") as file:  # noqa: PTH123
+        return _npy_values(file)
+
+
+def _npz_headers(archive: zipfile.ZipFile) -> dict[str, tuple[tuple[int, ...], bool, np.dtype]]:
+    headers = {}
+    for member in archive.infolist()[:100]:
+        if member.flag_bits & 1 or member.compress_type not in (0, zipfile.ZIP_DEFLATED):
+            raise ValueError("it is not packed as NumPy packs it")
+        with archive.open(member) as file:
+            headers[member.filename] = _npy_header(file)
+    return headers
+
+
+def _read_npz(path: str, colour: bool) -> np.ndarray:
+    with zipfile.ZipFile(path) as archive:
+        headers = _npz_headers(archive)
+        colours = [name for name, header in headers.items() if _is_colour(*header[::2])]
+        if colour and len(colours) == 1:
+            name = colours[0]
+        else:
+            name = _depth_variable({name: header[0] for name, header in headers.items()})
+        with archive.open(name) as file:
+            return _npy_values(file)
+
+
+def _depth_variable(shapes: Shapes) -> str:
+    sides = {name: [side for side in shape if side != 1] for name, shape in shapes.items()}
+    names = [name for name, own in sides.items() if len(own) == 2 and min(own) > 4]
+    chosen = [name for name in names if "depth" in name.lower()] or names
+    if len(chosen) != 1:
+        found = ", ".join(chosen) or "none"
+        raise ValueError(f"one depth matrix is expected among its variables, and it has {found}")
+    _check_picture(shapes[chosen[0]], np.dtype(float))
+    return chosen[0]
+
+
+def is_mat_73(path: str | Path) -> bool:
+    with open(path, "rb") as file:  # noqa: PTH123
+        return file.read(10) == b"MATLAB 7.3"
+
+
+def mat_errors() -> tuple[type[Exception], ...]:
+    """What scipy raises on a damaged .mat file, besides the usual ones."""
+    from scipy.io.matlab import MatReadError
+
+    return MatReadError, TypeError, IndexError, NotImplementedError, UnboundLocalError, MemoryError
+
+
+def _read_mat(path: str) -> np.ndarray:
+    if is_mat_73(path):
+        with open_hdf5(path) as file:
+            shapes = {name: getattr(value, "shape", ()) for name, value in file.items()}
+            return file[_depth_variable(shapes)][()].T
+    from scipy.io import loadmat, whosmat
+
+    with reading(path, *mat_errors()):
+        name = _depth_variable({name: shape for name, shape, _ in whosmat(path)})
+        return loadmat(path, variable_names=[name])[name]
+
+
+def _read_pfm(path: str) -> np.ndarray:
+    """Only the sign of its scale counts, and gives the byte order. The bottom row is first."""
+    data = read_bytes(path)
+    if not (header := _PFM_HEADER.match(data)):
+        raise ValueError("it has no PFM header")
+    shape = int(header[3]), int(header[2]), 3 if header[1] == b"F" else 1
+    if len(data) - header.end() < 4 * math.prod(shape):
+        raise ValueError("it is truncated")
+    start = len(data) - 4 * math.prod(shape)
+    return np.frombuffer(data, "<f4" if header[4] else ">f4", offset=start).reshape(shape)[::-1]
+
+
+def _read_exr(path: str) -> np.ndarray:
+    """The channel Z or one named as depth, or else the only one that varies."""
+    import OpenEXR
+
+    data = read_bytes(path)
+    try:
+        header = OpenEXR.File(io.BytesIO(data), header_only=True)
+        for part in header.parts:
+            low, high = (corner.tolist() for corner in part.header["dataWindow"])
+            width, height = high[0] - low[0] + 1, high[1] - low[1] + 1
+            check_size(width, height)
+            check_bytes(4 * width * height * len(part.header["channels"]) * len(header.parts))
+        parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
+        channels: dict[str, Any] = {name: one.pixels for name, one in parts[0].channels.items()}
+    except (RuntimeError, IndexError, KeyError) as error:
+        raise ValueError("it is truncated or damaged, or not OpenEXR") from error
+    named = [name for name in channels if name == "Z" or "depth" in name.lower()]
+    used = [channels[name] for name in named or channels if name != "A" and channels[name].any()]
+    first = used[0] if used else next(iter(channels.values()))
+    if not all(np.array_equal(first, other, equal_nan=True) for other in used[1:]):
+        raise ValueError(f"its channels {', '.join(channels)} differ, and none is named as depth")
+    return first.astype(np.float32) if first.dtype == np.float16 else first
+
+
+def _read_csv(path: str) -> np.ndarray:
+    """A row of the picture in each line. Beside semicolons or tabs, a comma is a decimal mark."""
+    text = read_text(path, MOST_TEXT_BYTES).replace('"', "")
+    if ";" in text or "\t" in text:
+        text = text.replace(",", ".").replace(";", ",").replace("\t", ",")
+    rows = [row for line in text.splitlines() if (row := line.strip().rstrip(","))]
+    if not rows:
+        raise ValueError("it is empty")
+    try:
+        return np.loadtxt(rows, np.float32, delimiter="," if "," in rows[0] else None, ndmin=2)
+    except ValueError as error:
+        cause = str(error).partition("; use `usecols`")[0].rstrip(".")
+        raise ValueError(f"it is not a table of numbers alone ({cause})") from error

@@ -1,0 +1,58 @@
+"""Stray Scanner on an iPhone: rgb.mp4, registered depth in millimetres, and odometry.csv."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.camera.calibration import Calibration, Lens, numbers
+from facesieve.core.camera.pinhole import Camera
+from facesieve.datasets.calibrations.text_files import read_matrix_lens
+from facesieve.datasets.files.pictures import read_depth
+from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
+from facesieve.datasets.recordings.choices import Choices
+from facesieve.datasets.recordings.formats.video.files import folder_stream
+from facesieve.datasets.recordings.listing import Listing, file_stream
+from facesieve.datasets.recordings.names import Folder, pair_by_name, stems
+
+
+def read(folder: Folder, _choices: Choices) -> Listing | None:
+    video, matrix = folder.file("rgb.mp4"), folder.file("camera_matrix.csv")
+    odometry = folder.file("odometry.csv")
+    if video is None or matrix is None or odometry is None:
+        return None
+    listing = Listing("stray scanner", folder.path, registered=True, other_files=[matrix, odometry])
+    listing.unit, listing.unit_origin = 0.001, "as in Stray Scanner"
+    listing.colour = colour = folder_stream(listing, video.name)
+    assert colour
+    names = folder.below(folder.folder("depth"), (".png", ".npy"))
+    listing.depth = file_stream(folder.path, names, read_depth)
+    frames = [f"{number:06}" for number in range(len(colour.ids))]
+    listing.partners = pair_by_name(frames, depth_frames := stems(names, skip=len("depth/")))
+    with listing.camera_from(matrix.name):
+        lens = replace(read_matrix_lens(matrix), size=colour.item(0).size())
+        listing.calibration = Calibration(lens)
+        times, cameras = _odometry(odometry)
+        if all(frame in times for frame in frames):
+            listing.colour = colour._replace(times=np.array([times[frame] for frame in frames]))
+        if cameras:  # the focus changes the focal length
+            with reading(odometry):
+                lenses = [Lens(cameras.get(name, lens.camera), lens.size) for name in depth_frames]
+            listing.camera_origin = odometry.name
+            listing.per_frame = lambda index: (Calibration(lenses[index]), 0.001)
+    return listing
+
+
+def _odometry(file: Path) -> tuple[dict[str, float], dict[str, Camera]]:
+    """The time and, from newer versions of the app, the camera of each frame."""
+    times, cameras = {}, {}
+    with reading(file):
+        rows = csv.DictReader(read_text(file, MOST_TEXT_BYTES).splitlines(), skipinitialspace=True)
+        for row in rows:
+            if row.get("frame") and row.get("timestamp"):
+                frame = row["frame"].zfill(6)
+                (times[frame],) = numbers(row["timestamp"], 1)
+                if all(values := [row.get(key) for key in ("fx", "fy", "cx", "cy")]):
+                    cameras[frame] = Camera(*numbers(values, 4))
+    return times, cameras

@@ -1,0 +1,1 @@
+"""Video files, alone or beside depth."""

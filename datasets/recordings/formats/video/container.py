@@ -1,0 +1,96 @@
+"""Opening a video file with FFmpeg, without holding the file open."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cv2
+
+from facesieve.datasets.files.reading import MOST_PIXELS
+
+# FFmpeg goes by content, and some of its other formats are lists of files or addresses to fetch.
+_CONTAINERS = "mov,matroska,avi"
+_BUFFER_BYTES = 2**17
+_MOST_THREADS = 4
+
+
+class _ClosedFile(io.RawIOBase):
+    """Opens the file for each read, so a waiting decoder never keeps Windows from moving it."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._position = path, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def read(self, count: int = -1) -> bytes:
+        with open(self._path, "rb", buffering=0) as file:  # noqa: PTH123
+            file.seek(self._position)
+            data = file.read(count)
+        self._position += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            offset += os.path.getsize(self._path)  # noqa: PTH202
+        self._position = max(offset + self._position * (whence == os.SEEK_CUR), 0)
+        return self._position
+
+
+def open_container(path: str) -> Any:
+    import av
+
+    return av.open(
+        _ClosedFile(path),
+        options={"max_pixels": str(MOST_PIXELS)},
+        container_options={"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"},
+        buffer_size=_BUFFER_BYTES,
+        metadata_errors="replace",
+    )
+
+
+def prepared_codec(stream: Any) -> Any:
+    """With as many threads as OpenCV has been given, which is one in a worker."""
+    codec = stream.codec_context
+    if codec is None:
+        raise ValueError("its codec is not supported")
+    codec.options = {"max_pixels": str(MOST_PIXELS)}
+    codec.thread_count, codec.thread_type = min(cv2.getNumThreads(), _MOST_THREADS), "AUTO"
+    return codec
+
+
+def video_packets(container: Any, *streams: Any) -> Iterator[Any]:
+    """Those that are whole. A packet's number is its place among these, in its own stream."""
+    packets = container.demux(*streams)
+    return (one for one in packets if one.size and one.pos is not None and not one.is_corrupt)
+
+
+def decoded(codec: Any, packet: Any, number: int) -> list[Any]:
+    """The frames that are ready after this packet, or after the last if it is None.
+
+    Each frame's `pts` is the `number` of its packet, as the file's own times may be missing or
+    repeat. A damaged packet gives no frame.
+    """
+    import av
+
+    if packet is not None:
+        packet.pts = packet.dts = number
+    try:
+        return [frame for frame in codec.decode(packet) if not frame.is_corrupt]
+    except av.FFmpegError:
+        return []
+
+
+@contextmanager
+def ffmpeg_errors() -> Iterator[None]:
+    import av
+
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise ValueError(f"it is damaged, or not a video ({error.strerror})") from error
