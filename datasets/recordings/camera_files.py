@@ -35,9 +35,8 @@ def add_camera_file(listing: Listing, folder: Folder) -> None:
 def use_one_of(listing: Listing, folder: Folder, names: list[str]) -> None:
     listing.other_files += [folder.path / name for name in names]
     if len(names) > 1 and "calib_pose.yaml" not in folder.files:
-        names = [name for name in names[:_MOST_TRIED] if _is_camera(folder.path / name)] + names[
-            _MOST_TRIED:
-        ] or names
+        cameras = [name for name in names[:_MOST_TRIED] if _is_camera(folder.path / name)]
+        names = cameras + names[_MOST_TRIED:] or names
     if len(names) == 1 or "calib_pose.yaml" in folder.files:
         use_camera_file(listing, folder.path / (names or ["calib_pose.yaml"])[0])
     elif names:
