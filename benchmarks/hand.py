@@ -1,12 +1,12 @@
 """Works the real window with mouse and keys, through the events that a user's would make."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QCursor, QGuiApplication, QKeySequence, QWheelEvent, QWindow
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from facesieve.core.geometry import Point
@@ -82,9 +82,7 @@ class Hand:
 
     def double_click(self, point: Point) -> None:
         self.point_at(point)
-        place = _in_window(self.pane, self.pane.place_of(point))
-        QTest.mouseDClick(self.window.windowHandle(), LEFT, PLAIN, place)
-        self._done()
+        self.double_click_on(self.pane, self.pane.place_of(point))
 
     def drag(self, start: Point, end: Point, *, button: Qt.MouseButton = LEFT) -> None:
         self.drag_on(self.pane, self.pane.place_of(start), self.pane.place_of(end), button=button)
@@ -110,14 +108,34 @@ class Hand:
     def drag_on(
         self, widget: QWidget, start: QPoint, end: QPoint, *, button: Qt.MouseButton = LEFT
     ) -> None:
+        self.drag_along(widget, (start, (start + end) / 2, end), button=button)
+
+    def drag_along(
+        self,
+        widget: QWidget,
+        places: Iterable[QPoint],
+        *,
+        button: Qt.MouseButton = LEFT,
+        held: Qt.KeyboardModifier = PLAIN,
+    ) -> None:
         handle = widget.window().windowHandle()
-        start, end = _in_window(widget, start), _in_window(widget, end)
-        _send(QTest.mouseMove, handle, start)
-        _send(QTest.mousePress, handle, button, PLAIN, start)
-        for at in ((start + end) / 2, end):
-            _send(QTest.mouseMove, handle, at)
-            turn_event_loop()
-        _send(QTest.mouseRelease, handle, button, PLAIN, end)
+        for step, place in enumerate(places):
+            _send(QTest.mouseMove, handle, at := _in_window(widget, place))
+            turn_event_loop() if step else _send(QTest.mousePress, handle, button, held, at)
+        _send(QTest.mouseRelease, handle, button, held, at)
+        self._done()
+
+    def double_click_on(self, widget: QWidget, place: QPoint) -> None:
+        QTest.mouseDClick(self.window.windowHandle(), LEFT, PLAIN, _in_window(widget, place))
+        self._done()
+
+    def answer(self, text: str) -> None:
+        """Type this into the dialog that has just opened, and press Enter."""
+        dialog = QApplication.activeModalWidget()
+        QTest.keyClicks(dialog.focusWidget(), text)
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+        self.actions += len(text)
+        self.window.activateWindow()
         self._done()
 
     def wheel_on(self, widget: QWidget, place: QPoint, notches: int) -> None:

@@ -5,11 +5,13 @@ from PySide6.QtCore import QObject
 from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.gui.models.analysis import Analysis
+from facesieve.gui.models.frame_range import FrameRange
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.history import History
 from facesieve.gui.models.labels import Labels
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.overlays import Overlays
+from facesieve.gui.models.people import People
 from facesieve.gui.models.selection import Selection
 from facesieve.gui.models.settings import Settings
 from facesieve.gui.models.tasks import Tasks
@@ -43,6 +45,10 @@ class Document(QObject):
             self.dataset, self.frames, self.labels, self.settings, self.tasks, messages, self
         )
         self.selection = Selection(self.frames, self.labels, self.analysis, self)
+        self.people = People(
+            self.frames, self.labels, self.analysis, self.history, self.tasks, self
+        )
+        self.frame_range = FrameRange(len(self.dataset), self)
         self.overlays = Overlays(self.frames, self)
 
     def start(self) -> None:

@@ -1,89 +1,185 @@
-"""Carrying labelled faces from one frame to the next."""
+"""Following one head from picture to picture."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from facesieve.core.frame import Frame
-from facesieve.core.geometry import Box, Point
-from facesieve.core.labels.faces import Face, Origin
+from facesieve.core.geometry import Box, Point, same_head
+from facesieve.core.labels.faces import Face
 
 TEMPLATE_WIDTH = 32  # pixels, whatever the face's size, so that all faces cost the same
-REACH = 1.5  # box widths that a face may move
+REACH = 1.5  # box widths that a face may move from one frame to the next
 SCALES = (1.0, 0.87, 1.15)
 DISTANCE_COST = 0.1  # of correlation, for each box width moved: of two alike, the nearer wins
-LEAST_CORRELATION = 0.7
+LEAST_CORRELATION = 0.7  # with the frame before
+LEAST_LIKENESS = 0.5  # to the frame in which a person or a detector last saw the head
+DEPTH_STEP = 0.5  # metres that a head may come nearer or go farther between two frames
+SIZE_STEP = 1.5  # the factor by which two boxes of one head may differ
+HUE_CHANGE = 0.05  # in the shares of red, green and blue
+DARK = 8  # grey levels, below which a colour is noise
+EYE_ROWS = (0.2, 0.55)  # of a box's height
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-3
 
 
-def track_faces(previous: Frame, faces: Sequence[Face], following: Frame) -> list[Face]:
-    """Where `faces` of `previous` are in `following`, as a model's suggestions.
-
-    Each is sought by normalised cross-correlation, and its shift and roll are then refined by
-    ECC (Evangelidis and Psarakis 2008). A face that is not found again is left out.
-    """
-    if previous.shape != following.shape or not faces:
-        return []
-    one, other = _picture(previous), _picture(following)
-    found = [(face, *match) for face in faces if (match := _follow(one, face.box, other))]
-    tracked: dict[int, Face] = {}
-    for place in sorted(range(len(found)), key=lambda place: -found[place][2]):
-        face = _moved(*found[place][:2])
-        if not any(rival.box.scaled(0.5).contains(face.box.centre) for rival in tracked.values()):
-            tracked[place] = face
-    return [tracked[place] for place in sorted(tracked)]
+class Match(NamedTuple):
+    face: Face
+    correlation: float
+    eye_correlation: float  # of the band of the eyes alone, where a hand or a turn shows first
 
 
-def _picture(frame: Frame) -> np.ndarray:
-    if frame.colour is not None or frame.depth is None:
-        return frame.grey
-    return np.nan_to_num(1 / frame.depth, posinf=0)  # near things stand out, and holes recede
+@dataclass(frozen=True, eq=False)
+class Template:
+    """A face with the pixels of its box, and its distance in metres, which is NaN if unknown."""
 
+    face: Face
+    pixels: np.ndarray
+    to_frame: np.ndarray
+    distance: float
 
-def _follow(one: np.ndarray, box: Box, other: np.ndarray) -> tuple[np.ndarray, float] | None:
-    """The 3 x 3 motion from one picture to the other, and its correlation."""
-    if min(box.width, box.height) < 4:
-        return None
-    step = box.width / TEMPLATE_WIDTH
-    size = TEMPLATE_WIDTH, int(np.clip(box.height / step, 16, 64))
-    template, template_to_one = _cut(one, box.centre, step, size)
-    if template.std() < 1e-3 * abs(template.mean()) + 1e-9:
-        return None
-    margin = round(REACH * TEMPLATE_WIDTH)
-    moved = np.hypot(*np.ogrid[-margin : margin + 1, -margin : margin + 1]) / TEMPLATE_WIDTH
-    trials = []
-    for scale in SCALES:
-        wide = size[0] + 2 * margin, size[1] + 2 * margin
-        area, area_to_other = _cut(other, box.centre, step * scale, wide)
-        scores = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED)
-        _, best, _, place = cv2.minMaxLoc(scores - DISTANCE_COST * moved)
-        trials.append((best, place, float(scores[place[::-1]]), area, area_to_other))
-    _, (x, y), correlation, area, area_to_other = max(trials, key=lambda trial: trial[0])
-    warp = np.array([[1, 0, x], [0, 1, y]], np.float32)
-    try:
-        refined, fit = cv2.findTransformECC(
-            template, area, warp.copy(), cv2.MOTION_EUCLIDEAN, _STOP, None, 1
+    @classmethod
+    def of(cls, frame: Frame, face: Face) -> "Template":
+        box = face.box
+        step = max(box.width, 4) / TEMPLATE_WIDTH
+        size = TEMPLATE_WIDTH, int(np.clip(box.height / step, 16, 64))
+        return cls(face, *_cut(frame, box.centre, step, size), head_distance(frame, box))
+
+    def find(
+        self,
+        frame: Frame,
+        near: Box,
+        reach: float,
+        scales: tuple[float, ...],
+        cost: float = DISTANCE_COST,
+    ) -> Match:
+        """The best fit within `reach` box widths, by normalised cross-correlation.
+
+        Its shift and roll are refined by ECC (Evangelidis and Psarakis 2008).
+        """
+        height, width = self.pixels.shape[:2]
+        step, margin = near.width / TEMPLATE_WIDTH, round(reach * TEMPLATE_WIDTH)
+        moved = np.hypot(*np.ogrid[-margin : margin + 1, -margin : margin + 1]) / TEMPLATE_WIDTH
+        trials = []
+        for scale in scales:
+            wide = width + 2 * margin, height + 2 * margin
+            area, area_to_frame = _cut(frame, near.centre, step * scale, wide)
+            scores = cv2.matchTemplate(area, self.pixels, cv2.TM_CCOEFF_NORMED)
+            _, best, _, place = cv2.minMaxLoc(scores - cost * moved)
+            trials.append((best, place, area, area_to_frame))
+        _, (x, y), area, area_to_frame = max(trials, key=lambda trial: trial[0])
+        warp = _refined(self.pixels, area, np.array([[1, 0, x], [0, 1, y]], np.float32))
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        seen = cv2.warpAffine(area, warp, (width, height), flags=flags)
+        band = slice(*(round(share * height) for share in EYE_ROWS))
+        motion = area_to_frame @ np.vstack([warp, (0, 0, 1)]) @ np.linalg.inv(self.to_frame)
+        return Match(
+            _moved(self.face, motion),
+            _correlation(self.pixels, seen),
+            _correlation(self.pixels[band], seen[band]),
         )
-        if refined > correlation:
-            correlation, warp = refined, fit
-    except cv2.error:
-        pass  # it did not converge, and the whole-pixel match stands
-    if correlation < LEAST_CORRELATION:
-        return None
-    motion = area_to_other @ np.vstack([warp, (0, 0, 1)]) @ np.linalg.inv(template_to_one)
-    centre = _apply(motion, box.centre)
-    is_inside = 0 <= centre[0] < other.shape[1] and 0 <= centre[1] < other.shape[0]
-    return (motion, correlation) if is_inside else None
+
+    def compare(self, frame: Frame, box: Box) -> Match:
+        """The best fit on a head whose place is known."""
+        return self.find(frame, box, 0.25, (1.0, 0.94, 1.06))
+
+    def has_colour_of(self, other: "Template") -> bool:
+        """Correlation is blind to colour, so that a dark collar may pass for dark hair."""
+        if self.pixels.ndim == 2 or other.pixels.ndim == 2:
+            return True
+        hues = []
+        for pixels in (self.pixels, other.pixels):
+            down, across = (side // 4 for side in pixels.shape[:2])
+            mean = pixels[down:-down, across:-across].mean(axis=(0, 1)) + DARK
+            hues.append(mean / mean.sum())
+        return math.dist(*hues) <= HUE_CHANGE
+
+
+class Follower:
+    """A head is lost once it no longer looks as it did when it was last seen for certain.
+
+    Comparing with the frame before alone would let it slide, a little in each frame, onto anything.
+    """
+
+    def __init__(self, frame: Frame, face: Face) -> None:
+        self._frame, self._velocity = frame, np.zeros(2)
+        self._seen = self._last = Template.of(frame, face)
+
+    @property
+    def expected(self) -> Box:
+        """Where the head will be in the next frame, if it moves on as it did."""
+        box = self._last.face.box
+        return Box.around(tuple((box.centre + self._velocity).tolist()), box.width, box.height)
+
+    def could_be(self, frame: Frame, box: Box) -> bool:
+        """Whether the head can have moved there from the last frame."""
+        last = self._last.face.box
+        return (
+            frame.shape == self._frame.shape
+            and Box(-0.5, -0.5, *frame.shape[::-1]).contains(box.centre)
+            and math.dist(box.centre, self.expected.centre) <= REACH * math.sqrt(2) * last.width
+            and not abs(head_distance(frame, box) - self._last.distance) > DEPTH_STEP
+        )
+
+    def find(self, frame: Frame) -> Face | None:
+        """The head in the next frame, or None if it is lost."""
+        match = self._last.find(frame, self.expected, REACH, SCALES)
+        if match.correlation < LEAST_CORRELATION or not self.could_be(frame, match.face.box):
+            return None
+        direct = self._seen.compare(frame, match.face.box)
+        if direct.correlation < LEAST_LIKENESS:
+            return None
+        found = direct.face if direct.correlation >= LEAST_CORRELATION else match.face
+        template = Template.of(frame, found)
+        if not self._seen.has_colour_of(template) or not self._leads_back(template):
+            return None
+        return found
+
+    def choose(self, frame: Frame, heads: Sequence[Face]) -> Face | None:
+        """The one of these known heads that it can be, though it has turned too fast to follow."""
+        alike = [
+            head
+            for head in heads
+            if self.could_be(frame, head.box)
+            and 1 / SIZE_STEP <= head.box.height / self._last.face.box.height <= SIZE_STEP
+            and self._last.has_colour_of(Template.of(frame, head))
+            and self._last.compare(frame, head.box).correlation >= LEAST_LIKENESS
+        ]
+        is_one_head = all(same_head(head.box, alike[0].box) for head in alike)
+        return alike[0] if alike and is_one_head else None
+
+    def _leads_back(self, template: Template) -> bool:
+        """What was there all along, such as a wall behind a head that left, leads to itself."""
+        last = self._last.face.box
+        back = template.find(self._frame, last, REACH, SCALES[:1], cost=0).face.box
+        return math.dist(back.centre, last.centre) < last.width / 3
+
+    def move(self, frame: Frame, face: Face, *, is_seen: bool) -> None:
+        """Go on from this place. `is_seen` says that a detector or a person vouches for it."""
+        self._velocity = np.subtract(face.box.centre, self._last.face.box.centre) / 2
+        self._frame, self._last = frame, Template.of(frame, face)
+        if is_seen:
+            self._seen = self._last
+
+
+def head_distance(frame: Frame, box: Box) -> float:
+    """Metres to the middle of a box, or NaN."""
+    if frame.depth is None:
+        return math.nan
+    middle = frame.depth[box.scaled(0.5).slices(frame.shape)]
+    known = middle[np.isfinite(middle)]
+    return float(np.median(known)) if known.size > middle.size / 4 else math.nan
 
 
 def _cut(
-    picture: np.ndarray, centre: Point, step: float, size: tuple[int, int]
+    frame: Frame, centre: Point, step: float, size: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A float32 patch with `step` pixels between samples, and the matrix from it to the picture."""
+    """A float32 patch with `step` pixels between samples, and the matrix from it to the frame."""
 
-    def to_picture(fine: int) -> np.ndarray:
+    def to_frame(fine: int) -> np.ndarray:
         x, y = (
             c - step / fine * (fine * side - 1) / 2 for c, side in zip(centre, size, strict=True)
         )
@@ -91,26 +187,43 @@ def _cut(
 
     fine = int(np.clip(step, 1, 4))  # sampled finely and then averaged, against aliasing
     patch = cv2.warpAffine(
-        picture,
-        to_picture(fine)[:2],
+        frame.depth if frame.colour is None else frame.colour,
+        to_frame(fine)[:2],
         (fine * size[0], fine * size[1]),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
-    )
-    return cv2.resize(patch.astype(np.float32), size, interpolation=cv2.INTER_AREA), to_picture(1)
+    ).astype(np.float32)
+    if frame.colour is None:  # near things stand out, and holes recede
+        patch = np.divide(1, patch, out=np.zeros_like(patch), where=patch > 0)
+    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA), to_frame(1)
+
+
+def _refined(template: np.ndarray, area: np.ndarray, warp: np.ndarray) -> np.ndarray:
+    one, other = (each.mean(axis=2) if each.ndim == 3 else each for each in (template, area))
+    try:
+        fit = cv2.findTransformECC(one, other, warp.copy(), cv2.MOTION_EUCLIDEAN, _STOP, None, 1)[1]
+    except cv2.error:
+        return warp  # it did not converge, and the whole-pixel match stands
+    middle = (*np.divide(template.shape[1::-1], 2), 1)
+    return fit if math.dist(fit @ middle, warp @ middle) < TEMPLATE_WIDTH / 8 else warp
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float:
+    """Zero if either is of one colour, which resembles nothing."""
+    if any(each.std(axis=(0, 1)).max() <= 1e-3 * abs(each.mean()) for each in (one, other)):
+        return 0.0
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 def _moved(face: Face, motion: np.ndarray) -> Face:
+    def apply(point: Point) -> Point:
+        x, y, _ = (motion @ (*point, 1)).tolist()
+        return x, y
+
     scale = float(np.hypot(*motion[0, :2]))
     return replace(
         face,
-        box=Box.around(_apply(motion, face.box.centre), *(scale * side for side in face.box[2:])),
-        right_eye=face.right_eye and _apply(motion, face.right_eye),
-        left_eye=face.left_eye and _apply(motion, face.left_eye),
-        origin=Origin.ACCEPTED,
+        box=Box.around(apply(face.box.centre), *(scale * side for side in face.box[2:])),
+        right_eye=face.right_eye and apply(face.right_eye),
+        left_eye=face.left_eye and apply(face.left_eye),
     )
-
-
-def _apply(motion: np.ndarray, point: Point) -> Point:
-    x, y, _ = (motion @ (*point, 1)).tolist()
-    return x, y

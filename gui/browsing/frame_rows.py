@@ -1,5 +1,6 @@
 """The rows of the frame list. Only those in view cost anything, however many frames there are."""
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
@@ -8,6 +9,7 @@ from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import Route
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import tint
+from facesieve.gui.widgets.frame_names import frame_name
 from facesieve.gui.widgets.text import plain_tip
 from facesieve.gui.widgets.theme import Colours
 
@@ -28,7 +30,9 @@ class FrameRows(QAbstractScrollArea):
         document.frames.moved.connect(self._follow_frame)
         route.changed.connect(self._follow_route)
         states.changed.connect(self._repaint_soon)
-        self._position = -1
+        document.frame_range.changed.connect(self._repaint_soon)
+        self._position, self._anchor = -1, 0
+        self._pressed_y: float | None = None
 
     def frame_at(self, y: float) -> int | None:
         row = self.verticalScrollBar().value() + int(y) // self.row_height
@@ -47,8 +51,40 @@ class FrameRows(QAbstractScrollArea):
         self.viewport().scroll(0, rows * self.row_height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (index := self.frame_at(event.position().y())) is not None:
-            self._document.frames.go_to(index)
+        """With Shift or Ctrl, or by dragging, frames are selected as in any list."""
+        document, held = self._document, event.modifiers()
+        if (index := self.frame_at(event.position().y())) is None:
+            return
+        if held & Qt.KeyboardModifier.ShiftModifier:
+            self._anchor = self._anchor if document.frame_range else document.frames.index
+            self._select_to(index)
+            return
+        if held & Qt.KeyboardModifier.ControlModifier:
+            document.people.select(None)
+            if not document.frame_range and index != document.frames.index:
+                document.frame_range.toggle(document.frames.index)
+            document.frame_range.toggle(index)
+        else:
+            document.frame_range.clear()
+        self._anchor, self._pressed_y = index, event.position().y()
+        document.frames.go_to(index)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        y = event.position().y()
+        is_drag = self._pressed_y is not None and abs(y - self._pressed_y) > self.row_height / 2
+        if is_drag and (index := self.frame_at(y)) is not None:
+            self._select_to(index)
+
+    def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
+        self._pressed_y = None
+
+    def _select_to(self, index: int) -> None:
+        """The rows from the anchor to this frame, as they are listed."""
+        listed = self._route.frames
+        rows = np.flatnonzero((listed == self._anchor) | (listed == index))
+        self._document.people.select(None)
+        self._document.frame_range.select(listed[rows[0] : rows[-1] + 1])
+        self._document.frames.go_to(index)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._follow_frame()
@@ -61,6 +97,8 @@ class FrameRows(QAbstractScrollArea):
 
     def _paint_row(self, painter: QPainter, area: QRect, index: int, colours: Colours) -> None:
         states = self._states
+        if self._document.frame_range.mask[index]:
+            painter.fillRect(area, tint(colours.accent, 90))
         if index == self._document.frames.index:
             painter.fillRect(0, area.top(), 3, area.height(), QColor(colours.accent))
             painter.fillRect(area, tint(colours.accent, 56))
@@ -80,7 +118,7 @@ class FrameRows(QAbstractScrollArea):
                 used = painter.drawText(area, right, form.format(counts[index]))
                 area.setRight(used.left() - 6)
         name = self.fontMetrics().elidedText(
-            self._name_of(index), Qt.TextElideMode.ElideMiddle, area.width()
+            frame_name(self._document.dataset, index), Qt.TextElideMode.ElideMiddle, area.width()
         )
         painter.setPen(QColor(colours.text if states.analysed[index] else colours.faint))
         painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, name)
@@ -103,13 +141,6 @@ class FrameRows(QAbstractScrollArea):
         else:
             painter.setPen(QPen(QColor(colours.faint), 1))
             painter.drawEllipse(at, 2.5, 2.5)
-
-    def _name_of(self, index: int) -> str:
-        """Without the folder of colour pictures and the ending, which all frames share."""
-        dataset = self._document.dataset
-        recording, name = dataset.recording_of(index), dataset.ids[index].rpartition("/")[2]
-        name = name.rsplit(".", 1)[0] if name.rpartition(".")[2].isalpha() else name
-        return f"{recording.name}/{name}" if len(dataset.recordings) > 1 else name
 
     def _rows_in_view(self) -> int:
         return max(self.viewport().height() // self.row_height, 1)

@@ -1,4 +1,4 @@
-"""Where each frame of the dataset stands, as arrays."""
+"""Each frame's marks and counts, as arrays: checked, flagged, missed faces and so on."""
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal

@@ -57,6 +57,11 @@ class Route(QObject):
         return int(np.count_nonzero(self._wanted))
 
     @property
+    def matching(self) -> np.ndarray:
+        """The frames that `matches` counts."""
+        return np.flatnonzero(self._wanted)
+
+    @property
     def position(self) -> int:
         index = self._document.frames.index
         return index if self.is_plain else int(np.argmax(self.frames == index))

@@ -1,5 +1,6 @@
-"""The row under the panes, and the Go menu: stepping, playing and jumping."""
+"""The timeline under the panes, and the Go menu: stepping, playing and jumping."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -11,17 +12,25 @@ from facesieve.gui.browsing.frame_states import FrameStates
 from facesieve.gui.browsing.route import Route
 from facesieve.gui.browsing.timeline import Timeline
 from facesieve.gui.document import Document
+from facesieve.gui.people.actions import PeopleActions
+from facesieve.gui.people.panel import PeoplePanel
+from facesieve.gui.people.time_axis import TimeAxis
 from facesieve.gui.widgets.actions import Actions, HeldKey
-from facesieve.gui.widgets.basic import button, row
+from facesieve.gui.widgets.basic import button, column, row
+from facesieve.gui.widgets.frame_names import frame_name, frame_named, short_name
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_label
 
-UNTIMED_MS = 66  # for each frame, where the recording has no time stamps
-SLOWEST_MS = 500
+UNTIMED_S = 1 / 30  # for each frame, where the recording has no time stamps
+SLOWEST_S = 0.5
 LEAP = 10
+NAMES_WIDTH = 17  # in digits
+ANY_HEIGHT = 2**24 - 1
 
 
 class Transport(QWidget):
+    """It is as high as the ruler until there are lanes of people to show."""
+
     def __init__(
         self, document: Document, host: Host, states: FrameStates, route: Route, keys_in: QWidget
     ) -> None:
@@ -30,21 +39,36 @@ class Transport(QWidget):
         self._held = HeldKey(host.window)
         self._player = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
+        self._due = 0.0  # when the next frame should show
+        self.axis = TimeAxis(document)
         self._add_actions(host.actions, keys_in)
         self._button = button("", self.play_action.trigger, tip="Play or stop (P)", flat=True)
-        self.timeline = Timeline(document, states)
+        self.timeline = Timeline(document, self.axis, states)
+        actions = PeopleActions(document, host, lambda: route.matching, keys_in)
+        self.people = PeoplePanel(document, self.axis, actions)
         self.position = plain_label()
-        self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        widest = f"{len(document.dataset):,} / {len(document.dataset):,}  "
-        self.position.setFixedSize(self.fontMetrics().size(0, widest))
-        self.setLayout(line := row(self._button, self.timeline, self.position, spacing=6))
-        line.setContentsMargins(2, 2, 8, 2)
-        line.setStretch(1, 1)
+        width = NAMES_WIDTH * self.fontMetrics().horizontalAdvance("0")
+        self.people.lanes.names.setFixedWidth(width)
+        self._button.setFixedSize(self.timeline.height(), self.timeline.height())
+        self.position.setFixedSize(width - self._button.width(), self.timeline.height())
+        ruler = row(self._button, self.position, self.timeline, spacing=0)
+        ruler.setContentsMargins(0, 2, self.people.lanes.scroll_bar.sizeHint().width(), 2)
+        ruler.setStretch(2, 1)
+        self.setLayout(layout := column(ruler, self.people, spacing=0))
+        layout.setStretch(1, 1)
+        for view in (self.timeline, self.people.lanes.names, self.people.lanes.bars):
+            view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            view.setFocusProxy(keys_in)
+        self.people.reshaped.connect(self._limit_height)
         document.frames.moved.connect(self._show_position)
         document.theme.changed.connect(self._draw_button)
         document.history.changed.connect(self._stop)
+        self._limit_height()
         self._show_position()
         self._draw_button()
+
+    def show_people(self, shown: bool) -> None:
+        self.people.want_lanes(shown)
 
     def step(self, steps: int) -> None:
         """A held key waits for each frame, or on a slow disk none would ever show."""
@@ -74,8 +98,21 @@ class Transport(QWidget):
             step = partial(self.step, steps)
             add("Go/step", title, step, keys=key, hint=hint, repeats=True, within=keys_in)
         add("Go/search", "Next frame that is not checked", self._go_to_unchecked, keys="U")
-        add("Go/search", "Go to a frame number…", self._ask_number, keys="Ctrl+G")
+        add("Go/search", "Go to a frame…", self._ask_name, keys="Ctrl+G")
         self.play_action = add("Go/play", "Play", self._play, keys="P", checked=False)
+        for title, factor, keys in (
+            ("Zoom into the timeline", 2, ["Alt++", "Alt+="]),
+            ("Zoom out of the timeline", 0.5, ["Alt+-"]),
+            ("Show the whole timeline", 1 / everything, ["Alt+0"]),
+        ):
+            zoom = partial(self.axis.zoom, factor)
+            add("Go/timeline", title, zoom, keys=keys, hint="Or turn the wheel on it", repeats=True)
+
+    def _limit_height(self) -> None:
+        bar = 0 if self.people.isHidden() else self.people.sizeHint().height()
+        least = self.timeline.height() + 4 + bar
+        self.setMaximumHeight(ANY_HEIGHT if self.people.has_lanes else least)
+        self.updateGeometry()
 
     def _go_to_unchecked(self) -> None:
         frames = self._document.frames
@@ -85,18 +122,22 @@ class Transport(QWidget):
         else:
             self._document.messages.say("Every frame is checked.")
 
-    def _ask_number(self) -> None:
-        frames, total = self._document.frames, len(self._document.dataset)
-        number, given = QInputDialog.getInt(self, "Go to", "Frame:", frames.index + 1, 1, total)
-        if given:
-            frames.go_to(number - 1)
+    def _ask_name(self) -> None:
+        dataset, frames = self._document.dataset, self._document.frames
+        here = frame_name(dataset, frames.index)
+        text, given = QInputDialog.getText(self, "Go to", "Frame, as the list names it:", text=here)
+        if given and (index := frame_named(dataset, text, frames.index)) is not None:
+            frames.go_to(index)
+        elif given:
+            self._document.messages.say(f"No frame is called {text}.")
 
     def _play(self, playing: bool) -> None:
         self.play_action.setChecked(playing)
         self._draw_button()
         if playing and self._route.after(1) == self._document.frames.index:
             self._document.frames.go_to(self._route.frames[0])
-        self._player.start(UNTIMED_MS) if playing else self._player.stop()
+        self._due = time.monotonic()
+        self._wait(UNTIMED_S) if playing else self._player.stop()
 
     def _stop(self) -> None:
         if self.play_action.isChecked():
@@ -107,17 +148,23 @@ class Transport(QWidget):
         if following == frames.index:
             self._stop()
         elif frames.loading:
-            self._player.start(5)
+            self._player.start(2)
         else:
             times = self._document.dataset.times
-            pause = 1000 * (times[following] - times[frames.index])
-            self._player.start(int(min(pause, SLOWEST_MS)) if pause > 0 else UNTIMED_MS)
+            pause = times[following] - times[frames.index]
+            self._wait(min(pause, SLOWEST_S) if pause > 0 else UNTIMED_S)
             frames.go_to(following)
 
+    def _wait(self, seconds: float) -> None:
+        """From when this frame was due, so that a late one is made up for."""
+        now = time.monotonic()
+        self._due = max(self._due, now - seconds) + seconds
+        self._player.start(round(1000 * max(self._due - now, 0)))
+
     def _show_position(self) -> None:
-        self.position.setText(
-            f"{self._document.frames.index + 1:,} / {len(self._document.dataset):,}"
-        )
+        name = short_name(self._document.dataset, self._document.frames.index)
+        elide = Qt.TextElideMode.ElideLeft
+        self.position.setText(self.fontMetrics().elidedText(name, elide, self.position.width() - 4))
 
     def _draw_button(self) -> None:
         icon = QPixmap(48, 48)

@@ -89,9 +89,8 @@ class Editor(QObject):
             document.messages.say("Not every suggestion has been on screen. Look, and press again.")
             document.selection.reveal(None)
             return False
-        name = edits.labeller()
-        faces = (*labels.faces, *(replace(each.face, labeller=name) for each in offered))
-        self._change(replace(labels, faces=faces, checked=True), "accepting a frame")
+        labels = self._suggestions.accepted(offered, edits.labeller())
+        self._change(replace(labels, checked=True), "accepting a frame")
         return document.labels.current.checked
 
     def accept(self, suggestion: Suggestion | None = None) -> None:
@@ -186,7 +185,11 @@ class Editor(QObject):
 
     def _store(self, face: Face, title: str, instead_of: Face | None) -> None:
         labels, face = self._document.labels.current, replace(face, labeller=edits.labeller())
-        place = labels.faces.index(instead_of) if instead_of in labels.faces else len(labels.faces)
+        ids = [label.id for label in labels.faces]  # a suggestion that revises a label has its id
+        place = ids.index(face.id) if face.id and face.id in ids else len(ids)
+        place = labels.faces.index(instead_of) if instead_of in labels.faces else place
+        if place == len(ids) and not face.person:
+            face = self._document.people.with_likely_person(self._document.frames.index, face)
         faces = (*labels.faces[:place], face, *labels.faces[place + 1 :])
         if self._change(replace(labels, faces=faces), title):
             self._document.selection.select_face(self._document.frames.index, place, reveal=False)

@@ -1,6 +1,7 @@
 """What the visible frame's labels could be. Nothing here is a label until the user accepts it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,14 +9,17 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.evaluation.candidate_faces import face_of
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.geometry import Box, Point
-from facesieve.core.labels.agreement import same_head
-from facesieve.core.labels.faces import Face
+from facesieve.core.geometry import Box, Point, iou, same_head
+from facesieve.core.labels.faces import Decision, DecisionKind, Face, FrameLabels
+from facesieve.core.people.heads import dismissed_boxes, face_on
+from facesieve.core.people.lanes import Lane
+from facesieve.core.people.operations import revised
 from facesieve.core.pipeline.proposal import propose_face
 from facesieve.core.pipeline.registry import registry
 from facesieve.gui.document import Document
-from facesieve.gui.labelling.carrying import Carried
 from facesieve.gui.models.history import Step
+
+COVERED = 0.6  # IoU
 
 
 class Suggestion(NamedTuple):
@@ -23,11 +27,14 @@ class Suggestion(NamedTuple):
     source: str
     candidate: int | None = None  # its number in the current judgement
     kept: bool = True
+    followed: bool = False  # only tracking supports it: the preset keeps no detection there
+    replaces: Face | None = None  # the label that it would move, after a keyframe nearby
 
 
 class Suggestions(QObject):
     """`candidates` are all of the frame's, kept or not. `offered` is what one key would accept:
-    kept candidates, tracked faces and proposals, at most one to a head and none on a label.
+    kept candidates, filled faces and proposals, at most one to a head and none on a label that
+    it does not replace.
     """
 
     changed = Signal()
@@ -35,10 +42,10 @@ class Suggestions(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self.carried = Carried(document)
         self.candidates: list[Suggestion] = []
         self.offered: list[Suggestion] = []
         self._proposals: list[Suggestion] = []
+        self._dismissed_tracks: list[Box] = []  # their heads in this frame
         self._picked: Suggestion | None = None  # selected, but not a candidate
         self._painted: set[Face] | None = None  # None until the frame itself has been painted
         document.frames.moved.connect(self._forget)
@@ -47,7 +54,8 @@ class Suggestions(QObject):
             document.frames.loaded,
             document.labels.changed,
             document.analysis.changed,
-            self.carried.changed,
+            document.people.changed,
+            document.people.selected_changed,
         ):
             signal.connect(self._update)
 
@@ -68,12 +76,20 @@ class Suggestions(QObject):
 
     def is_on_a_label(self, suggestion: Suggestion) -> bool:
         faces = self._document.labels.current.faces
-        return any(same_head(suggestion.face.box, face.box) for face in faces)
+        is_offered = suggestion in self.offered
+        return not is_offered and any(same_head(suggestion.face.box, face.box) for face in faces)
+
+    def accepted(self, chosen: Sequence[Suggestion], labeller: str) -> FrameLabels:
+        """The visible frame's labels with these suggestions among them."""
+        labels = self._document.labels.current
+        moved = {each.replaces: each.face for each in chosen if each.replaces}
+        new = [replace(each.face, labeller=labeller) for each in chosen if not each.replaces]
+        return replace(labels, faces=(*(moved.get(face, face) for face in labels.faces), *new))
 
     def is_dismissed(self, suggestion: Suggestion) -> bool:
-        boxes = self._document.labels.dismissed.get(self._document.frames.index, ())
+        boxes = dismissed_boxes(self._document.labels.decisions(self._document.frames.index))
         return suggestion not in self._proposals and any(
-            same_head(suggestion.face.box, box) for box in boxes
+            same_head(suggestion.face.box, box) for box in (*boxes, *self._dismissed_tracks)
         )
 
     def dismiss(self, suggestion: Suggestion) -> None:
@@ -81,10 +97,13 @@ class Suggestions(QObject):
             self._proposals.remove(suggestion)
             self._update()
             return
-        mark = partial(self._set_dismissed, self._document.frames.index, suggestion.face.box)
-        mark(True)
-        undo, redo = partial(mark, False), partial(mark, True)
-        self._document.history.record(Step("dismissing a suggestion", undo, redo))
+        document, index = self._document, self._document.frames.index
+        decision = Decision(DecisionKind.DISMISSED, suggestion.face.box)
+        with document.history.macro(title := "dismissing a suggestion"):
+            show = partial(document.frames.go_to, index)
+            document.history.record(Step(title, show, show))
+            document.labels.decide({index: (*document.labels.decisions(index), decision)}, title)
+        document.selection.clear()
 
     def propose(self, point: Point) -> None:
         """Have a worker look hard for a face there."""
@@ -96,7 +115,8 @@ class Suggestions(QObject):
 
     @property
     def are_pending(self) -> bool:
-        return self.carried.is_pending or self._document.tasks.is_running(self)
+        document = self._document
+        return document.people.is_pending(document.frames.index) or document.tasks.is_running(self)
 
     def stop_proposing(self) -> None:
         self._document.tasks.cancel(self)
@@ -109,13 +129,6 @@ class Suggestions(QObject):
         """Whether the user has had the chance to see the frame, and each of these in it."""
         faces = {each.face for each in suggestions}
         return self._painted is not None and faces <= self._painted
-
-    def _set_dismissed(self, index: int, box: Box, dismissed: bool) -> None:
-        boxes = self._document.labels.dismissed.setdefault(index, [])
-        boxes.append(box) if dismissed else boxes.remove(box)
-        self._document.frames.go_to(index)
-        self._document.selection.clear()
-        self._update()
 
     def _take_proposal(self, face: Face | None) -> None:
         if face is None:
@@ -138,21 +151,50 @@ class Suggestions(QObject):
         document = self._document
         if document.frames.loading:
             return
-        judgement, labels = document.analysis.judgement, document.labels.current
-        self.candidates = [] if judgement is None else _candidates(judgement, document.frames.index)
-        tracked = [Suggestion(face, "tracked") for face in self.carried.faces]
-        # A head that was ignored stays so. Otherwise a detector's eyes beat tracked ones.
-        ranked = [
-            *(each for each in tracked if each.face.ignore),
-            *(each for each in self.candidates if each.kept),
-            *(each for each in tracked if not each.face.ignore),
+        judgement, index = document.analysis.judgement, document.frames.index
+        labels, heads = document.labels.current, list(document.people.lanes.heads_in(index))
+        self._dismissed_tracks = [lane.heads.face(row).box for lane, row in heads if lane.dismissed]
+        self.candidates = [
+            each._replace(face=document.people.with_person(index, each.face))
+            for each in ([] if judgement is None else _candidates(judgement, index))
         ]
-        taken, self.offered = [face.box for face in labels.faces], []
-        for each in [*self._proposals, *(() if labels.checked else ranked)]:
-            if not self.is_dismissed(each) and not any(same_head(each.face.box, b) for b in taken):
+        tracked = [each for lane, row in heads if (each := self._tracked(lane, row))]
+        # A person's corrections beat the detector.
+        ranked = [*tracked, *(each for each in self.candidates if each.kept and not labels.checked)]
+        taken, self.offered = list(labels.faces), []
+        for each in [*self._proposals, *ranked]:
+            rivals = [face for face in taken if face is not each.replaces]
+            if not self.is_dismissed(each) and not any(_clash(each.face, face) for face in rivals):
                 self.offered.append(each)
-                taken.append(each.face.box)
+                taken.append(each.face)
         self.changed.emit()
+
+    def _tracked(self, lane: Lane, row: int) -> Suggestion | None:
+        """A filled face, or a faint detection of a person or of the selected track."""
+        heads, people, labels = lane.heads, self._document.people, self._document.labels.current
+        followed = not heads.kept[row]
+        if heads.filled[row]:
+            source = "followed" if followed else "follows a correction"
+            is_wanted = people.fills.enabled
+        else:
+            source, is_wanted = "faint, on a track", bool(lane.person) or lane is people.selected
+            is_wanted &= followed and not (heads.labelled[row] or labels.checked)
+        if not is_wanted:
+            return None
+        face = people.with_person(int(heads.frames[row]), heads.face(row))
+        label = face_on(face.box, labels.faces) if heads.labelled[row] else None
+        if label is None:
+            return Suggestion(face, source, followed=followed)
+        if label.is_keyframe or (moved := revised(label, face)) == label:
+            return None
+        return Suggestion(moved, source, followed=followed, replaces=label)
+
+
+def _clash(one: Face, other: Face) -> bool:
+    """Two people may half cover each other, but one person has one head."""
+    if one.person and other.person:
+        return one.person == other.person or iou(one.box, other.box) > COVERED
+    return same_head(one.box, other.box)
 
 
 def _candidates(judgement: Judgement, index: int) -> list[Suggestion]:

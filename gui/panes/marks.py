@@ -138,7 +138,8 @@ def label_mark(face: Face) -> Mark:
 def suggestion_mark(suggestion: Suggestion) -> Mark:
     face = suggestion.face
     captions = face.person, "ignored head" if face.ignore else "", suggestion.source
-    return Mark(face, theme.SUGGESTION, DASHED, 2, captions=captions, is_suggestion=True)
+    look = (theme.FOLLOWED, DOTTED) if suggestion.followed else (theme.SUGGESTION, DASHED)
+    return Mark(face, *look, 2, captions=captions, is_suggestion=True)
 
 
 def rejection(judgement: Judgement, name: str, candidate: int) -> str:

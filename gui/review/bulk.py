@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -12,19 +13,26 @@ from PySide6.QtGui import QImage, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.people.operations import change_frames
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
-from facesieve.gui.review.bulk_decisions import ReviewedFace, accept, delete, labelled, suggestions
+from facesieve.gui.review import bulk_decisions as decisions
+from facesieve.gui.review.bulk_decisions import ReviewedFace
 from facesieve.gui.review.crop_grid import CropGrid, aligned_crop
 from facesieve.gui.review.worklist import mouse_button
+from facesieve.gui.widgets.frame_names import frame_name
 from facesieve.gui.widgets.text import counted, plain_label
 
 SIDES = {"Small": 48, "Medium": 64, "Large": 96, "Largest": 144}
 HINT = "Click, sweep or press Space to cross out. A crosses out all. Right-click shows the frame."
+CHECK_TIP = (
+    "Check the frames whose crops you have all decided, so that they are scored and exported (C). "
+    "That says that no face in them was missed, which a crop cannot show."
+)
 
 
 class BulkReview(QDialog):
-    """A crop cannot show a missed face, so no frame becomes checked here."""
+    """A crop cannot show a missed face, so frames become checked only when the user asks."""
 
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent)
@@ -33,7 +41,9 @@ class BulkReview(QDialog):
         self._document, self._main_window = document, parent.window()
         self._source: Iterator[ReviewedFace] = iter(())
         self._crops: list[ReviewedFace] = []  # taken from the source, and not yet decided
-        self._crossed: set[ReviewedFace] = set()  # on pages that were turned undecided
+        self._stored_crosses: set[int] = set()
+        self._reviewed: set[int] = set()  # frames with a crop on a page that was decided
+        self._checkable: set[int] = set()
         self.page: list[ReviewedFace] = []
         self._start = self._decided = 0
         self._is_loaded = False
@@ -53,6 +63,8 @@ class BulkReview(QDialog):
         bottom.addWidget(self._pointed, 1)
         self._back = self._button(bottom, "Back", partial(self.turn, -1), "PgUp")
         self._skip = self._button(bottom, "Skip", partial(self.turn, 1), "PgDown")
+        self.check_button = self._button(bottom, "", self.check_frames, "C")
+        self.check_button.setToolTip(CHECK_TIP)
         self.apply_button = self._button(bottom, "", self.apply, "Return", "Enter")
         self._shortcut(self.grid.cross_all, "A")
         self._shortcut(self._undo, QKeySequence.StandardKey.Undo)
@@ -63,6 +75,7 @@ class BulkReview(QDialog):
         self._reflow = QTimer(self, singleShot=True, interval=100)
         self._reflow.timeout.connect(self._show_page)
         self.grid.reflowed.connect(self._reflow.start)
+        self.grid.changed.connect(self._remember_crosses)
         self.grid.changed.connect(self._describe, Qt.ConnectionType.QueuedConnection)
         self.grid.opened.connect(self._open)
         self.kinds.currentIndexChanged.connect(self.restart)
@@ -74,8 +87,10 @@ class BulkReview(QDialog):
         return self.kinds.currentIndex() == 0
 
     def restart(self) -> None:
-        self._source = (suggestions if self._suggesting else labelled)(self._document)
-        self._crossed.clear()
+        self._source = (decisions.suggestions if self._suggesting else decisions.labelled)(
+            self._document
+        )
+        self._checkable = set(decisions.ready_to_check(self._document, self._reviewed))
         self._crops, self.page, self._start, self._decided = [], [], 0, 0
         self._show_page()
         self.grid.setFocus()
@@ -92,22 +107,37 @@ class BulkReview(QDialog):
         labels, shown, crossed = self._document.labels, self.grid.painted, self.grid.crossed
         rejected = [self.page[cell] for cell in sorted(shown & crossed)]
         if self._suggesting:
-            accept(self._document, [self.page[cell] for cell in sorted(shown - crossed)], rejected)
+            decisions.accept(
+                self._document, [self.page[cell] for cell in sorted(shown - crossed)], rejected
+            )
         else:
-            delete(self._document, rejected)
+            decisions.delete(self._document, rejected)
         if labels.source.unsaved or labels.source.replacement is not None:
             self.hide()  # the main window says what went wrong
+        frames = {self.page[cell].frame for cell in shown}
+        self._reviewed |= frames
+        self._checkable.update(decisions.ready_to_check(self._document, frames))
         self._decided += len(self.page)
         del self._crops[self._start : self._start + len(self.page)]
         self._show_page()
 
+    def check_frames(self) -> None:
+        """Those whose crops have all been decided here. Only checked frames are exported."""
+        if frames := decisions.ready_to_check(self._document, self._checkable):
+            title = f"checking {counted(len(frames), 'frame')}"
+            edit = change_frames(frames, lambda labels: replace(labels, checked=True), title)
+            self._document.people.apply(edit)
+        self._checkable.clear()
+        self._describe()
+
     def _show_page(self) -> None:
-        self._remember_crosses()
         end = self._start + self.grid.capacity
         self._crops += islice(self._source, max(end + 1 - len(self._crops), 0))
         self.page = self._crops[self._start : end]
         self.grid.start_page([bool(face.right_eye and face.left_eye) for _, face in self.page])
-        self.grid.crossed = {cell for cell, crop in enumerate(self.page) if crop in self._crossed}
+        is_crossed = partial(decisions.is_crossed_out, self._document)
+        self.grid.crossed = {cell for cell, crop in enumerate(self.page) if is_crossed(crop)}
+        self._stored_crosses = set(self.grid.crossed)
         self._stale.set()
         self._stale, self._is_loaded = threading.Event(), False
         side = round(self.grid.side * self.devicePixelRatioF())
@@ -116,8 +146,9 @@ class BulkReview(QDialog):
         self._describe()
 
     def _remember_crosses(self) -> None:
-        self._crossed -= set(self.page)
-        self._crossed |= {crop for cell, crop in enumerate(self.page) if cell in self.grid.crossed}
+        if self.grid.crossed != self._stored_crosses:
+            self._stored_crosses = set(self.grid.crossed)
+            decisions.cross_out(self._document, self.page, self.grid.crossed)
 
     def _loaded(self, _nothing: None) -> None:
         self._is_loaded = True
@@ -140,13 +171,17 @@ class BulkReview(QDialog):
                 f"There are no {'more ' * bool(self._start + self._decided)}{noun}.{where}"
             )
         pointed = self.page[self.grid.cursor_cell : self.grid.cursor_cell + 1]
-        self._pointed.setText(self._document.dataset.ids[pointed[0].frame] if pointed else "")
+        self._pointed.setText(
+            frame_name(self._document.dataset, pointed[0].frame) if pointed else ""
+        )
         if self._suggesting:
             text = f"Accept {counted(len(self.grid.painted - self.grid.crossed), 'face')}"
         else:
             text = f"Delete {counted(crossed, 'label')}" if crossed else "Keep all"
         self.apply_button.setText(f"{text} and go on")
         self.apply_button.setEnabled(self._is_ready())
+        self.check_button.setText(f"Check {counted(len(self._checkable), 'frame')}")
+        self.check_button.setEnabled(bool(self._checkable))
         self._back.setEnabled(self._start > 0)
         self._skip.setEnabled(len(self._crops) > end)
 

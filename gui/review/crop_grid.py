@@ -20,6 +20,7 @@ from facesieve.core.labels.faces import Face
 from facesieve.gui.widgets import theme
 
 GAP = 3
+BOX_MARGIN = 1.15  # the side of a crop without eyes, in longer sides of the box
 EYES_APART, EYES_DOWN = 0.34, 0.42  # in sides of a crop
 
 
@@ -29,7 +30,11 @@ def aligned_crop(frame: Frame, face: Face, side: int) -> QImage:
         right, left = complex(*face.right_eye), complex(*face.left_eye)
         step, anchor, down = (left - right) / (EYES_APART * side), (right + left) / 2, EYES_DOWN
     else:
-        step, anchor, down = complex(1.1 * max(face.box[2:]) / side), complex(*face.box.centre), 0.5
+        step, anchor, down = (
+            complex(BOX_MARGIN * max(face.box[2:]) / side),
+            complex(*face.box.centre),
+            0.5,
+        )
     fine = int(np.clip(abs(step), 1, 4))  # sampled finely and then averaged, against aliasing
     step, wide = step / fine, fine * side
     origin = anchor - step * complex(wide / 2 - 0.5, down * wide - 0.5)

@@ -36,6 +36,8 @@ def add_label_actions(
     def deselect() -> None:
         scene.gestures.cancel()
         scene.suggestions.select(None)
+        scene.document.frame_range.clear()
+        scene.document.people.select(None)
         keys_in.setFocus()
 
     add = partial(actions.add, "Label/suggestions", within=keys_in)
@@ -105,7 +107,7 @@ def _add_options(scene: Scene, host: Host) -> None:
         if given:
             remember("labeller", name.strip())
 
-    add, carried = partial(host.actions.add, "Label/options"), scene.suggestions.carried
+    add, fills = partial(host.actions.add, "Label/options"), scene.document.people.fills
     add(
         "Snap to the pupil",
         scene.editor.set_snapping,
@@ -114,11 +116,11 @@ def _add_options(scene: Scene, host: Host) -> None:
         hint="An eye that you click or drag moves to the dark spot nearby",
     )
     add(
-        "Carry faces over by tracking",
-        carried.set_enabled,
+        "Follow faces through the frames",
+        fills.set_enabled,
         keys="T",
-        checked=carried.enabled,
-        hint="Suggests the previous frame's faces where they have moved to",
+        checked=fills.enabled,
+        hint="Suggests a face that you draw or correct in the frames around it",
     )
     add("Labeller's name…", ask_name)
 

@@ -134,6 +134,7 @@ class Workspace(QWidget):
     def _follow_layout(self) -> None:
         layout, is_labelling = self.layouts.current, self.layouts.is_labelling
         self.stage.show_panes(layout.large_pane, small=layout.small_panes)
+        self.transport.show_people(is_labelling)
         self.document.overlays.show_candidates(
             outcomes=not is_labelling, rejected=layout.rejected_shown
         )

@@ -1,0 +1,270 @@
+"""A scripted labeller who works a sequence by its people, with real mouse and key events.
+
+It knows where the heads are, and sees what the window shows. Every action counts, scrolling too.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from hand import SHIFT, Hand, wait_until
+from PySide6.QtCore import QPoint
+
+from facesieve.core.evaluation.candidate_faces import geometry_of
+from facesieve.core.geometry import eye_error, iou, same_head
+from facesieve.core.labels.faces import Face
+from facesieve.core.people.lanes import Lane
+from facesieve.gui.labelling.edits import eye_distance, eyes_of
+from facesieve.gui.people.lane_view import ROW
+from facesieve.gui.shell.main_window import MainWindow
+
+GOOD_ED = 0.25
+Truth = Mapping[int, Sequence[Face]]
+
+
+def pairs(true: Sequence[Face], found: Sequence[Face]) -> dict[Face, Face]:
+    """One to one, by falling overlap."""
+    paired: dict[Face, Face] = {}
+    near = [(one, other) for one in true for other in found if same_head(one.box, other.box)]
+    for one, other in sorted(near, key=lambda pair: -iou(pair[0].box, pair[1].box)):
+        if one not in paired and other not in paired.values():
+            paired[one] = other
+    return paired
+
+
+def has_good_eyes(true: Face, found: Face) -> bool:
+    if true.ignore or len(eyes_of(true)) < 2:
+        return True
+    return bool(eye_error(geometry_of(true)[4:], geometry_of(found)[4:]) < GOOD_ED)
+
+
+def mistakes(truth: Truth, labels: Truth) -> Counter[str]:
+    """A name stands for the true person whom it is most often on, and each has one name."""
+    found = [
+        (true, pairs(faces, labels.get(index, ())).get(true))
+        for index, faces in truth.items()
+        for true in faces
+    ]
+    names: dict[str, str] = {}
+    counts = Counter((true.person, face.person) for true, face in found if face and face.person)
+    for (person, name), _ in counts.most_common():
+        if person not in names and name not in names.values():
+            names[person] = name
+    wrong = Counter[str]()
+    for true, face in found:
+        wrong.update(
+            missing=not face,
+            wrong_person=bool(face and face.person != names.get(true.person)),
+            wrong_eyes=bool(face and not has_good_eyes(true, face)),
+        )
+    return +wrong
+
+
+class Labeller:
+    def __init__(self, window: MainWindow, truth: Truth) -> None:
+        assert window.workspace
+        self.hand, self.truth, self.document = Hand(window), truth, window.document
+        self.workspace, self.view = window.workspace, window.workspace.transport.people.lanes
+        self.actions = Counter[str]()
+        self.names: dict[str, str] = {}  # of each true person in the window
+        self._tried: set[tuple[int, str]] = set()
+
+    def label(self) -> Counter[str]:
+        """Returns the actions by kind."""
+        self._look()
+        self._decide_tracks()
+        for index, faces in self.truth.items():
+            for true in faces:
+                self._secure(index, true)
+        if any(lane.person and lane.heads.suggested.any() for lane in self.document.people.lanes):
+            with self._doing("accepting what was filled in"):
+                self.hand.key("Ctrl+Shift+Return")
+        return +self.actions
+
+    @contextmanager
+    def _doing(self, kind: str) -> Iterator[None]:
+        before = self.hand.actions - self.actions.total()
+        yield
+        self.actions[kind] += self.hand.actions - self.actions.total() - before
+        self._look()
+
+    def _look(self) -> None:
+        wait_until(lambda: not (self.document.people.is_busy or self.document.tasks.busy), 3600)
+        self.hand.look()
+
+    def _people_on(self, lane: Lane) -> list[tuple[int, str]]:
+        """Each frame in which the lane is on a true head, with that person."""
+        return [
+            (index, true.person)
+            for row, index in enumerate(lane.heads.frames.tolist())
+            for true in pairs(self.truth.get(index, ()), [lane.heads.face(row)])
+            if iou(true.box, lane.heads.face(row).box) > 0.3
+        ]
+
+    def _decide_tracks(self) -> None:
+        """Longest first. A track that is on nobody, or only on labelled heads, costs nothing."""
+        while tracks := [
+            lane
+            for lane in self.document.people.lanes
+            if not lane.person and (lane.first, "track") not in self._tried
+        ]:
+            lane = max(tracks, key=lambda lane: len(lane.heads))
+            self._tried.add((lane.first, "track"))
+            seen = self._people_on(lane)
+            if any(not self._shown(index, person) for index, person in seen):
+                self._give(lane, Counter(person for _, person in seen).most_common(1)[0][0])
+
+    def _give(self, lane: Lane, person: str) -> None:
+        """Make a track, or the selected stretch, that person's."""
+        before = {each.person for each in self.document.people.lanes}
+        if other := self._lane_of(person):
+            self._scroll_to(lane)
+            if other in self._in_view():
+                with self._doing("joining"):
+                    self.hand.drag_on(self.view.names, self._at(lane), self._at(other))
+            else:
+                self._drag_far(lane, other)
+        else:
+            self._scroll_to(lane)
+            with self._doing("accepting a track"):
+                self.hand.double_click_on(self.view.names, self._at(lane))
+            for name in {each.person for each in self.document.people.lanes} - before - {""}:
+                self.names[person] = name
+
+    def _drag_far(self, lane: Lane, other: Lane) -> None:
+        """One drag, which scrolls the lanes while the pointer is above them."""
+
+        def path() -> Iterator[QPoint]:
+            yield self._at(lane)
+            for wiggle in range(len(self.view.listed)):
+                if not any(each.person == other.person for each in self._in_view()):
+                    yield QPoint(30 + wiggle % 2, -4)
+            yield self._at(self.document.people.current(other) or other)
+
+        with self._doing("joining"):
+            self.hand.drag_along(self.view.names, path())
+
+    def _lane_of(self, person: str) -> Lane | None:
+        people = self.document.people.lanes.people_in(range(len(self.document.dataset)))
+        return people.get(self.names.get(person, ""))
+
+    def _shown(self, index: int, person: str) -> Face | None:
+        """That person's label or suggestion, if it is on their head."""
+        true = next(face for face in self.truth[index] if face.person == person)
+        lane = self._lane_of(person)
+        heads = lane.between(index, index).heads if lane else ()
+        face = heads.face(0) if heads else None
+        return face if face and iou(face.box, true.box) > 0.25 else None
+
+    def _secure(self, index: int, true: Face) -> None:
+        if not self._shown(index, true.person):
+            self._place(index, true)
+        for _ in range(3):
+            if (face := self._shown(index, true.person)) and not has_good_eyes(true, face):
+                self._go_to(index, true.person)
+                with self._doing("correcting eyes"):
+                    self._correct(true, face)
+
+    def _place(self, index: int, true: Face) -> None:
+        lanes = self.document.people.lanes
+        lane, own = lanes.on(index, true.box), self._lane_of(true.person)
+        is_anothers = lane and dict(self._people_on(lane.between(index, index))) != {
+            index: true.person
+        }
+        if lane and lane.person and not is_anothers:
+            self._reassign(lane, index, true.person)
+            return
+        if own and len(own.between(index, index).heads):  # their lane is on something else here
+            self._go_to(index, true.person)
+            with self._doing("deleting a wrong face"):
+                self.hand.key("Del")
+        if lane is None or is_anothers:
+            self._go_to(index, true.person)
+            with self._doing("drawing"):
+                self._draw(true)
+        lane = self.document.people.lanes.on(index, true.box)
+        if lane and not lane.person:
+            self._give(lane, true.person)
+
+    def _reassign(self, lane: Lane, index: int, person: str) -> None:
+        """The stretch of another's lane that is on this person."""
+        seen = self._people_on(lane.between(index, math.inf))
+        end = next((frame for frame, other in seen if other != person), lane.last + 1) - 1
+        self._zoom_to(index, end)
+        self._scroll_to(lane)
+        with self._doing("mending a swap"):
+            self.hand.drag_on(
+                self.view.bars, self._at(lane, index - 0.3), self._at(lane, end + 0.3)
+            )
+            name = self.names.setdefault(person, f"p{person}")
+            self.hand.key("F2")
+            self.hand.answer(name)
+
+    def _draw(self, true: Face) -> None:
+        if true.ignore or len(eyes_of(true)) < 2:
+            x, y, width, height = true.box
+            start, end = (max(x, 0), max(y, 0)), (x + width, y + height)
+            pane = self.hand.pane
+            self.hand.drag_along(pane, map(pane.place_of, (start, end)), held=SHIFT)
+        else:
+            self.hand.click(*eyes_of(true).values(), held=SHIFT)
+
+    def _correct(self, true: Face, face: Face) -> None:
+        eyes, found = eyes_of(true), eyes_of(face)
+        if len(found) < 2:  # a click inside the selected label adds an eye
+            self.hand.click(next(eye for side, eye in eyes.items() if side not in found))
+            return
+        side = max(eyes, key=lambda side: math.dist(eyes[side], found[side]))
+        slack = 0.8 * GOOD_ED * eye_distance(true)
+        (x, y), (u, v) = ((eyes[s][0] - found[s][0], eyes[s][1] - found[s][1]) for s in eyes)
+        are_both_off = min(math.hypot(x, y), math.hypot(u, v)) >= GOOD_ED * eye_distance(true)
+        is_label = face.box in [each.box for each in self.document.labels.current.faces]
+        if are_both_off and is_label and math.hypot(x - u, y - v) / 2 < slack - 0.7:
+            chin = face.box.centre[0], face.box.y + 0.75 * face.box.height
+            self.hand.drag(chin, (chin[0] + (x + u) / 2, chin[1] + (y + v) / 2))
+        else:
+            self.hand.drag(found[side], eyes[side])
+
+    def _go_to(self, index: int, person: str) -> None:
+        """By a click on that person's lane, or on the ruler."""
+        lane, people = self._lane_of(person), self.document.people
+        if self.document.frames.index == index and (
+            lane is people.selected or self._shown(index, person)
+        ):
+            return
+        self._zoom_to(index, index)
+        with self._doing("going to a frame"):
+            if lane in self._in_view():
+                self.hand.click_on(self.view.bars, self._at(lane, index))
+            else:
+                ruler = self.workspace.transport.timeline
+                self.hand.click_on(ruler, QPoint(int(ruler.x_of(index + 0.5)), 4))
+        assert self.document.frames.index == index
+
+    def _zoom_to(self, first: int, last: int) -> None:
+        """Until these frames are in view, and single frames can be clicked if they are few."""
+        axis, bars = self.workspace.transport.axis, self.view.bars
+        with self._doing("zooming"):
+            if first not in axis.shown or last not in axis.shown:
+                self.hand.key("Alt+0")
+            wanted = max(bars.width() / 3, 3 * (last - first))
+            if axis.length > wanted:
+                notches = math.ceil(math.log(axis.length / wanted, 1.6))
+                self.hand.wheel_on(bars, QPoint(round(bars.x_of((first + last) / 2)), 4), notches)
+
+    def _in_view(self) -> list[Lane]:
+        return self.view.in_view()[: self.view.height() // ROW]
+
+    def _scroll_to(self, lane: Lane) -> None:
+        with self._doing("scrolling the lanes"):
+            if lane not in self.view.listed:
+                self.hand.key("Alt+0")
+            while lane not in self._in_view():
+                rows = self.view.y_of(lane) // ROW - len(self._in_view()) // 2
+                notches = -int(math.copysign(math.ceil(abs(rows) / 3), rows))
+                self.hand.wheel_on(self.view, QPoint(30, 4), notches)
+
+    def _at(self, lane: Lane, index: float | None = None) -> QPoint:
+        x = 30 if index is None else int(self.view.bars.x_of(index + 0.5))
+        return QPoint(x, self.view.y_of(lane))

@@ -1,0 +1,168 @@
+"""Filling the frames beside a label, by following the pictures."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.candidate_faces import face_from, geometry_of
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.frame import Frame
+from facesieve.core.geometry import FACE_WIDTH, iou
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.people.heads import face_on, tracked_heads
+from facesieve.core.tracking.following import Follower, Template
+from facesieve.core.tracking.tracks import STILL
+
+ALIKE = 0.75  # the likeness to a keyframe down to which its corrections hold
+UNCHANGED = 0.92  # and that above which the head cannot have turned
+SAME_EYE = 0.1  # in the eye distances of a frontal face
+SAME_BOX = 0.6  # IoU
+TURN = 0.08  # box widths by which the eyes have drawn apart, as a head turns to the camera
+PATIENCE = 5  # detected frames that needed no correction, after which the track is left to go on
+_EYES = "right_eye", "left_eye"
+
+
+class Filled(NamedTuple):
+    frame: int
+    face: Face
+    likeness: float  # to the face that the fill began with, at most 1
+    is_new: bool  # it is not just the detection or the label that is there
+
+
+class Sequences:
+    """What filling reads of a dataset: its pictures, its labels and its tracked heads."""
+
+    def __init__(
+        self,
+        judgement: Judgement,
+        load: Callable[[int], Frame],
+        labels: Callable[[int], FrameLabels],
+    ) -> None:
+        self.load, self.labels, self.tracks = load, labels, judgement.tracks
+        self._heads = tracked_heads(judgement)
+
+    def detected(self, index: int) -> dict[Face, bool]:
+        """Each head with whether the preset keeps it."""
+        heads = self._heads
+        return {heads.face(row): bool(heads.kept[row]) for row in self.tracks.heads_in(index)}
+
+
+class Fill:
+    """Follows `face` from the frame `start`, forward or back, a frame for each call of `advance`.
+
+    Where a detector finds the head, its box and eyes are taken, but for what a person corrected in
+    `face`: that holds as long as the head looks as it did there. The fill ends where the head is
+    lost, at a cut, at a keyframe, and where a track goes on without needing corrections.
+    """
+
+    def __init__(self, start: int, face: Face, step: int) -> None:
+        self.start, self.face, self.step = start, face, step
+        self.filled: list[Filled] = []
+        self.is_done = False
+        self._follower: Follower | None = None
+        self._uncorrected = 0
+
+    @property
+    def next_frame(self) -> int:
+        return self.start + self.step * (len(self.filled) + 1)
+
+    def at(self, frame: int) -> Filled | None:
+        place = (frame - self.start) * self.step - 1
+        return self.filled[place] if 0 <= place < len(self.filled) else None
+
+    def can_advance(self, sequence: np.ndarray) -> bool:
+        """Not at a cut, nor before the next frame has been measured."""
+        index = self.next_frame
+        if self.is_done or not 0 <= index < len(sequence):
+            return False
+        return bool(sequence[index] == sequence[index - self.step] != STILL)
+
+    def advance(self, sequences: Sequences) -> None:
+        try:
+            goes_on = self._fill(self.next_frame, sequences)
+        except FacesieveError:  # an unreadable frame, which the analysis reports
+            goes_on = False
+        if not goes_on:
+            self.is_done, self._follower = True, None
+
+    def finish(self, sequences: Sequences) -> None:
+        while self.can_advance(sequences.tracks.sequence):
+            self.advance(sequences)
+
+    def _begin(self, sequences: Sequences) -> Follower:
+        frame = sequences.load(self.start)
+        self._template = Template.of(frame, self.face)
+        self._detection = face_on(self.face.box, list(sequences.detected(self.start)))
+        self._corrections = _corrections(self.face, self._detection)
+        return Follower(frame, self.face)
+
+    def _fill(self, index: int, sequences: Sequences) -> bool:
+        follower = self._follower = self._follower or self._begin(sequences)
+        frame, detected = sequences.load(index), sequences.detected(index)
+        labels = sequences.labels(index).faces
+        found = follower.find(frame) or follower.choose(frame, [*labels, *detected])
+        if found is None:
+            return False
+        label, detection = face_on(found.box, labels), face_on(found.box, list(detected))
+        person = self.face.person
+        if person and any(
+            each.person and (each is label) != (each.person == person) for each in labels
+        ):
+            return False  # the head is another person's, or this person is elsewhere
+        if label and (label.is_keyframe or not (self.face.is_keyframe or self._corrections)):
+            self.filled.append(Filled(index, label, 0, is_new=False))
+            return False
+
+        match = self._template.compare(frame, found.box)
+        likeness = min(match.correlation, match.eye_correlation)
+        there, face = label or detection, found
+        if there:
+            parts = self._corrections if detection else {"box", *_EYES, "ignore"}
+            if detection and likeness < UNCHANGED and self._has_turned_to_us(detection):
+                parts = parts - {"ignore"}
+            parts = parts & _differences(match.face, there) if likeness >= ALIKE else set()
+            face = replace(there, **{part: getattr(match.face, part) for part in parts})
+        is_new = face != there
+        self.filled.append(Filled(index, _as_suggestion(face), likeness, is_new))
+        follower.move(frame, face, is_seen=detection is not None)
+        is_tracked = label is not None or (detection is not None and detected[detection])
+        self._uncorrected = self._uncorrected + 1 if is_tracked and not is_new else 0
+        return self._uncorrected < (PATIENCE if self._corrections else 1)
+
+    def _has_turned_to_us(self, detection: Face) -> bool:
+        return _frontality(detection) > _frontality(self._detection) + TURN
+
+
+def _corrections(face: Face, detection: Face | None) -> set[str]:
+    """The fields in which a person has overruled the detector, or would if it found the head."""
+    hidden = {side for side in _EYES if getattr(face, side) is None}
+    if detection:
+        found = _differences(face, detection)
+    else:
+        found = (hidden if len(hidden) == 1 else set()) | ({"ignore"} if face.ignore else set())
+    return found
+
+
+def _differences(one: Face, other: Face) -> set[str]:
+    found = {"box"} if iou(one.box, other.box) < SAME_BOX else set()
+    for side in _EYES:
+        eyes = getattr(one, side), getattr(other, side)
+        apart = math.dist(*eyes) if all(eyes) else math.inf if any(eyes) else 0
+        if apart > SAME_EYE * one.box.width / FACE_WIDTH:
+            found.add(side)
+    return found | ({"ignore"} if one.ignore != other.ignore else set())
+
+
+def _frontality(face: Face | None) -> float:
+    """The distance between the eyes in box widths, which is nothing if one is hidden."""
+    if not (face and face.right_eye and face.left_eye):
+        return 0
+    return math.dist(face.right_eye, face.left_eye) / face.box.width
+
+
+def _as_suggestion(face: Face) -> Face:
+    return face_from(geometry_of(face), ignore=face.ignore)

@@ -1,0 +1,271 @@
+"""The lanes of the timeline: one for each person, and one for each track that is nobody's yet."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facesieve.core.detectors.base import BOX, EYES
+from facesieve.core.evaluation.candidate_faces import geometry_of
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.geometry import Box
+from facesieve.core.labels.faces import Decision, Face
+from facesieve.core.people.filling import Fill, Filled
+from facesieve.core.people.heads import (
+    NONE,
+    Heads,
+    dismissed_heads,
+    face_on,
+    matches,
+    tracked_heads,
+)
+from facesieve.core.people.ownership import joined_chains, owners
+from facesieve.core.tracking.following import REACH
+from facesieve.core.tracking.tracks import STILL
+
+LONGEST_REACH = 4  # frames of the fastest motion
+EYE_JUMP = 0.12  # in box widths, from where the frames before and after have that eye
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """The heads of a person, or of a track if `person` is empty, in frame order."""
+
+    person: str
+    heads: Heads
+    missing: np.ndarray  # the unchecked frames of its sequences in which it has just vanished
+    dismissed: bool = False
+
+    @property
+    def first(self) -> int:
+        return int(self.heads.frames[0])
+
+    @property
+    def last(self) -> int:
+        return int(self.heads.frames[-1])
+
+    @cached_property
+    def surest(self) -> int:
+        """The row of a head that shows well who it is."""
+        heads = self.heads
+        apart = np.nan_to_num(abs(heads.geometry[:, 4] - heads.geometry[:, 6]))
+        return int(np.argmax((1 + apart) * (heads.kept | heads.keyframe)))
+
+    @cached_property
+    def doubtful(self) -> np.ndarray:
+        """The frames to look at."""
+        return np.union1d(self.heads.frames[self.heads.doubtful], self.missing)
+
+    def between(self, first: float, last: float) -> "Lane":
+        """The stretch from one frame to another, both included. It may be empty."""
+        frames = self.heads.frames
+        rows = slice(np.searchsorted(frames, first), np.searchsorted(frames, last, "right"))
+        missing = self.missing[(first <= self.missing) & (self.missing <= last)]
+        return replace(self, heads=self.heads[rows], missing=missing)
+
+    def could_be_at(self, frame: int, box: Box) -> bool:
+        """Whether it lacks a head in this frame, and its nearest can have moved to that box."""
+        apart = abs(self.heads.frames - frame)
+        row = int(apart.argmin())
+        own = self.heads.face(row).box
+        reach = REACH * max(own.width, box.width) * min(1 + apart[row], LONGEST_REACH)
+        return bool(apart[row]) and math.dist(own.centre, box.centre) <= reach
+
+    def loose_ends(self) -> Iterator[tuple[int, Face, int]]:
+        """Each frame, face and direction from which a fill could go on."""
+        heads = self.heads
+        for step in (-1, 1):
+            is_end = np.isin(heads.frames + step, self.missing) & (heads.detected | heads.keyframe)
+            for row in np.flatnonzero(is_end).tolist():
+                yield int(heads.frames[row]), replace(heads.face(row), person=self.person), step
+
+
+class Lanes(Sequence[Lane]):
+    """People by their first frames, then the other tracks, then those that were dismissed."""
+
+    def __init__(self, lanes: Sequence[Lane] = (), *, has_sequences: bool = False) -> None:
+        self.has_sequences = has_sequences
+        self._lanes = sorted(lanes, key=lambda lane: (lane.dismissed, not lane.person, lane.first))
+        self.first = np.array([lane.first for lane in self._lanes], int)
+        self.last = np.array([lane.last for lane in self._lanes], int)
+        self.dismissed = np.array([lane.dismissed for lane in self._lanes], bool)
+
+    def __len__(self) -> int:
+        return len(self._lanes)
+
+    def __getitem__(self, number: int) -> Lane:  # type: ignore[override]
+        return self._lanes[number]
+
+    def heads_in(self, frame: int) -> Iterator[tuple[Lane, int]]:
+        """Each lane that has a head in this frame, with its row."""
+        for number in np.flatnonzero((self.first <= frame) & (frame <= self.last)).tolist():
+            frames = self[number].heads.frames
+            for row in range(*np.searchsorted(frames, (frame, frame + 1))):
+                yield self[number], row
+
+    def on(self, frame: int, box: Box) -> Lane | None:
+        """The lane that has this head."""
+        faces = {lane.heads.face(row): lane for lane, row in self.heads_in(frame)}
+        return faces[face] if (face := face_on(box, list(faces))) else None
+
+    def people_in(self, frames: range) -> dict[str, Lane]:
+        """Those of one recording, by name."""
+        inside = np.flatnonzero((frames.start <= self.first) & (self.first < frames.stop))
+        return {self[number].person: self[number] for number in inside if self[number].person}
+
+
+def find_lanes(
+    judgement: Judgement,
+    recording_of: np.ndarray,
+    decisions: Mapping[int, Sequence[Decision]],
+    fills: Sequence[Fill] = (),
+) -> Lanes:
+    """Lay the labels of `judgement`, its tracks and these fills out by person.
+
+    `recording_of` has a number for each frame, as a name holds within one recording.
+    """
+    table, dismissals = judgement.labels, dismissed_heads(decisions)
+    labels = Heads.of(
+        table.frame, table.geometry, ignore=table.ignore, labelled=True, keyframe=table.drawn
+    )
+    names, person_of = _people(table.person, recording_of[table.frame])
+    sequence = judgement.tracks.sequence
+    fills = [fill for fill in fills if sequence[fill.start] != STILL]
+    heads, chain, label = _chains(judgement, labels, dismissals, fills)
+    owner = owners(heads.frames, chain, label, labels.frames, person_of)
+
+    is_labelled = label != NONE
+    is_dismissed = matches(heads, dismissals) != NONE
+    is_named = owner != NONE
+    # A track that nobody has labelled is dismissed as a whole.
+    is_gone = np.isin(chain, chain[is_dismissed]) & ~np.isin(chain, chain[is_labelled])
+    is_open = ~is_dismissed & (~table.checked[heads.frames] | heads.filled)
+    is_shown = is_labelled | is_gone | is_open
+    # A lane needs more than faint detections.
+    is_firm = is_shown & ~is_named & (heads.kept | heads.filled | is_labelled)
+    is_shown &= is_named | np.isin(chain, chain[is_firm])
+    _adopt_labels(heads, label, labels, is_dismissed)
+    heads.suggested[:] |= ~is_labelled | (np.append(person_of, NONE)[label] == NONE)
+
+    alone = np.setdiff1d(np.flatnonzero(person_of != NONE), label)
+    lane = np.where(is_named, owner, len(names) + chain)
+    heads = Heads.joined(heads[is_shown], labels[alone])
+    lane = np.concatenate([lane[is_shown], person_of[alone]])
+    is_gone = np.concatenate([is_gone[is_shown], np.zeros(len(alone), bool)])
+    order = np.lexsort((heads.frames, lane))
+    heads, lane, is_gone = heads[order], lane[order], is_gone[order]
+    _mark_doubtful(heads, lane, table.checked)
+    missing_lane, missing = _missing(heads.frames, lane, sequence, table.checked)
+    numbers, starts = np.unique(lane, return_index=True)
+    ends = np.searchsorted(lane, numbers, "right")
+    gaps = np.split(missing, np.searchsorted(missing_lane, numbers[1:]))
+    return Lanes(
+        [
+            Lane(names[n] if n < len(names) else "", heads[start:end], gap, bool(is_gone[start]))
+            for n, start, end, gap in zip(numbers, starts, ends, gaps, strict=False)
+        ],
+        has_sequences=bool((sequence != STILL).any()),
+    )
+
+
+def _people(names: np.ndarray, recordings: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Each person's name, and each label's person or NONE."""
+    numbers: dict[tuple[int, str], int] = {}
+    people = [
+        numbers.setdefault(key, len(numbers)) if key[1] else NONE
+        for key in zip(recordings.tolist(), names.tolist(), strict=True)
+    ]
+    return [name for _, name in numbers], np.array(people, int)
+
+
+def _chains(
+    judgement: Judgement, labels: Heads, dismissals: Heads, fills: Sequence[Fill]
+) -> tuple[Heads, np.ndarray, np.ndarray]:
+    """The heads of tracks and fills, each with its chain and its label, by chain and frame.
+
+    A chain is a track with the fills that touch it, and with the tracks that those lead to.
+    """
+    tracks, tracked = judgement.tracks, tracked_heads(judgement)
+    filled, fill_of, likeness = _filled_heads(fills, labels, dismissals)
+    under, label = matches(filled, tracked), matches(tracked, labels, exclusive=True)
+    filled_label = matches(filled, labels)
+    filled.detected[:], filled.kept[:] = under != NONE, np.append(tracked.kept, False)[under]
+    chain = joined_chains(tracks, fill_of, np.append(tracks.track, NONE)[under], filled_label)
+
+    heads, label = Heads.joined(tracked, filled), np.concatenate([label, filled_label])
+    # Of several for one frame, that which is most like its keyframe wins, and then the detection.
+    rank = np.concatenate([np.zeros(len(tracked)), np.where(filled.filled, -2 - likeness, 1)])
+    is_adrift = ~heads.filled & (label == NONE) & (rank > 0)  # its label or detection has gone
+    order = np.lexsort((rank, heads.frames, chain))
+    order = order[~is_adrift[order]]
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (np.diff(chain[order]) != 0) | (np.diff(heads.frames[order]) != 0)
+    order = order[is_first]
+    # Two chains may meet on one label, which stays with the first.
+    label = label[order]
+    is_first = label == NONE
+    is_first[np.unique(label, return_index=True)[1]] = True
+    return heads[order[is_first]], chain[order[is_first]], label[is_first]
+
+
+def _filled_heads(
+    fills: Sequence[Fill], labels: Heads, dismissals: Heads
+) -> tuple[Heads, np.ndarray, np.ndarray]:
+    """With each head's fill and likeness. A fill ends at a dismissal, or after a keyframe."""
+    runs = [[Filled(fill.start, fill.face, 1, False), *fill.filled] for fill in fills]
+    steps = [step for run in runs for step in run]
+    heads = Heads.of(
+        np.array([step.frame for step in steps]),
+        np.array([geometry_of(step.face) for step in steps]),
+        ignore=np.array([step.face.ignore for step in steps]),
+        filled=np.array([step.is_new for step in steps]),
+    )
+    fill_of = np.repeat(np.arange(len(runs)), [len(run) for run in runs])
+    goes_on = np.diff(fill_of, prepend=NONE) == 0
+    is_on_keyframe = goes_on & np.append(labels.keyframe, False)[matches(heads, labels)]
+    is_past = heads.filled & (matches(heads, dismissals) != NONE)
+    is_past |= goes_on & np.roll(is_on_keyframe, 1)
+    is_before = np.maximum.accumulate(np.where(is_past, fill_of, NONE)) != fill_of
+    likeness = np.array([step.likeness for step in steps], float)
+    return heads[is_before], fill_of[is_before], likeness[is_before]
+
+
+def _adopt_labels(heads: Heads, label: np.ndarray, labels: Heads, is_dismissed: np.ndarray) -> None:
+    """A labelled head takes its label's place, unless a fill suggests a better one."""
+    rows = np.flatnonzero(label != NONE)
+    own = labels[label[rows]]
+    is_same = np.isclose(heads.geometry[rows], own.geometry, 0, 0.02, equal_nan=True).all(axis=1)
+    is_same &= heads.ignore[rows] == own.ignore
+    is_revised = heads.filled[rows] & ~is_same & ~own.keyframe & ~is_dismissed[rows]
+    heads.labelled[rows], heads.keyframe[rows] = True, own.keyframe
+    heads.suggested[rows] = heads.filled[rows] = is_revised
+    rows, own = rows[~is_revised], own[~is_revised]
+    heads.geometry[rows], heads.ignore[rows] = own.geometry, own.ignore
+
+
+def _mark_doubtful(heads: Heads, lane: np.ndarray, checked: np.ndarray) -> None:
+    """No kept detection, an unsure link, an eye that jumps, or a person who is there twice."""
+    x, y, width, height = heads.geometry[:, BOX].T
+    centre = np.column_stack([x + width / 2, y + height / 2])
+    eyes = (heads.geometry[:, EYES] - np.tile(centre, 2)) / np.maximum(width, 1)[:, None]
+    steps = np.where(np.diff(lane) == 0, np.diff(heads.frames), NONE)
+    jumps = (abs(eyes[1:-1] - (eyes[:-2] + eyes[2:]) / 2) > EYE_JUMP).any(axis=1)
+    doubtful = heads.doubtful
+    doubtful |= ~heads.kept
+    doubtful[1:-1] |= jumps & (steps[:-1] == 1) & (steps[1:] == 1)
+    doubtful &= ~heads.keyframe & ~checked[heads.frames]
+    doubtful[1:] |= steps == 0
+
+
+def _missing(
+    frames: np.ndarray, lane: np.ndarray, sequence: np.ndarray, checked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lanes and frames, sorted, that lack a head which the frame before or after has."""
+    count, keys = len(sequence), []
+    for step in (-1, 1):
+        beside = np.clip(frames + step, 0, count - 1)
+        is_open = (sequence[beside] == sequence[frames]) & (sequence[frames] != STILL)
+        keys.append((lane * count + beside)[is_open & ~checked[beside]])
+    return np.divmod(np.setdiff1d(np.concatenate(keys), lane * count + frames), count)

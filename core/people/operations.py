@@ -1,0 +1,280 @@
+"""Edits to people and to ranges of frames. Each is one step of undo, and is made by its caller.
+
+Whatever is done to a track that is nobody's yet also accepts it, but for dismissing and deleting.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from facesieve.core.detectors.base import BOX
+from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box
+from facesieve.core.labels.faces import AttributeValue, Decision, DecisionKind, Face, FrameLabels
+from facesieve.core.people.heads import NONE, Heads, face_on, matches
+from facesieve.core.people.lanes import Lane
+
+GetLabels = Callable[[int], FrameLabels]
+GetDecisions = Callable[[int], tuple[Decision, ...]]
+People = Mapping[str, Lane]  # those of the lane's recording, by name
+FaceChange = Callable[[int, Face], Face | None]  # of a face in a frame; None deletes it
+
+TWO_RECORDINGS = "A person belongs to one recording, so lanes of two cannot be joined."
+_SAMPLES = 9
+
+
+@dataclass(frozen=True)
+class Edit:
+    title: str  # completes "Undo ..."
+    labels: Callable[[GetLabels], dict[int, FrameLabels]] = lambda _: {}
+    dismissed: Heads | None = None
+    person: str = ""  # whom the lane then belongs to
+
+    def decisions(self, get: GetDecisions) -> dict[int, tuple[Decision, ...]]:
+        changes: dict[int, tuple[Decision, ...]] = {}
+        if heads := self.dismissed:
+            boxes = heads.geometry[:, BOX].round(2).tolist()
+            for frame, box in zip(heads.frames.tolist(), boxes, strict=True):
+                new = Decision(DecisionKind.DISMISSED, Box(*box))
+                changes[frame] = (*changes.get(frame, get(frame)), new)
+        return changes
+
+
+def accept(lanes: Iterable[tuple[Lane, People]], labeller: str = "") -> Edit:
+    """Make labels of these lanes' suggestions. Each track becomes a new person."""
+    named: list[tuple[Lane, str, Lane | None]] = []
+    numbers: dict[int, int] = {}
+    for lane, people in lanes:
+        if not (name := lane.person):
+            number = numbers[id(people)] = (numbers.get(id(people)) or _last_number(people)) + 1
+            name = str(number)
+        named.append((lane, name, people.get(name)))
+
+    def make(get: GetLabels) -> dict[int, FrameLabels]:
+        changes: dict[int, FrameLabels] = {}
+
+        def get_changed(index: int) -> FrameLabels:
+            return changes.get(index) or get(index)
+
+        for lane, name, whole in named:
+            heads, new = lane.heads[lane.heads.suggested], _template(get, whole, labeller)
+            changes.update(_relabelled(get_changed, heads, _naming(name), new))
+        return changes
+
+    if len(named) == 1:
+        return Edit(f"accepting person {named[0][1]}", make, person=named[0][1])
+    return Edit("accepting all tracks", make)
+
+
+def name(lane: Lane, person: str, people: People, labeller: str = "") -> Edit:
+    """Give a lane, or a stretch of it, a name. If that is another person's, the two are joined.
+
+    Where a stretch of one person is given to another who is in the same frames, they swap.
+    """
+    if not (person := person.strip()):
+        raise FacesieveError("A person needs a name.")
+    heads, other = _own_heads(lane), people.get(person) if person != lane.person else None
+    whole = people.get(lane.person)
+    swaps = whole is not None and len(heads) < whole.heads.labelled.sum()
+    if other is not None and not swaps:
+        theirs = other.heads[other.heads.labelled]
+        clashes = np.isin(heads.frames, theirs.frames) & (matches(heads, theirs) == NONE)
+        if (clashes & heads.labelled).any() or clashes.mean() > 0.5:
+            raise FacesieveError(
+                f"They cannot be one person: {person} is elsewhere in {clashes.sum():,} of the "
+                "same frames. Trim or split one of them first."
+            )
+
+    def make(get: GetLabels) -> dict[int, FrameLabels]:
+        new = _template(get, other, labeller)
+        return _relabelled(get, heads, _naming(person), new=new, revise=not lane.person, swap=swaps)
+
+    return Edit(f"{'joining with' if other else 'naming'} person {person}", make, person=person)
+
+
+def join(lane: Lane, other: Lane, people: People, labeller: str = "") -> Edit:
+    """`lane` becomes part of `other`, and takes its name if it has one."""
+    if other.person or lane.person:
+        giver, taker = (other, lane) if other.person else (lane, other)
+        return name(taker, giver.person, people, labeller)
+    clashes = np.isin(lane.heads.frames, other.heads.frames)
+    if clashes.mean() > 0.5:
+        raise FacesieveError(
+            f"They cannot be one person: both are in {clashes.sum():,} of the same frames."
+        )
+    both = Lane("", Heads.joined(other.heads, lane.heads[~clashes]), other.missing)
+    return replace(accept([(both, people)], labeller), title="joining two tracks")
+
+
+def split(lane: Lane, frame: int, people: People, labeller: str = "") -> Edit:
+    """From this frame on, the lane is a new person."""
+    if not lane.first < frame <= lane.last:
+        raise FacesieveError("To split a lane, go to the first frame of its second part.")
+    first = lane.person or str(_last_number(people) + 1)
+    second = str(_last_number([*people, first]) + 1)
+    # The second part needs a label to hold its name, even if it has only suggestions.
+    heads = lane.heads[lane.heads.labelled | (lane.heads.frames >= frame) | (not lane.person)]
+
+    def change(index: int, face: Face) -> Face:
+        return replace(face, person=first if index < frame else second)
+
+    new = _template(None, None, labeller)
+    return Edit("splitting a lane", lambda get: _relabelled(get, heads, change, new), None, second)
+
+
+def trim(lane: Lane, first: float, last: float, people: People, labeller: str = "") -> Edit:
+    """Keep a lane from `first` to `last`. The rest is deleted, and not suggested again."""
+    is_inside = (first <= lane.heads.frames) & (lane.heads.frames <= last)
+    if is_inside.all() or not is_inside.any():
+        raise FacesieveError("To trim a lane, go to a frame inside it.")
+    cut = delete(replace(lane, heads=lane.heads[~is_inside]))
+    kept = replace(lane, heads=lane.heads[is_inside])
+    rest = Edit("", person=lane.person) if lane.person else accept([(kept, people)], labeller)
+    return Edit(
+        "trimming a lane",
+        lambda get: cut.labels(get) | rest.labels(get),
+        cut.dismissed,
+        rest.person,
+    )
+
+
+def dismiss(lane: Lane) -> Edit:
+    """Its suggestions are no faces. Labels stay."""
+    heads = lane.heads
+    return Edit("dismissing a track", dismissed=heads[heads.filled | ~heads.labelled])
+
+
+def delete(lane: Lane) -> Edit:
+    """Its labels are deleted, and it is not suggested again."""
+    heads = lane.heads[lane.heads.labelled]
+    title = f"deleting person {lane.person}" if lane.person else "deleting a track"
+    return Edit(title, lambda get: _relabelled(get, heads, lambda *_: None), lane.heads)
+
+
+def change_faces(
+    lane: Lane, change: Callable[[Face], Face], title: str, people: People, labeller: str = ""
+) -> Edit:
+    """Change every label of a lane or a stretch, as with `ignoring` or `setting`."""
+    person, heads = lane.person or str(_last_number(people) + 1), _own_heads(lane)
+
+    def make(get: GetLabels) -> dict[int, FrameLabels]:
+        new = _template(None, None, labeller)
+        return _relabelled(get, heads, lambda _, face: change(replace(face, person=person)), new)
+
+    return Edit(title, make, person=person)
+
+
+def change_frames(
+    frames: Iterable[int], change: Callable[[FrameLabels], FrameLabels], title: str
+) -> Edit:
+    indices = list(map(int, frames))
+    return Edit(title, lambda get: {index: change(get(index)) for index in indices})
+
+
+def every_face(change: Callable[[Face], Face]) -> Callable[[FrameLabels], FrameLabels]:
+    return lambda labels: replace(labels, faces=tuple(map(change, labels.faces)))
+
+
+def setting(values: Mapping[str, AttributeValue | None]) -> Callable[[Face], Face]:
+    """Sets these attributes of a face. None takes one away."""
+
+    def change(face: Face) -> Face:
+        merged = {**face.attributes, **values}
+        return replace(face, attributes={key: v for key, v in merged.items() if v is not None})
+
+    return change
+
+
+def lasting_attributes(get: GetLabels, lane: Lane) -> dict[str, AttributeValue]:
+    """Those that a person has from their first label to their last, and that new labels take."""
+    frames = lane.heads.frames[lane.heads.labelled]
+    spread = frames[np.linspace(0, len(frames) - 1, min(len(frames), _SAMPLES)).astype(int)]
+    faces = [face for i in spread.tolist() for face in get(i).faces if face.person == lane.person]
+    return {
+        key: value
+        for face in faces[:1]
+        for key, value in face.attributes.items()
+        if all(other.attributes.get(key) == value for other in faces)
+    }
+
+
+def _last_number(names: Iterable[str]) -> int:
+    return max((int(name) for name in names if name.isdecimal() and len(name) < 10), default=0)
+
+
+def _own_heads(lane: Lane) -> Heads:
+    """A person's suggestions wait to be accepted."""
+    return lane.heads[lane.heads.labelled] if lane.person else lane.heads
+
+
+def _naming(person: str) -> FaceChange:
+    return lambda _, face: face if face.person == person else replace(face, person=person)
+
+
+def _template(get: GetLabels | None, person: Lane | None, labeller: str) -> dict[str, object]:
+    attributes = lasting_attributes(get, person) if get and person else {}
+    return {"labeller": labeller, "attributes": attributes}
+
+
+def _relabelled(
+    get: GetLabels,
+    heads: Heads,
+    change: FaceChange,
+    new: Mapping[str, object] | None = None,
+    *,
+    revise: bool = True,
+    swap: bool = False,
+) -> dict[int, FrameLabels]:
+    """Change the label on each head. A head without one gets one if `new` gives its fields.
+
+    A person never gets two faces in a frame: the other face stays theirs, unless the two `swap`.
+    """
+    changes: dict[int, FrameLabels] = {}
+    flags = heads.frames.tolist(), heads.labelled.tolist(), heads.filled.tolist()
+    for row, (index, is_labelled, is_filled) in enumerate(zip(*flags, strict=True)):
+        labels, head = changes.get(index) or get(index), heads.face(row)
+        old = face = _label_on(head, labels.faces, is_labelled)
+        if old is None and (new is None or is_labelled):
+            continue
+        if old and old.person and not is_labelled:  # it was given to somebody meanwhile
+            continue
+        if old is None:
+            face = replace(head, **new)
+        elif is_filled and revise and not old.is_keyframe:
+            face = revised(old, head)
+        face = change(index, face)
+        others = [other for other in labels.faces if other is not old]
+        is_renamed = face and face.person and (old is None or old.person != face.person)
+        rival = next(
+            (other for other in others if is_renamed and other.person == face.person), None
+        )
+        faces = [face if each is old else each for each in labels.faces] + [face] * (old is None)
+        if rival and old and face_on(old.box, [rival]):  # one head, labelled twice
+            spare = rival if face.is_keyframe and not rival.is_keyframe else face
+            faces = [each for each in faces if each is not spare]
+        elif rival and old and swap:
+            faces = [replace(each, person=old.person) if each is rival else each for each in faces]
+        elif rival:
+            continue
+        changes[index] = replace(labels, faces=tuple(filter(None, faces)))
+    return changes
+
+
+def revised(label: Face, suggestion: Face) -> Face:
+    """The label where the suggestion is. It keeps its id, person and attributes."""
+    fields = "box", "right_eye", "left_eye", "ignore"
+    return replace(label, **{field: getattr(suggestion, field) for field in fields})
+
+
+def _label_on(head: Face, labels: tuple[Face, ...], is_labelled: bool) -> Face | None:
+    """A head that had no label may overlap its neighbour's, or may just have got its own."""
+    label = face_on(head.box, labels)
+    if (
+        label
+        and not is_labelled
+        and math.dist(label.box.centre, head.box.centre) > head.box.width / 8
+    ):
+        return None
+    return label

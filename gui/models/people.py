@@ -1,0 +1,215 @@
+"""The lanes of the dataset's people and tracks, which of them is selected, and edits to them."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.geometry import Box
+from facesieve.core.labels.faces import Decision, Face
+from facesieve.core.people.filling import Fill
+from facesieve.core.people.lanes import Lane, Lanes, find_lanes
+from facesieve.core.people.operations import Edit, lasting_attributes
+from facesieve.gui.models.analysis import Analysis
+from facesieve.gui.models.fills import Fills
+from facesieve.gui.models.frames import Frames
+from facesieve.gui.models.history import History
+from facesieve.gui.models.labels import Labels
+from facesieve.gui.models.tasks import Tasks
+
+GATHER_MS = 60
+REST = 4  # times as long as the lanes took are left between two layings-out during an analysis
+
+
+class People(QObject):
+    """`lanes` are laid out in a thread, and so follow the labels and the analysis after a moment.
+
+    The selected lane stays selected meanwhile, although its object changes.
+    """
+
+    changed = Signal()
+    selected_changed = Signal()
+
+    def __init__(
+        self,
+        frames: Frames,
+        labels: Labels,
+        analysis: Analysis,
+        history: History,
+        tasks: Tasks,
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._frames, self._labels, self._analysis = frames, labels, analysis
+        self._history, self._tasks, self._dataset = history, tasks, labels.source.dataset
+        self.fills = Fills(frames, labels, analysis, tasks, self)
+        self.lanes = Lanes()
+        self.selected: Lane | None = None
+        self._wanted: tuple[int, str, Box] | None = None  # the selected lane's `_address`
+        self._laid_out: dict[Fill, int] = {}  # how many faces of each fill the lanes hold
+        self._edits, self._edits_laid_out = 0, -1
+        self._is_stale, self._is_editing = True, False
+        self._waiting: deque[Callable[[], object]] = deque()
+        self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
+        self._gathering.timeout.connect(self._lay_out)
+        labels.changed.connect(self._follow_labels)
+        analysis.measured.connect(self._follow_measurements)
+        analysis.changed.connect(self._follow_analysis)
+        self.fills.changed.connect(self._follow_fills)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_stale or self._is_editing or self.fills.is_busy or self._is_laying_out
+
+    def is_pending(self, index: int) -> bool:
+        """Whether a fill is about to give this frame a suggestion."""
+        for fill in self.fills.all:
+            is_due = self.fills.is_busy and not fill.is_done and fill.next_frame == index
+            is_missing = abs(index - fill.start) > self._laid_out.get(fill, 0)
+            if is_due or (is_missing and fill.at(index)):
+                return True
+        return False
+
+    def of(self, lane: Lane) -> dict[str, Lane]:
+        """The people of a lane's recording."""
+        return self.lanes.people_in(self._dataset.recording_of(lane.first).frames)
+
+    def with_person(self, index: int, face: Face) -> Face:
+        """A suggestion, with the name and the lasting attributes of the person whose head it is."""
+        return self._as(self.lanes.on(index, face.box), face)
+
+    def with_likely_person(self, index: int, face: Face) -> Face:
+        """A new label, as the person who is missing near there, if there is one."""
+        lane = self.lanes.on(index, face.box)
+        if lane is None or (lane.person and lane.between(index, index).heads.labelled.any()):
+            people = self.lanes.people_in(self._dataset.recording_of(index).frames).values()
+            near = [each for each in people if each.could_be_at(index, face.box)]
+            near = [each for each in near if each is self.selected] or [
+                each for each in near if index in each.missing
+            ]
+            lane = near[0] if len(near) == 1 else None
+        taken = {label.person for label in self._labels.get(index).faces}
+        return face if lane is None or lane.person in taken else self._as(lane, face)
+
+    def _as(self, lane: Lane | None, face: Face) -> Face:
+        if lane is None or not lane.person:
+            return face
+        attributes = lasting_attributes(self._labels.get, lane)
+        return replace(face, person=lane.person, attributes=attributes)
+
+    def current(self, lane: Lane) -> Lane | None:
+        """What has become of a lane of earlier `lanes`."""
+        return self._find(*_address(lane))
+
+    def select(self, lane: Lane | None) -> None:
+        """The ends of a selected lane, and its gaps, are filled."""
+        self._wanted = lane and _address(lane)
+        self._set_selected(lane)
+
+    def select_head(self, box: Box) -> None:
+        """The lane of a head in the visible frame, also if that is yet to be laid out."""
+        self._wanted = self._frames.index, "", box
+        self._set_selected(self._find(*self._wanted))
+
+    def when_current(self, call: Callable[[], object]) -> None:
+        """Call as soon as the lanes show every edit that has been made, often at once."""
+        self._waiting.append(call)
+        self._serve()
+
+    def apply(self, edit: Edit, done: Callable[[], object] | None = None) -> None:
+        """Make an edit as one step of undo. `done` is called once the lanes show it."""
+        with self._history.macro(edit.title):
+            self._labels.edit_later(edit.labels, edit.title)
+            self._labels.decide(edit.decisions(self._labels.decisions), edit.title)
+        if edit.person and self._wanted:
+            self._wanted = self._wanted[0], edit.person, self._wanted[2]
+        if done:
+            self._waiting.appendleft(done)
+        self._follow_labels()
+
+    @property
+    def _is_quick(self) -> bool:
+        return self._gathering.interval() == GATHER_MS
+
+    @property
+    def _is_laying_out(self) -> bool:
+        return self._tasks.is_running(self)
+
+    def _serve(self) -> None:
+        def is_current() -> bool:
+            return self._edits == self._edits_laid_out or self._analysis.judgement is None
+
+        while self._waiting and not self._is_editing and is_current():
+            self._waiting.popleft()()
+
+    def _follow_labels(self) -> None:
+        self._edits += 1
+        self._follow_fills()
+
+    def _follow_fills(self) -> None:
+        self._is_stale = True
+        self._lay_out()
+
+    def _follow_measurements(self) -> None:
+        if self._is_quick:
+            self._follow_fills()
+
+    def _follow_analysis(self) -> None:
+        self._is_stale = True
+        if not self._gathering.isActive():
+            self._gathering.start()
+
+    def _lay_out(self) -> None:
+        if self._is_stale and not self._is_laying_out:
+            if (judgement := self._analysis.detached()) is None:
+                return
+            self._is_stale = False
+            given = judgement, self._dataset.recording_index, self._labels.all_decisions()
+            work = partial(_find_lanes, *given, self.fills.all)
+            self._tasks.run(work, partial(self._take, self._edits), key=self)
+
+    def _take(self, edits: int, found: tuple[Lanes, dict[Fill, int], float]) -> None:
+        self.lanes, self._laid_out, seconds = found
+        self._edits_laid_out = edits
+        self._gathering.setInterval(max(GATHER_MS, round(1000 * REST * seconds)))
+        if edits == self._edits or self._wanted is None:
+            self._set_selected(self._wanted and self._find(*self._wanted))
+        self.changed.emit()
+        self._serve()
+        if self._is_quick or edits != self._edits or self.is_pending(self._frames.index):
+            self._lay_out()
+        elif self._is_stale:
+            self._gathering.start()
+
+    def _find(self, frame: int, person: str, box: Box) -> Lane | None:
+        people = self.lanes.people_in(self._dataset.recording_of(frame).frames) if person else {}
+        return people.get(person) or self.lanes.on(frame, box)
+
+    def _set_selected(self, lane: Lane | None) -> None:
+        before, self.selected = self.selected, lane
+        if lane and not lane.dismissed:
+            self._wanted = _address(lane) if lane.person else self._wanted
+            self.fills.follow(list(lane.loose_ends()))
+        if lane is not before:
+            self.selected_changed.emit()
+
+
+def _address(lane: Lane) -> tuple[int, str, Box]:
+    """A frame, a name and a box by which to find a lane again: its surest head."""
+    return int(lane.heads.frames[lane.surest]), lane.person, lane.heads.face(lane.surest).box
+
+
+def _find_lanes(
+    judgement: Judgement,
+    recording_of: np.ndarray,
+    decisions: Mapping[int, Sequence[Decision]],
+    fills: Sequence[Fill],
+) -> tuple[Lanes, dict[Fill, int], float]:
+    start, lengths = time.thread_time(), {fill: len(fill.filled) for fill in fills}
+    lanes = find_lanes(judgement, recording_of, decisions, fills)
+    return lanes, lengths, time.thread_time() - start

@@ -1,0 +1,151 @@
+"""The dialog that declares attributes, and sets them for a face, a stretch or a person."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLineEdit,
+    QWidget,
+)
+
+from facesieve.core.labels.attributes import Attribute, AttributeKind, as_text
+from facesieve.core.labels.faces import AttributeValue, Face
+from facesieve.gui.document import Document
+from facesieve.gui.people.commands import PeopleCommands, Scope
+from facesieve.gui.widgets.basic import button, column, heading, row
+from facesieve.gui.widgets.text import plain_label
+
+QUICK_KEYS = 9
+NOT_SET = "Not set"
+KINDS = {
+    "Yes or no": AttributeKind.FLAG,
+    "A choice": AttributeKind.CHOICE,
+    "A number": AttributeKind.NUMBER,
+    "Text": AttributeKind.TEXT,
+}
+
+
+class AttributesDialog(QDialog):
+    """It shows the values of the scope's first label, and sets only those that the user touches."""
+
+    def __init__(self, document: Document, commands: PeopleCommands, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle="Attributes")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._labels, self._commands, self._scopes = document.labels, commands, commands.scopes()
+        self._touched: dict[str, Callable[[], str]] = {}
+        self.editors: dict[str, QComboBox | QLineEdit] = {}
+        self.scope = QComboBox()
+        self.scope.addItems(list(self._scopes) or ["Select a face, a lane or frames to set them"])
+        self.scope.setEnabled(bool(self._scopes))
+        self.scope.currentIndexChanged.connect(self._show_values)
+        self._form = QFormLayout()
+        self._form.addRow("Set for", self.scope)
+        self.name = QLineEdit(placeholderText="Name, such as glasses")
+        self.kind = QComboBox()
+        self.kind.addItems(list(KINDS))
+        self.choices = QLineEdit(placeholderText="Its choices, with commas between", visible=False)
+        self.kind.currentTextChanged.connect(
+            lambda text: self.choices.setVisible(KINDS[text] == AttributeKind.CHOICE)
+        )
+        self.add_button = button("Add", self._declare)
+        self.problem = plain_label(wrap=True)
+        standard = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        new = heading("New attribute"), row(self.name, self.kind, self.add_button), self.choices
+        self.setLayout(layout := column(*new, self.problem, buttons, spacing=8, margin=12))
+        layout.insertLayout(0, self._form)
+        self.setMinimumWidth(420)
+        for attribute in self._attributes().values():
+            self._add_row(attribute)
+        next(iter(self.editors.values() if self._scopes else ()), self.name).setFocus()
+
+    def accept(self) -> None:
+        """Enter after typing a new name adds that attribute."""
+        if self.name.text().strip():
+            self._declare()
+            return
+        attributes = self._attributes()
+        try:
+            texts = {name: read() for name, read in self._touched.items()}
+            values = {n: attributes[n].parsed(text) if text else None for n, text in texts.items()}
+        except ValueError as error:
+            self.problem.setText(f"{error}.")
+            return
+        if values:
+            self._commands.set_attributes(values, Scope(self.scope.currentText()))
+        super().accept()
+
+    def _attributes(self) -> dict[str, Attribute]:
+        """The declared ones, and as text those that came with imported labels."""
+        used = {n: Attribute(n) for face in self._scopes.values() if face for n in face.attributes}
+        declared = dict(self._labels.attributes)
+        return declared | {name: each for name, each in used.items() if name not in declared}
+
+    def _declare(self) -> None:
+        name, kind = self.name.text().strip(), KINDS[self.kind.currentText()]
+        words = (word.strip() for word in self.choices.text().split(","))
+        choices = tuple(dict.fromkeys(filter(None, words))) if kind == AttributeKind.CHOICE else ()
+        if not name or name in self.editors:
+            self.problem.setText("Type a name that no other attribute has.")
+        elif kind == AttributeKind.CHOICE and len(choices) < 2:
+            self.problem.setText("Type two choices or more, with commas between them.")
+        else:
+            self._labels.declare(
+                [*self._labels.attributes.values(), Attribute(name, kind, choices)]
+            )
+            if name in self._labels.attributes:
+                self._add_row(self._labels.attributes[name])
+                self.editors[name].setFocus()
+                for field in (self.name, self.choices, self.problem):
+                    field.clear()
+
+    def _add_row(self, attribute: Attribute) -> None:
+        name, editor = attribute.name, QLineEdit(placeholderText=NOT_SET)
+        if options := _options(attribute):
+            box = self.editors[name] = QComboBox()
+            for title, text in {NOT_SET: "", **options}.items():
+                box.addItem(title, text)
+            box.activated.connect(lambda: self._touched.update({name: box.currentData}))
+            if (place := list(self._labels.attributes).index(name)) < QUICK_KEYS:
+                box.setToolTip(f"Alt+{place + 1} steps through these without the dialog")
+        else:
+            self.editors[name] = editor
+            editor.textEdited.connect(lambda: self._touched.update({name: editor.text}))
+        self.editors[name].setEnabled(bool(self._scopes))
+        self._form.addRow(plain_label(name), self.editors[name])
+        self._show_values()
+
+    def _show_values(self) -> None:
+        face = self._scopes[Scope(self.scope.currentText())] if self._scopes else None
+        for name, editor in self.editors.items():
+            if name not in self._touched:
+                text = _text_of(face, name)
+                if isinstance(editor, QComboBox):
+                    editor.setCurrentIndex(max(editor.findData(text), 0))
+                else:
+                    editor.setText(text)
+
+
+def next_value(attribute: Attribute, face: Face | None) -> AttributeValue | None:
+    """The other state of a flag, or the next choice. None if it is neither."""
+    if not (texts := list(_options(attribute).values())):
+        return None
+    text = _text_of(face, attribute.name)
+    return attribute.parsed(texts[(texts.index(text) + 1) % len(texts) if text in texts else 0])
+
+
+def _options(attribute: Attribute) -> dict[str, str]:
+    """Each title with its value as text."""
+    if attribute.kind == AttributeKind.FLAG:
+        return {"Yes": "1", "No": "0"}
+    return {choice: choice for choice in attribute.choices}
+
+
+def _text_of(face: Face | None, name: str) -> str:
+    return as_text(face.attributes.get(name, "")) if face else ""

@@ -1,0 +1,122 @@
+"""What lies under the ruler: the lanes, the buttons for what is selected, and its crops."""
+
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from facesieve.gui.document import Document
+from facesieve.gui.people.actions import PeopleActions
+from facesieve.gui.people.crops import Crops
+from facesieve.gui.people.lane_view import ROW, LaneView
+from facesieve.gui.people.strip import CropStrip
+from facesieve.gui.people.time_axis import TimeAxis
+from facesieve.gui.people.words import lane_summary, lane_title
+from facesieve.gui.widgets.basic import Aside, button, column, row
+from facesieve.gui.widgets.text import counted
+
+USUAL_LANES = 6
+LEAST_LANES_BESIDE_STRIP = 2
+
+
+class PeoplePanel(QWidget):
+    """Without lanes to show it is only the bar of buttons, while frames are selected."""
+
+    reshaped = Signal()
+
+    def __init__(self, document: Document, axis: TimeAxis, actions: PeopleActions) -> None:
+        super().__init__()
+        self._document, self._actions, self._commands = document, actions, actions.commands
+        self._is_wanted, self.has_lanes = True, False
+        crops = Crops(document)
+        self.lanes = LaneView(document, axis, crops, self._commands)
+        self.strip = CropStrip(document, crops, self._commands)
+        self.summary = Aside()
+        self.buttons = {
+            title: _button_for(action, title)
+            for title, action in (actions.on_lane | actions.on_frames).items()
+        }
+        self._bar = QWidget()
+        self._bar.setLayout(line := row(self.summary, *self.buttons.values(), spacing=0))
+        line.setStretch(0, 1)
+        line.setContentsMargins(6, 0, 0, 0)
+        self._bar.setFixedHeight(self.fontMetrics().height() + 10)
+        self.setLayout(layout := column(self.lanes, self._bar, self.strip, spacing=0))
+        layout.setStretch(0, 1)
+        layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
+        self.lanes.menu_wanted.connect(self._show_menu)
+        for signal in (self._commands.target_changed, document.people.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def want_lanes(self, wanted: bool) -> None:
+        self._is_wanted = wanted
+        self._refresh()
+
+    def sizeHint(self) -> QSize:
+        lanes = USUAL_LANES * ROW + self.strip.height() if self.has_lanes else 0
+        return QSize(0, self._bar.height() + lanes)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self._bar.height() + ROW * self.has_lanes)
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._fit_strip()
+
+    def _fit_strip(self) -> None:
+        room = self.height() - self._bar.height() - self.strip.height()
+        self.strip.setVisible(self.has_lanes and room >= LEAST_LANES_BESIDE_STRIP * ROW)
+
+    def _refresh(self) -> None:
+        document, lane = self._document, self._commands.target
+        frames, lanes = len(document.frame_range), document.people.lanes
+        # Once there, the lanes stay, so that the panes do not jump.
+        has_lanes = self._is_wanted and (self.has_lanes or lanes.has_sequences or len(lanes) > 0)
+        shape = has_lanes, not (has_lanes or frames)
+        if shape != (self.has_lanes, self.isHidden()):
+            self.has_lanes = has_lanes
+            self.setHidden(shape[1])
+            self.updateGeometry()
+            self.reshaped.emit()
+        self.lanes.setVisible(has_lanes)
+        self._fit_strip()
+        if lane:
+            text = f"{lane_title(lane)}: {lane_summary(document.dataset, lane)}"
+        elif frames:
+            text = f"{counted(frames, 'frame')} selected"
+        else:
+            people = sum(bool(each.person) for each in lanes)
+            tracks = len(lanes) - people - int(lanes.dismissed.sum())
+            named = "1 person" if people == 1 else f"{people:,} people"
+            text = f"{named}, {counted(tracks, 'track')} to decide"
+        self.summary.setText(text)
+        offered = self._offered()
+        for title, each in self.buttons.items():
+            each.setVisible(title in offered)
+
+    def _offered(self) -> dict[str, QAction]:
+        actions, lane = self._actions, self._commands.target
+        if lane is None:
+            return actions.on_frames if self._document.frame_range else {}
+        unwanted = set() if lane.heads.suggested.any() else {"Accept", "Dismiss"}
+        unwanted |= set() if lane.heads.labelled.any() else {"Delete"}
+        if self._document.frame_range:
+            unwanted |= {"Split", "Trim start", "Trim end"}
+        else:
+            unwanted |= {"Check", "Flag", "Ignore"}
+        every = actions.on_lane | actions.on_frames
+        return {title: action for title, action in every.items() if title not in unwanted}
+
+    def _show_menu(self, place: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([*self._offered().values(), *self._actions.always])
+        menu.popup(place)
+
+
+def _button_for(action: QAction, title: str) -> QToolButton:
+    tip = (
+        f"{action.text()} ({action.shortcut().toString()})" if action.shortcuts() else action.text()
+    )
+    made = button(title, action.trigger, tip=tip, flat=True)
+    made.setStatusTip(action.statusTip())
+    return made

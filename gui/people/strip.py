@@ -1,0 +1,101 @@
+"""The selected lane as a strip of crops, to judge it at a glance."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from facesieve.core.labels.faces import Face
+from facesieve.core.people.heads import Heads
+from facesieve.gui.document import Document
+from facesieve.gui.labelling.edits import eyes_of
+from facesieve.gui.people.commands import PeopleCommands
+from facesieve.gui.people.crops import Crops
+from facesieve.gui.review.crop_grid import BOX_MARGIN
+from facesieve.gui.widgets import theme
+from facesieve.gui.widgets.frame_names import frame_name
+from facesieve.gui.widgets.text import plain_tip
+
+SIDE, GAP, EDGE = 56, 2, 3
+HINT = "Click a lane to see its faces here. Double-click it to accept it."
+
+
+class CropStrip(QWidget):
+    """With more heads than room, each crop stands for a stretch: a doubtful head, if it has one."""
+
+    def __init__(self, document: Document, crops: Crops, commands: PeopleCommands) -> None:
+        super().__init__(accessibleName="The faces of the selected lane")
+        self._document, self._crops, self._commands = document, crops, commands
+        self._shown: list[tuple[int, Face]] = []
+        self.setFixedHeight(SIDE + EDGE)
+        for signal in (commands.target_changed, crops.changed):
+            signal.connect(self._repaint_soon)
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        lane = self._commands.target
+        heads = lane and lane.heads[_sample(lane.heads, max(self.width() // (SIDE + GAP), 1))]
+        rows = range(len(heads) if heads else 0)
+        self._shown = [(int(heads.frames[row]), heads.face(row)) for row in rows if heads]
+        crops = self._crops.get(self, [(index, face.box) for index, face in self._shown])
+        with QPainter(self) as painter:
+            if not heads:
+                painter.setPen(self._document.theme.colours.faint)
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, HINT)
+                return
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            for row, crop in enumerate(crops):
+                cell, colour = QRectF(row * (SIDE + GAP), 0, SIDE, SIDE), _colour(heads, row)
+                painter.fillRect(cell, QColor(theme.BACKDROP))
+                painter.fillRect(QRectF(cell.left(), SIDE, SIDE, EDGE), colour)
+                if crop:
+                    painter.drawImage(cell, crop)
+                    _paint_eyes(painter, cell, self._shown[row][1], colour)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (index := self._frame_at(event.position().x())) is not None:
+            self._commands.show(self._document.people.selected, index)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (index := self._frame_at(event.x())) is not None:
+            text = plain_tip(frame_name(self._document.dataset, index))
+            QToolTip.showText(event.globalPos(), text, self)
+            return True
+        return super().event(event)
+
+    def _frame_at(self, x: float) -> int | None:
+        cell = int(x // (SIDE + GAP))
+        return self._shown[cell][0] if 0 <= cell < len(self._shown) else None
+
+    def _repaint_soon(self) -> None:
+        self.update()
+
+
+def _sample(heads: Heads, count: int) -> np.ndarray:
+    """The first and the last head are always among them, as a track most often errs there."""
+    if len(heads) <= count:
+        return np.arange(len(heads))
+    edges = np.linspace(0, len(heads), count + 1).astype(int)
+    rows = edges[:-1] + [
+        np.argmax(own) if own.any() else len(own) // 2
+        for own in np.split(heads.doubtful, edges[1:-1])
+    ]
+    rows[0], rows[-1] = 0, len(heads) - 1
+    return rows
+
+
+def _colour(heads: Heads, row: int) -> QColor:
+    """As the panes draw that head."""
+    if heads.labelled[row] and not heads.filled[row]:
+        return QColor(theme.IGNORED if heads.ignore[row] else theme.LABEL)
+    return QColor(theme.SUGGESTION if heads.kept[row] else theme.FOLLOWED)
+
+
+def _paint_eyes(painter: QPainter, cell: QRectF, face: Face, colour: QColor) -> None:
+    scale = SIDE / (BOX_MARGIN * max(face.box[2:]))
+    painter.setPen(QPen(colour, 1))
+    for eye in eyes_of(face).values():
+        painter.drawEllipse(
+            cell.center() + (QPointF(*eye) - QPointF(*face.box.centre)) * scale, 3, 3
+        )

@@ -1,0 +1,32 @@
+"""The one name by which the window shows a frame."""
+
+from facesieve.datasets.recordings.dataset import Dataset
+
+
+def short_name(dataset: Dataset, index: int) -> str:
+    """Within its recording: without the folder, file or ending that all its frames share."""
+    name = dataset.ids[index].rpartition("/")[2].rpartition("#")[2]
+    return name.rsplit(".", 1)[0] if name.rpartition(".")[2].isalpha() else name
+
+
+def frame_name(dataset: Dataset, index: int) -> str:
+    name = short_name(dataset, index)
+    return f"{dataset.recording_of(index).name}/{name}" if len(dataset.recordings) > 1 else name
+
+
+def frame_named(dataset: Dataset, text: str, near: int) -> int | None:
+    """The frame of that name, or that ends in that number. The recording of `near` goes first."""
+    recording, _, name = text.strip().casefold().rpartition("/")
+    name = name.lstrip("0") or name[:1]
+    own = dataset.recording_of(near)
+    for each in sorted(dataset.recordings, key=lambda each: each is not own):
+        if name and recording in ("", each.name.casefold()):
+            ids = dataset.ids[each.frames.start : each.frames.stop]
+            alike = (i for i, id_ in enumerate(ids, each.frames.start) if name in id_.casefold())
+            for index in alike:
+                whole = short_name(dataset, index).casefold()
+                before = whole.removesuffix(name)
+                rest = before.rstrip("0")
+                if before != whole and (not rest or (name.isdigit() and not rest[-1].isdigit())):
+                    return index
+    return None
