@@ -1,33 +1,143 @@
-"""Links the heads of a sequence into tracks."""
+"""Links heads into tracks, the surest links first."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from facesieve.core.kernel import kernel
+from facesieve.core.tracking.evidence import CONFIDENCE, NONE, ends_at, possible_links
+from facesieve.core.tracking.tracks import SURE
 
-LONGEST_GAP = 8  # frames
+SHORT_GAP, LONGEST_GAP = 1.0, 8.0  # seconds for which a faint face, and a sure one, may be unseen
+CERTAIN = 0.9  # a link that is less probable is doubtful
+SWEEPS = 3  # of belief propagation; more would make it overconfident
 
 
-@kernel
-def link(frames: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """Each head's track: that of the nearest free head in the frames before."""
-    track = np.full(len(frames), -1, np.int32)
-    taken = np.zeros(len(frames), np.bool_)
-    count = 0
-    for head in range(len(frames)):
-        best, nearest = -1, 2.0
-        for other in range(head - 1, -1, -1):
-            if frames[head] - frames[other] > LONGEST_GAP:
-                break
-            moved = np.hypot(boxes[head, 0] - boxes[other, 0], boxes[head, 1] - boxes[other, 1])
-            if (
-                frames[other] < frames[head]
-                and not taken[other]
-                and moved < nearest * boxes[head, 2]
-            ):
-                best, nearest = other, moved / boxes[head, 2]
-        if best < 0:
-            track[head] = count
-            count += 1
-        else:
-            track[head], taken[best] = track[best], True
-    return track
+class Round(NamedTuple):
+    gap: float  # the longest that it bridges, in seconds; the next frame is always within reach
+    log_odds: float  # that a link needs by itself
+    probability: float  # that it needs against its rivals
+
+
+# Each round knows more about motion and look than the last, as its stretches are longer.
+NEAR_ROUNDS = (
+    Round(0, 12, 0.99),
+    Round(SHORT_GAP / 2, 10, CERTAIN),
+    Round(SHORT_GAP, 7, CERTAIN),
+    Round(SHORT_GAP, 4, CERTAIN),
+)
+FAR_ROUNDS = Round(LONGEST_GAP, 2, CERTAIN), Round(LONGEST_GAP, 0, 0.5)
+LAST_ROUND = Round(SHORT_GAP, 0, 0.5)
+
+
+class Links(NamedTuple):
+    """For each head: its track, numbered by first heads, and the probability of the link to it."""
+
+    track: np.ndarray
+    probability: np.ndarray
+
+
+def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
+    """Link the heads of a `head_table`, which are in order of their `times` in seconds.
+
+    `steps` are the seconds from each head's frame to the next.
+    """
+    chains, everyone = _Chains(heads, times, steps), np.ones(len(heads), bool)
+    for round_ in NEAR_ROUNDS:
+        chains.join(round_, everyone)
+    # A face fades as it is covered or turns away. Those last detections mislead, and often
+    # overlap in time with the stretch that really follows.
+    sure = heads[:, CONFIDENCE] >= SURE
+    for side in (FORWARD, BACKWARD):
+        chains.cut_tails(side, sure)
+    for round_ in FAR_ROUNDS:
+        chains.join(round_, sure)
+    chains.join(LAST_ROUND, everyone)
+    for side in (FORWARD, BACKWARD):
+        chains.fill_gaps(side)
+    before = chains.onward[BACKWARD]
+    numbers = np.cumsum(before == NONE, dtype=np.int32) - 1
+    return Links(numbers[_reached(before, before == NONE)], chains.probability)
+
+
+def chosen_links(
+    one: np.ndarray, other: np.ndarray, log_odds: np.ndarray, needed: Round
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two ends of each of the `possible_links` that wins, and its probability.
+
+    That is the marginal over all pairings in which no end has two links, by belief propagation
+    (Williams and Lau 2014). So a link is unsure if a swap would do nearly as well.
+    """
+    odds, free = np.exp(log_odds), np.ones(len(log_odds))
+    for _ in range(SWEEPS):
+        offer = odds * free
+        bid = odds / (1 + (np.bincount(one, offer)[one] - offer))
+        free = 1 / (1 + (np.bincount(other, bid)[other] - bid))
+    chance = bid * free / (1 + bid * free)
+    made = np.flatnonzero((chance > needed.probability) & (log_odds > needed.log_odds))
+    # Only the chances at each `other` add up to at most 1.
+    made = made[np.argsort(-chance[made], kind="stable")]
+    made = made[np.unique(one[made], return_index=True)[1]]
+    return one[made], other[made], chance[made]
+
+
+FORWARD, BACKWARD = 0, 1
+
+
+class _Chains:
+    """Stretches of track. `onward` has each head's next one, FORWARD and BACKWARD, or NONE."""
+
+    def __init__(self, heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> None:
+        self._heads, self._steps = heads, steps
+        self._clocks = times, -times
+        self.onward = np.full((2, len(heads)), NONE, np.int64)
+        self.probability = np.ones(len(heads))  # of the link from the head before
+
+    def join(self, round_: Round, among: np.ndarray) -> None:
+        lasts, firsts = (np.flatnonzero(among & (onward == NONE)) for onward in self.onward)
+        possible = self._possible(FORWARD, lasts, firsts, round_.gap)
+        last, first, chance = chosen_links(*possible, round_)
+        self._tie(FORWARD, last, first)
+        self.probability[first] = chance
+
+    def cut_tails(self, side: int, sure: np.ndarray) -> None:
+        """Set free what lies beyond the outermost sure head of each stretch."""
+        onward, back = self.onward[side], self.onward[1 - side]
+        inner = _reached(back, sure | (back == NONE))[(onward == NONE) & ~sure]
+        inner = inner[sure[inner]]
+        self.probability[onward[inner] if side == FORWARD else inner] = 1
+        back[onward[inner]], onward[inner] = NONE, NONE
+
+    def fill_gaps(self, side: int) -> None:
+        """Put loose stretches into the gaps of others, where they carry on from one side."""
+        onward, back, clock = self.onward[side], self.onward[1 - side], self._clocks[side]
+        edges = np.flatnonzero((onward != NONE) & (clock[onward] - clock > 1.5 * self._steps))
+        edge, loose, odds = self._possible(side, edges, np.flatnonzero(back == NONE), SHORT_GAP)
+        far_end = _reached(onward, onward == NONE)
+        fits = clock[far_end[loose]] < clock[onward[edge]]
+        edge, loose, _ = chosen_links(edge[fits], loose[fits], odds[fits], LAST_ROUND)
+        self._tie(side, far_end[loose], onward[edge])
+        self._tie(side, edge, loose)
+
+    def _possible(
+        self, side: int, leaving: np.ndarray, arriving: np.ndarray, gap: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The links from heads of `leaving` towards `side` to heads of `arriving`."""
+        if side == BACKWARD:
+            leaving, arriving = leaving[::-1], arriving[::-1]
+        early, late = self._ends(side, leaving), self._ends(1 - side, arriving[::-1])[::-1].copy()
+        one, other, odds = possible_links(early, late, self._steps[leaving], float(gap))
+        return leaving[one], arriving[other], odds
+
+    def _ends(self, side: int, at: np.ndarray) -> np.ndarray:
+        return ends_at(self._heads, self._clocks[side], self.onward[1 - side], at.copy())
+
+    def _tie(self, side: int, one: np.ndarray, other: np.ndarray) -> None:
+        self.onward[side, one], self.onward[1 - side, other] = other, one
+
+
+def _reached(onward: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """For each head, the first of `stops` that following `onward` leads to, by pointer jumping."""
+    reached = np.where(stops, np.arange(len(onward)), onward)
+    while not stops[reached].all():
+        reached = reached[reached]
+    return reached
