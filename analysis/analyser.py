@@ -55,7 +55,7 @@ class Analyser:
         after_frame: Callable[[int, Worker, Cache | None], None] = lambda *_: None,
     ) -> None:
         self.dataset = dataset
-        self.measurements = Measurements.empty(len(dataset))
+        self.measurements = Measurements.empty(len(dataset), dataset.times, dataset.recording_index)
         self.preset = Preset()  # the last one given, less the parts that have since failed
         self.faults: dict[str, Fault] = {}  # detectors and filters that raised, and are now off
         self.paused = False

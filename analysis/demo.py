@@ -20,19 +20,22 @@ from facesieve.datasets.labels.formats.columns import GEOMETRY_COLUMNS, geometry
 
 FRAMES = 8
 LABELLED_FRAMES = 5  # the rest are left for the user to try
+WALK_FRAMES, WALK_RATE = 60, 6
 EYE_LIMIT = 5.0  # the default is lenient, for small dim faces, and lets the eyeless dummy pass
 PRESET_NAME = "all_filters.toml"
 STREAMS = {"color": "jpg", "depth": "png"}
 
 
 def demo_folder() -> Path:
-    """Generated at the first call. Labels made in it stay, like any others."""
+    """The decoys and then the walk, generated at the first call. Labels made in it stay."""
     folder = user_folder("data") / "synthetic demo"
-    if not (folder / "labels.csv").exists():
-        try:
+    try:
+        if not _files(folder, _walk_name(WALK_FRAMES - 1))[-1].exists():
+            write_walking_recording(folder, frames=WALK_FRAMES, rate=WALK_RATE, labelled=False)
+        if not (folder / "labels.csv").exists():
             write_synthetic_recording(folder)
-        except OSError as error:
-            raise FacesieveError(f"Cannot write {folder}: {error.strerror or error}") from error
+    except OSError as error:
+        raise FacesieveError(f"Cannot write {folder}: {error.strerror or error}") from error
     preset = load_preset().with_limits("eye", "structure", low=EYE_LIMIT)
     save_preset(preset.with_only_filters(preset.filters), folder / PRESET_NAME)
     return folder
@@ -62,7 +65,7 @@ def write_walking_recording(
     The walk repeats after `PERIOD` seconds, and later frames are links to the first ones' files.
     """
     _write_camera(folder)
-    names, repeat = [f"walk_{step:05}" for step in range(frames)], PERIOD * rate
+    names, repeat = [_walk_name(step) for step in range(frames)], PERIOD * rate
     truth: list[tuple[Face, ...]] = []
     for step, name in enumerate(names):
         if step < repeat:
@@ -75,6 +78,10 @@ def write_walking_recording(
     if labelled:
         _write_labels(folder, dict(zip(names, truth, strict=True)))
     return truth
+
+
+def _walk_name(step: int) -> str:
+    return f"walk_{step:05}"
 
 
 def _write_camera(folder: Path) -> None:

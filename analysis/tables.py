@@ -34,6 +34,7 @@ def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Jud
         "status": status,
         "recording": np.array([recording.name for recording in recordings], object),
         "time": dataset.times,
+        "sequence": judgement.tracks.sequence,
         **frame_columns(labels, [recording.orientation for recording in recordings]),
     }
 

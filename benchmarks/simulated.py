@@ -1,5 +1,7 @@
 """Simulated measurements of any size, for timing and testing what follows the measuring."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facesieve.core.evaluation.bounds import Quantity, quantities
@@ -56,8 +58,13 @@ def simulated(frames: int, preset: Preset, *, seed: int = 0) -> Measurements:
     starts = np.searchsorted(frame, np.arange(frames + 1))
     facts = np.tile([640.0, 480, 525, 525, 319.5, 239.5], (frames, 1))
     planned = np.zeros(frames, np.int32)
-    return Measurements(
-        values.take(order, axis=1), starts, facts, (Plan.of(preset),), planned, {}, {}
+    return replace(
+        Measurements.empty(frames),
+        values=values.take(order, axis=1),
+        starts=starts,
+        facts=facts,
+        plans=(Plan.of(preset),),
+        plan_of=planned,
     )
 
 

@@ -24,6 +24,8 @@ class Reason(IntEnum):
     NO_COLOUR = 3
     OUTSIDE_THE_FRAME = 4
     TOO_SMALL = 5
+    NO_SEQUENCE = 6
+    TRACK_PENDING = 7
 
     def __str__(self) -> str:
         return self.name.lower().replace("_", " ")

@@ -16,7 +16,7 @@ from facesieve.core.pipeline.merging import UNUSED, Merged, merge
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
-from facesieve.core.pipeline.tracking import link_tracks, linking_preset
+from facesieve.core.pipeline.tracking import with_tracks
 from facesieve.core.pipeline.verdicts import rejections, verdicts
 from facesieve.core.tracking.tracks import Tracks
 
@@ -87,8 +87,9 @@ class Judgement:
     @cached_property
     def tracks(self) -> Tracks:
         """The same object until the measurements or the set of detectors change."""
-        compute = partial(link_tracks, self.measurements, self.preset)
-        return self.memo.get("tracks", (self.measurements, linking_preset(self.preset)), compute)
+        tracks = with_tracks(self.measurements, self.preset).tracks
+        assert tracks is not None
+        return tracks
 
     @property
     def track(self) -> np.ndarray:
@@ -144,7 +145,10 @@ class Judgement:
 
     def under(self, preset: Preset) -> "Judgement":
         """What another preset makes of the same measurements, scored on the same frames."""
-        return Judgement(self.measurements, self.labels, preset, self.memo.copy(), self.pairing)
+        measurements = self.measurements
+        if preset.filters["track"].enabled:
+            measurements = with_tracks(measurements, preset)
+        return Judgement(measurements, self.labels, preset, self.memo.copy(), self.pairing)
 
     def match(self, kept: np.ndarray) -> Matching:
         """The matching if exactly these candidates were kept."""
@@ -189,7 +193,7 @@ def judge(
     measurements: Measurements, labels: LabelTable, preset: Preset, *, memo: Memo | None = None
 ) -> Judgement:
     """Apply the sensitivities, merge the detections into candidates, filter these, and score."""
-    return Judgement(measurements, labels, preset, memo or Memo())
+    return Judgement(with_tracks(measurements, preset), labels, preset, memo or Memo())
 
 
 def warm_up() -> None:

@@ -34,6 +34,8 @@ from facesieve.core.pipeline.measurements import (
 from facesieve.core.pipeline.plan import DetectorPass, Plan, digest
 from facesieve.core.pipeline.positions import POSITIONS, positions
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.tracking.looks import LOOK, looks
+from facesieve.core.tracking.sequences import thumbnail
 
 Parts = MutableMapping[str, bytes]
 Value = TypeVar("Value")
@@ -49,7 +51,9 @@ def measure_frame(frame: Frame, plan: Plan, parts: Parts | None = None) -> Frame
     """
     work = _Work({} if parts is None else parts)
     rows = in_merging_order([_measure_scan(frame, plan, scan, work) for scan in plan.scans])
-    return FrameResult(frame_facts(frame), rows, work.seconds, work.faults)
+    describe(frame, rows)
+    facts = frame_facts(frame)
+    return FrameResult(facts, rows, work.seconds, work.faults, thumbnail=thumbnail(frame))
 
 
 def detect(frame: Frame, scan: DetectorPass) -> Detections:
@@ -97,6 +101,12 @@ def locate(frame: Frame, rows: np.ndarray) -> None:
     """Fill in the rows' positions in metres."""
     first = column_names().index(POSITIONS[0])
     rows[:, first : first + len(POSITIONS)] = positions(frame, rows[:, BOX], visible_eyes(rows))
+
+
+def describe(frame: Frame, rows: np.ndarray) -> None:
+    """Fill in the look of each row, for linking. The rows have been located."""
+    first, distances = column_names().index(LOOK[0]), rows[:, column_names().index("z_m")]
+    rows[:, first : first + len(LOOK)] = looks(frame, rows[:, BOX], distances)
 
 
 def as_candidate(frame: Frame, row: np.ndarray, plan: Plan) -> Candidate:

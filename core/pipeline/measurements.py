@@ -6,13 +6,17 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facesieve.core.detectors.base import COLUMNS
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
-from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.plan import DetectorPass, Plan
 from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.tracking.looks import LOOK
+from facesieve.core.tracking.sequences import THUMBNAIL
+from facesieve.core.tracking.tracks import Tracks
 
 FACTS = ("width", "height", "fx", "fy", "cx", "cy")
 MEASURED = 0  # a filter's status; an abstention is its `Reason`, and NaN is not measured
@@ -22,7 +26,7 @@ UNPLANNED = -1
 @cache
 def column_names() -> tuple[str, ...]:
     """`detector` is a place in the registry. Each filter has a status and its measurements."""
-    names = [*COLUMNS, "detector", "pose", *POSITIONS]
+    names = [*COLUMNS, "detector", "pose", *POSITIONS, *LOOK]
     for name, filter_ in registry().filters.items():
         names += [f"{name}_status", *(f"{name}_{m.name}" for m in filter_.measurements)]
     return tuple(names)
@@ -55,6 +59,7 @@ class FrameResult:
     seconds: Mapping[str, float] = field(default_factory=dict)  # of the stages that were not cached
     faults: Mapping[str, Fault] = field(default_factory=dict)
     error: str = ""  # why the frame could not be analysed
+    thumbnail: np.ndarray = field(default_factory=lambda: np.zeros(THUMBNAIL, np.uint8))
 
     @classmethod
     def failed(cls, error: str) -> "FrameResult":
@@ -62,13 +67,14 @@ class FrameResult:
         return cls(np.full(len(FACTS), np.nan), rows, error=error)
 
     def to_bytes(self) -> bytes:
-        return self.facts.tobytes() + self.rows.tobytes()
+        return self.facts.tobytes() + self.thumbnail.tobytes() + self.rows.tobytes()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "FrameResult":
         facts = np.frombuffer(stored, np.float64, len(FACTS))
-        rows = np.frombuffer(stored, np.float32, offset=facts.nbytes)
-        return cls(facts, rows.reshape(-1, len(column_names())))
+        thumbnail = np.ndarray(THUMBNAIL, np.uint8, stored, facts.nbytes)
+        rows = np.frombuffer(stored, np.float32, offset=facts.nbytes + thumbnail.nbytes)
+        return cls(facts, rows.reshape(-1, len(column_names())), thumbnail=thumbnail)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +88,24 @@ class Measurements:
     plan_of: np.ndarray  # for each frame, its place in `plans`, or UNPLANNED
     errors: Mapping[int, str]  # frames that could not be analysed
     stage_times: Mapping[str, tuple[float, int]]  # seconds, and the frames that they were spent on
+    # What tells sequences from stills, for each frame: its thumbnail, seconds, and recording.
+    thumbnails: np.ndarray
+    times: np.ndarray
+    recordings: np.ndarray
+    # Given by `with_tracks`.
+    tracks: Tracks | None = None
+    linked_for: tuple[DetectorPass, ...] = ()
 
     @classmethod
-    def empty(cls, frames: int) -> "Measurements":
+    def empty(
+        cls, frames: int, times: ArrayLike = np.nan, recordings: ArrayLike = 0
+    ) -> "Measurements":
         values = np.empty((len(column_names()), 0), np.float32)
         facts = np.full((frames, len(FACTS)), np.nan)
         unplanned = np.full(frames, UNPLANNED, np.int32)
-        return cls(values, np.zeros(frames + 1, np.int64), facts, (), unplanned, {}, {})
+        starts, blank = np.zeros(frames + 1, np.int64), np.zeros((frames, *THUMBNAIL), np.uint8)
+        places = np.broadcast_to(times, frames), np.broadcast_to(recordings, frames)
+        return cls(values, starts, facts, (), unplanned, {}, {}, blank, *places)
 
     def __len__(self) -> int:
         return self.values.shape[1]
@@ -100,6 +117,10 @@ class Measurements:
     def frame(self) -> np.ndarray:
         """Each row's frame."""
         return np.repeat(np.arange(len(self.plan_of), dtype=np.int32), np.diff(self.starts))
+
+    def has_rows_of(self, other: "Measurements") -> bool:
+        """Whether the two are one table of detections, whatever their tracks."""
+        return self.starts is other.starts
 
     def covering(self, needed: Plan) -> np.ndarray:
         """For each frame, whether it has all that `needed` measures."""
@@ -126,6 +147,8 @@ class Measurements:
         plans = self.plans if plan in self.plans else (*self.plans, plan)
         facts, plan_of = self.facts.copy(), self.plan_of.copy()
         facts[frames] = [result.facts for result in ordered]
+        thumbnails = self.thumbnails.copy()
+        thumbnails[frames] = [result.thumbnail for result in ordered]
         failed = {frame: result.error for frame, result in results.items() if result.error}
         plan_of[frames] = plans.index(plan)
         plan_of[list(failed)] = UNPLANNED
@@ -136,4 +159,5 @@ class Measurements:
                 total, count = stage_times.get(stage, (0.0, 0))
                 stage_times[stage] = total + seconds, count + 1
         starts = np.concatenate([[0], np.cumsum(counts)])
-        return Measurements(values, starts, facts, plans, plan_of, errors | failed, stage_times)
+        table = values, starts, facts, plans, plan_of, errors | failed, stage_times
+        return Measurements(*table, thumbnails, self.times, self.recordings)

@@ -22,7 +22,11 @@ from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.core.pipeline.registry import registry, warn_of_problems
+from facesieve.core.pipeline.tracking import as_heads
 from facesieve.core.pipeline.verdicts import Verdict, rejects
+from facesieve.core.tracking.live import LiveTracker
+from facesieve.core.tracking.sequences import thumbnail
+from facesieve.core.tracking.tracks import NO_TRACK
 
 Position = tuple[float, float, float]
 
@@ -68,6 +72,8 @@ class DetectedFace:
         The name of the detector that found it. Empty for a box of the caller's.
     verdicts : dict of str to FilterResult
         One for each filter that is on.
+    track : int
+        The same from frame to frame for one head, if the `Pipeline` keeps tracks. Otherwise -1.
     """
 
     box: Box
@@ -80,6 +86,7 @@ class DetectedFace:
     yaw: float
     detector: str
     verdicts: Mapping[str, FilterResult]
+    track: int = NO_TRACK
 
     @property
     def kept(self) -> bool:
@@ -96,9 +103,15 @@ class Pipeline:
     ----------
     preset : str, path or Preset
         A shipped preset's name, a preset file, an HDF5 export, or a `Preset`.
+    tracks : bool
+        Follow the faces from call to call, and number them in `track`. Give it the frames of
+        one camera, in order.
     """
 
-    def __init__(self, preset: Preset | str | os.PathLike[str] = "default") -> None:
+    def __init__(
+        self, preset: Preset | str | os.PathLike[str] = "default", *, tracks: bool = False
+    ) -> None:
+        self._tracker = LiveTracker() if tracks else None
         warn_of_problems()
         self._preset = strict = load_preset(preset)
         for name in strict.enabled_detectors:  # nothing under a threshold is ever looked at
@@ -114,12 +127,19 @@ class Pipeline:
         """The settings in use."""
         return self._preset
 
-    def __call__(self, frame: Frame) -> list[DetectedFace]:
-        """The faces that every filter keeps, by their detector's priority and by falling score."""
+    def __call__(self, frame: Frame, *, time: float | None = None) -> list[DetectedFace]:
+        """The faces that every filter keeps, by their detector's priority and by falling score.
+
+        Parameters
+        ----------
+        frame : Frame
+        time : float, optional
+            When it was taken, in seconds on any clock. It helps the tracks.
+        """
         _require_frame(frame)
         with measure.ONE_AT_A_TIME:
             rows = self._candidates(frame)
-            return self._faces(frame, rows, kept_only=True) if len(rows) else []
+            return self._faces(frame, rows, time, kept_only=True)
 
     def check(
         self,
@@ -127,6 +147,8 @@ class Pipeline:
         boxes: ArrayLike,
         scores: ArrayLike | None = None,
         eyes: ArrayLike | None = None,
+        *,
+        time: float | None = None,
     ) -> list[DetectedFace]:
         """Apply the filters to your own detector's boxes. None is merged or left out.
 
@@ -140,6 +162,8 @@ class Pipeline:
         eyes : (N, 4) or (N, 2, 2) array, optional
             x and y of the subject's right eye, then of the left, in pixels. NaN for a hidden one.
             Where both are missing, ours are used.
+        time : float, optional
+            When the frame was taken, in seconds on any clock. It helps the tracks.
 
         Returns
         -------
@@ -147,13 +171,13 @@ class Pipeline:
             One for each box, in order. See `kept` and `verdicts`.
         """
         _require_frame(frame)
-        if not len(found := _as_detections(boxes, scores, eyes)):
-            return []
+        found = _as_detections(boxes, scores, eyes)
         with measure.ONE_AT_A_TIME:
-            measure.place_eyes(frame, found, _OWN_BOXES, self._plan)
+            if len(found):
+                measure.place_eyes(frame, found, _OWN_BOXES, self._plan)
             rows = measure.as_rows(found, _OWN_BOXES)
             rows[:, self._detector_column] = np.nan
-            return self._faces(frame, rows, kept_only=False)
+            return self._faces(frame, rows, time, kept_only=False)
 
     def _candidates(self, frame: Frame) -> np.ndarray:
         blocks = []
@@ -164,13 +188,15 @@ class Pipeline:
         rows = measure.in_merging_order(blocks)
         return rows[merge_frame(rows, self._preset)] if len(rows) > 1 else rows
 
-    def _faces(self, frame: Frame, rows: np.ndarray, *, kept_only: bool) -> list[DetectedFace]:
+    def _faces(
+        self, frame: Frame, rows: np.ndarray, time: float | None, *, kept_only: bool
+    ) -> list[DetectedFace]:
         """With `kept_only`, a face that one filter rejects is not shown to the next."""
         candidates = [measure.as_candidate(frame, row, self._plan) for row in rows]
         verdicts: dict[int, dict[str, FilterResult]] = {place: {} for place in range(len(rows))}
         for filter_pass in self._plan.filter_passes:
             if not (remaining := list(verdicts)):
-                return []
+                break
             filter_ = registry().filters[filter_pass.filter]
             values = measure.filter_values(filter_, [candidates[place] for place in remaining])
             for place, result in zip(remaining, self._results(filter_.name, values), strict=True):
@@ -179,7 +205,16 @@ class Pipeline:
                     del verdicts[place]
         rows = rows[list(verdicts)]
         measure.locate(frame, rows)
-        return list(map(self._face, rows.tolist(), verdicts.values()))
+        tracks = self._tracks(frame, rows, time)
+        return list(map(self._face, rows.tolist(), verdicts.values(), tracks))
+
+    def _tracks(self, frame: Frame, rows: np.ndarray, time: float | None) -> list[int]:
+        if self._tracker is None:
+            return [NO_TRACK] * len(rows)
+        measure.describe(frame, rows)
+        heads = as_heads(rows.T, np.ones(len(rows)), frame.camera.fx if frame.camera else np.nan)
+        stamp = np.nan if time is None else float(time)
+        return self._tracker.update(heads, thumbnail(frame), stamp).tolist()
 
     def _results(self, name: str, values: np.ndarray) -> list[FilterResult]:
         """From the rows of `filter_values`."""
@@ -192,7 +227,9 @@ class Pipeline:
             results.append(FilterResult(verdict, dict(zip(limits, own, strict=True)), reason))
         return results
 
-    def _face(self, row: Sequence[float], verdicts: Mapping[str, FilterResult]) -> DetectedFace:
+    def _face(
+        self, row: Sequence[float], verdicts: Mapping[str, FilterResult], track: int
+    ) -> DetectedFace:
         right_x, right_y, left_x, left_y = row[EYES]
         right_shows, left_shows = row[VISIBLE]
         first, detector = column_names().index(POSITIONS[0]), row[self._detector_column]
@@ -208,6 +245,7 @@ class Pipeline:
             row[YAW],
             self._detectors[int(detector)] if detector >= 0 else "",
             verdicts,
+            track,
         )
 
 

@@ -4,51 +4,136 @@ from dataclasses import replace
 
 import numpy as np
 
-from facesieve.core.detectors.base import BOX, COLUMNS
-from facesieve.core.pipeline.measurements import Measurements
-from facesieve.core.pipeline.merging import UNUSED, merge
+from facesieve.core.candidate import Reason
+from facesieve.core.detectors.base import BOX, COLUMNS, SCORE
+from facesieve.core.filters.track import SHORTEST_SEQUENCE
+from facesieve.core.pipeline.measurements import FACTS, MEASURED, Measurements, column_names
+from facesieve.core.pipeline.merging import UNUSED, Merged, merge
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Merging, Preset
 from facesieve.core.pipeline.registry import registry
-from facesieve.core.tracking.linking import link
+from facesieve.core.tracking.evidence import head_table
+from facesieve.core.tracking.linking import CERTAIN, LONGEST_GAP, Links, link
+from facesieve.core.tracking.looks import LOOK
+from facesieve.core.tracking.pace import guessed_step, strides
+from facesieve.core.tracking.sequences import sequences
 from facesieve.core.tracking.tracks import NO_TRACK, STILL, SURE, Tracks
 
 
-def linking_preset(preset: Preset) -> Preset:
-    """All of a preset that decides its tracks: its own detectors, down to their floors."""
-    bare = Preset(eyes=preset.eyes, refiner_file=preset.refiner_file, guided=preset.guided)
-    detectors = dict(bare.detectors)
-    for name in preset.enabled_detectors:
-        setting = preset.detectors[name]
-        detectors[name] = replace(setting, threshold=min(setting.floor, setting.threshold))
-    return replace(bare, detectors=detectors, merging=Merging())
+def with_tracks(measurements: Measurements, preset: Preset) -> Measurements:
+    """With the tracks of the preset's own detectors down to their floors, and the track filter's
+    values. The same object if it has them already, so no threshold or limit links again."""
+    plan = Plan.of(preset)
+    if measurements.tracks is not None and measurements.linked_for == plan.scans:
+        return measurements
+    tracks = _tracks(measurements, preset, replace(plan, filter_passes=()))
+    values = measurements.values
+    if len(tracks) or measurements.tracks:
+        values = _with_track_columns(values, tracks)
+    return replace(measurements, values=values, tracks=tracks, linked_for=plan.scans)
 
 
-def link_tracks(measurements: Measurements, preset: Preset) -> Tracks:
-    """The tracks of the frames that the preset's detectors have measured."""
-    preset = linking_preset(preset)
-    measured = measurements.covering(Plan.of(preset))
-    rows, head_of = merge(measurements, preset)
-    frames = measurements.frame[rows]
-    detections = measurements.values[: len(COLUMNS), rows].T
-    confidence = np.zeros(len(rows), np.float32)
-    for place, detector in enumerate(registry().detectors.values()):
-        own = (measurements["detector"] == place) & (head_of != UNUSED)
-        scale = detector.floor, detector.threshold, detector.ceiling
-        scaled = np.interp(measurements["score"][own], scale, (0, SURE, 1))
-        np.maximum.at(confidence, head_of[own], scaled)
-    track = link(frames, np.ascontiguousarray(detections[:, BOX]))
+def _confidence(columns: np.ndarray) -> np.ndarray:
+    """The scores of `column_names` x N detections, on the scale that all detectors share."""
+    detector, scaled = columns[column_names().index("detector")], np.zeros(columns.shape[1])
+    for place, declared in enumerate(registry().detectors.values()):
+        if (own := detector == place).any():
+            scale = declared.floor, declared.threshold, declared.ceiling
+            # Of scores on a scale of the user's, none is known to be faint.
+            levels = SURE if declared.any_scale else 0, SURE, 1
+            scaled[own] = np.interp(columns[SCORE, own], scale, levels)
+    return scaled
+
+
+def as_heads(
+    columns: np.ndarray, sureness: np.ndarray, focal_lengths: np.ndarray | float
+) -> np.ndarray:
+    """The `head_table` of `column_names` x N detections."""
+    names = column_names()
+    looks = columns[names.index(LOOK[0]) :][: len(LOOK)]
+    return head_table(columns[BOX].T, columns[names.index("z_m")], focal_lengths, sureness, looks.T)
+
+
+def _tracks(measurements: Measurements, preset: Preset, plan: Plan) -> Tracks:
+    measured = measurements.covering(plan)
+    sequence, pending = _sequences(measurements, measured)
+    rows, head_of = _heads(measurements, preset, plan, sequence != STILL)
+    columns, frames = measurements.values[:, rows], measurements.frame[rows]
+    members, sureness = np.flatnonzero(head_of != UNUSED), np.zeros(len(rows))
+    np.maximum.at(sureness, head_of[members], _confidence(measurements.values)[members])
+    heads = as_heads(columns, sureness, measurements.facts[frames, FACTS.index("fx")])
+    if len(heads):
+        times, steps = _clock(measurements.times, sequence, heads, frames)
+        track, probability = link(heads, times[frames], steps[frames])
+    else:  # so that a folder of stills compiles nothing
+        track, probability = Links(np.empty(0, np.int32), np.empty(0))
     order = np.argsort(track, kind="stable")
     starts = np.concatenate([[0], np.cumsum(np.bincount(track))])
     return Tracks(
         starts,
         frames[order],
         rows[order],
-        detections[order],
-        confidence[order],
-        doubtful=np.zeros(len(rows), bool),
-        pending=np.full(len(starts) - 1, not measured.all()),
-        track_of=np.append(track, NO_TRACK)[head_of],
-        sequence=np.where(measured, 0, STILL),
+        columns[: len(COLUMNS), order].T,
+        sureness[order],
+        doubtful=probability[order] < CERTAIN,
+        pending=pending[frames[order[starts[:-1]]]],
+        track_of=np.append(track, np.int32(NO_TRACK))[head_of],
+        sequence=sequence,
         measured=measured,
     )
+
+
+def _sequences(measurements: Measurements, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's sequence, and whether that may yet grow. An unreadable frame is no cut."""
+    readable = np.delete(np.arange(len(measured)), list(measurements.errors))
+    done, size = measured[readable], measurements.facts[readable, :2]
+    joins = np.diff(measurements.recordings[readable]) == 0
+    seen = done & (measurements.thumbnails[readable, 0, 0] > 0)
+    may_follow = joins & seen[:-1] & seen[1:] & (size[:-1] == size[1:]).all(axis=1)
+    sequence = np.full(len(measured), STILL, np.int32)
+    if may_follow.any():
+        thumbnails, times = measurements.thumbnails[readable], measurements.times[readable]
+        sequence[readable] = sequences(thumbnails, times, may_follow)
+    frontier = np.flatnonzero(joins & (done[:-1] != done[1:]))
+    return sequence, np.isin(sequence, sequence[readable[np.append(frontier, frontier + 1)]])
+
+
+def _heads(measurements: Measurements, preset: Preset, plan: Plan, wanted: np.ndarray) -> Merged:
+    """One for each head in the `wanted` frames, however the preset itself merges."""
+    if not wanted.any():
+        return Merged(np.empty(0, np.intp), np.full(len(measurements), UNUSED, np.int32))
+    for scan in plan.scans:
+        preset = preset.with_detector(scan.detector, threshold=scan.search.floor)
+    rows, head_of = merge(measurements, replace(preset, merging=Merging()))
+    stays = wanted[measurements.frame[rows]]
+    renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, UNUSED), UNUSED)
+    return Merged(rows[stays], renumbered[head_of])
+
+
+def _clock(
+    stamps: np.ndarray, sequence: np.ndarray, heads: np.ndarray, frames: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's time, on a clock that no track can follow across a cut, and the step to the
+    next frame of its sequence."""
+    own = np.flatnonzero(sequence != STILL)
+    is_cut = np.diff(sequence[own], append=STILL) != 0
+    lengths = strides(heads, (frames + 2 * sequence[frames]).astype(np.int64))
+    sums = (np.bincount(sequence[frames], lengths**power, sequence.max() + 1) for power in (1, 2))
+    guessed = guessed_step(*sums)[sequence[own]] * np.diff(own, append=own[-1] + 1)
+    stamped = np.diff(stamps[own], append=np.nan)
+    steps, times = np.zeros((2, len(sequence)))
+    steps[own] = np.where(is_cut, 0, np.where(stamped > 0, stamped, guessed))
+    times[own[1:]] = np.cumsum(np.where(is_cut, 2 * LONGEST_GAP, steps[own]))[:-1]
+    return times, steps
+
+
+def _with_track_columns(values: np.ndarray, tracks: Tracks) -> np.ndarray:
+    sequence = tracks.sequence[tracks.first]
+    is_brief = np.bincount(tracks.sequence - STILL)[sequence - STILL] < SHORTEST_SEQUENCE
+    reasons = Reason.TRACK_PENDING, Reason.NO_SEQUENCE
+    status = np.select([tracks.pending, is_brief], reasons, MEASURED)
+    each = np.vstack([status, np.where(status == MEASURED, [tracks.length, tracks.score], np.nan)])
+    untracked = [[Reason.NO_SEQUENCE], [np.nan], [np.nan]]
+    first, values = column_names().index("track_status"), values.copy()
+    values[first : first + 3] = np.hstack([each, untracked])[:, tracks.track_of]
+    return values

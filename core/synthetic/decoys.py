@@ -23,6 +23,7 @@ from facesieve.core.synthetic.studio import (
 )
 
 WALL = 176, 190, 200
+FLICKER_STEP = 6
 _Y, _X = np.mgrid[:512, :512].astype(np.float32)
 _ACROSS, _DOWN = _X - FACE_MIDDLE[0], _Y - FACE_MIDDLE[1]
 _BODY = [(180, 170), (268, 170), (300, 215), (345, 250), (372, 330), (372, 511), (40, 511),
@@ -63,6 +64,8 @@ def _props(step: int) -> list[Prop]:
         Prop(_crumpled, (580, 200), 1.5),  # a crumpled print: WAV
         Prop(_bust, (585, 325), 1.45, eyes_covered=True),  # a dummy without eyes: EYE
     ]
+    if step == FLICKER_STEP:
+        decoys.append(Prop(_person, (150, 215), 2.4))  # a figure in one frame alone: TRACK
     people = [
         Prop(_person, (255 - 5 * step, 245 + step), 1.15, roll=2.5 * step - 6, is_person=True),
         Prop(_person, (425 + 4 * step, 240), 1.6 - 0.03 * step, roll=-2 * step, is_person=True),

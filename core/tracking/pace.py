@@ -40,11 +40,17 @@ def strides(heads: np.ndarray, frames: np.ndarray) -> np.ndarray:
                 down = (heads[other, Y] - heads[head, Y]) * heads[head, SCALE]
                 apart = across**2 + down**2 + (heads[other, SIZE] - heads[head, SIZE]) ** 2
                 if apart < least:
-                    least, nearest[head], moves[head, 0], moves[head, 1] = apart, other, across, down
+                    least, nearest[head] = apart, other
+                    moves[head, 0], moves[head, 1] = across, down
     lengths = np.zeros(len(heads))
     for head, other in enumerate(nearest):
         if other != NONE:
             along = moves[head, 0] * moves[other, 0] + moves[head, 1] * moves[other, 1]
-            longer = max(math.hypot(moves[head, 0], moves[head, 1]), math.hypot(moves[other, 0], moves[other, 1]))
+            longer = max(_length(moves[head]), _length(moves[other]))
             lengths[head] = along / longer if along > 0 else 0
     return lengths
+
+
+@kernel
+def _length(move: np.ndarray) -> float:
+    return math.hypot(move[0], move[1])

@@ -1,4 +1,4 @@
-"""Which frames follow each other closely, by their time stamps or the likeness of their pictures."""
+"""Which frames follow each other closely, by their time stamps or by their pictures."""
 
 import cv2
 import numpy as np

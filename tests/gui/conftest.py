@@ -70,7 +70,7 @@ def settle(qtbot):
         def quiet():
             analyser, judgement = document.analysis.analyser, document.analysis.judgement
             idle = analyser.wait(0) and not document.tasks.busy and judgement is not None
-            return idle and judgement.measurements is analyser.measurements
+            return idle and judgement.measurements.has_rows_of(analyser.measurements)
 
         for _ in range(2):  # a result may start another task
             qtbot.waitUntil(quiet, timeout=PATIENCE_MS)

@@ -130,7 +130,7 @@ def test_detectors_and_methods_follow_their_controls(bench, monkeypatch, tmp_pat
     net.threshold.slider.setFocus()
     hand.key("End")
     assert hand.preset.detectors["net"].threshold == quantities("net")[0].measurement.span[1]
-    assert len(hand.judgement) < count and hand.judgement.measurements is measured
+    assert len(hand.judgement) < count and hand.judgement.measurements.has_rows_of(measured)
     hand.press(hand.controls.filters["std"].box, QPoint(8, 10))
     assert hand.preset.enabled_filters == ["size"]
 
