@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
-from PySide6.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QHelpEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip, QWidget
 
 from facesieve.core.geometry import Box
@@ -75,6 +83,9 @@ class FaceStrip(QAbstractScrollArea):
             for tile in self.tiles:
                 if tile.rect.intersects(self.viewport().rect()):
                     self._paint(painter, tile)
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._gather()
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self._lay_out()
@@ -151,7 +162,7 @@ class FaceStrip(QAbstractScrollArea):
     def _gather(self) -> None:
         """While a frame loads, the faces stay those of the picture that is still on screen."""
         scene = self._scene
-        if scene.document.frames.loading:
+        if scene.document.frames.loading or not self.isVisible():
             return
         faces: list[tuple[Face, Suggestion | None]] = []
         if scene.document.frames.frame is not None:

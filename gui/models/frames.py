@@ -1,9 +1,10 @@
 """Which frame is on screen. Its neighbours are decoded ahead."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
@@ -19,7 +20,8 @@ PATIENCE_S = 0.03  # a frame that comes sooner is shown in the same repaint as i
 class Frames(QObject):
     """`moved` says that `index` changed. `loaded` follows, often at once, with `frame` or `error`.
 
-    In between, `frame` is None.
+    In between, `frame` is None. `prepare` runs on each frame in the thread that decoded it, and
+    `prepared` is what it gave for the visible one.
     """
 
     moved = Signal()
@@ -29,7 +31,11 @@ class Frames(QObject):
         super().__init__(parent)
         self._dataset, self._tasks = dataset, tasks
         self._decoders = ThreadPoolExecutor(min(os.cpu_count() or 2, AHEAD), "decode")
-        self._decoded: dict[int, Future[Frame]] = {}
+        self._decoded: dict[int, Future[tuple[Frame, object]]] = {}
+        self._painting = QTimer(self, singleShot=True, interval=0)
+        self._painting.timeout.connect(self._decode_ahead)
+        self.prepare: Callable[[Frame], object] = lambda _: None
+        self.prepared: object = None
         self._stride, self._ahead = 1, 1
         self.index = index
         self.frame: Frame | None = None
@@ -50,17 +56,33 @@ class Frames(QObject):
             self._load()
 
     def close(self) -> None:
+        self._painting.stop()
         self._decoders.shutdown(wait=False, cancel_futures=True)
 
+    def _near(self) -> list[int]:
+        """The visible frame, those ahead of it, and last the one behind."""
+        return [self.index + step * self._stride for step in (*range(self._ahead + 1), -1)]
+
+    def _decode(self, index: int) -> Future[tuple[Frame, object]]:
+        def work() -> tuple[Frame, object]:
+            frame = self._dataset.load(index)
+            return frame, self.prepare(frame)
+
+        if index not in self._decoded:
+            self._decoded[index] = self._decoders.submit(work)
+        return self._decoded[index]
+
+    def _decode_ahead(self) -> None:
+        """After the visible frame was painted, which then has the processor to itself."""
+        for index in self._near()[1:-1]:
+            if 0 <= index < len(self._dataset):
+                self._decode(index)
+
     def _load(self) -> None:
-        steps = (*range(self._ahead + 1), -1)
-        near = [self.index + step * self._stride for step in steps]
-        for index in self._decoded.keys() - set(near):
+        for index in self._decoded.keys() - set(self._near()):
             self._decoded.pop(index).cancel()
-        for index in near[:-1]:
-            if index not in self._decoded and 0 <= index < len(self._dataset):
-                self._decoded[index] = self._decoders.submit(self._dataset.load, index)
-        future = self._decoded[self.index]
+        future = self._decode(self.index)
+        self._painting.start() if future.done() else self._decode_ahead()
         self._tasks.cancel(self)
         if wait([future], PATIENCE_S).done and not future.exception():
             self._show(future.result())
@@ -70,7 +92,8 @@ class Frames(QObject):
                 self._decoded.pop(self.index), self._show, failed=self._fail, key=self
             )
 
-    def _show(self, frame: Frame) -> None:
+    def _show(self, decoded: tuple[Frame, object]) -> None:
+        frame, self.prepared = decoded
         height, width = frame.shape
         self._ahead = max(1, min(AHEAD, int(MOST_PIXELS_AHEAD / (height * width))))
         self.frame = frame

@@ -1,9 +1,10 @@
 """What a pane shows besides its picture and marks: title, colour bar, crosshair and loupe."""
 
 import math
+from functools import lru_cache
 
-from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtCore import QMarginsF, QPointF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen, QTransform
 
 from facesieve.gui.panes.colouring import depth_palette
 from facesieve.gui.panes.mark_painting import paint_eyes
@@ -12,10 +13,9 @@ from facesieve.gui.panes.scene import Scene
 from facesieve.gui.panes.viewport import centred_on
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.drawing import (
-    PLATE,
+    blank_image,
     cross_lines,
     plate,
-    plate_size,
     stroke,
     to_image,
     to_screen,
@@ -23,7 +23,7 @@ from facesieve.gui.widgets.drawing import (
 
 INK = "#d7dae0"
 INSET = 5
-BAR_WIDTH = 230
+BAR_WIDTH = 200
 LOUPE_SIDE, LOUPE_OFFSET = 108, 26
 LOUPE_POWER = 4
 LOUPE_UP_TO = 6  # screen pixels to one of the frame's; past that the pane is its own loupe
@@ -38,14 +38,16 @@ def paint_legends(painter: QPainter, scene: Scene, layer: Layer, area: QRectF) -
     if layer is Layer.COLOUR and not scene.marks.are_shown:
         remarks.append("marks hidden (V)")
     title = " · ".join(filter(None, remarks))
-    taken = [plate_size(painter, title).translated(INSET, INSET)]
-    plate(painter, taken[0], title, INK)
+    font, ratio = painter.font().toString(), painter.device().devicePixelRatioF()
+    taken = [_put(painter, _title(title, font, ratio), INSET, INSET)]
     if frames.error and layer is Layer.COLOUR:
         painter.setPen(QColor(INK))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(area - QMarginsF(24, 24, 24, 24), flags, frames.error)
     if layer is Layer.DEPTH and pictures.frame and pictures.frame.depth is not None:
-        taken.append(_paint_colour_bar(painter, pictures.depth_range, area))
+        bar = _colour_bar(pictures.depth_range, min(BAR_WIDTH, area.width() / 2), font, ratio)
+        top = area.bottom() - bar.deviceIndependentSize().height() - INSET
+        taken.append(_put(painter, bar, INSET, top))
     return taken
 
 
@@ -99,23 +101,39 @@ def paint_loupe(
     painter.restore()
 
 
-def _paint_colour_bar(painter: QPainter, span: tuple[float, float], area: QRectF) -> QRectF:
-    height = painter.fontMetrics().height() + 13
-    ground = QRectF(
-        INSET, area.bottom() - height - INSET, min(BAR_WIDTH, area.width() - 10), height
-    )
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(PLATE)
-    painter.drawRoundedRect(ground, 3, 3)
-    bar = QRectF(ground.left() + 6, ground.top() + 5, ground.width() - 12, 5)
-    painter.drawImage(bar, to_image(depth_palette()[None]))
-    painter.setPen(QColor(INK))
-    below = QRectF(bar.left(), bar.bottom() + 1, bar.width(), height - 13)
-    near, far = span
-    flag = Qt.AlignmentFlag
-    painter.drawText(below, flag.AlignLeft, f"{near:.2f} m")
-    painter.drawText(below, flag.AlignRight, f"{far:.2f} m")
-    if bar.width() > 170:
-        painter.drawText(below, flag.AlignHCenter, f"{(near + far) / 2:.2f}")
-        painter.drawLine(QLineF(bar.center(), bar.center() + QPointF(0, 4)))
-    return ground
+def _put(painter: QPainter, image: QImage, left: float, top: float) -> QRectF:
+    painter.drawImage(QPointF(left, top), image)
+    return QRectF(QPointF(left, top), image.deviceIndependentSize())
+
+
+@lru_cache(maxsize=32)
+def _title(text: str, font: str, ratio: float) -> QImage:
+    size = QFontMetrics(_font(font)).size(0, text).toSizeF() + QSizeF(8, 2)
+    image = blank_image(size, ratio)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(_font(font))
+        plate(painter, QRectF(QPointF(), size), text, INK)
+    return image
+
+
+@lru_cache(maxsize=4)
+def _colour_bar(span: tuple[float, float], width: float, font: str, ratio: float) -> QImage:
+    line = QFontMetrics(_font(font)).height()
+    image, (near, far) = blank_image(QSizeF(width, line + 12), ratio), span
+    digits = 2 if far - near < 1 else 1
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(_font(font))
+        plate(painter, QRectF(0, 0, width, line + 12), "", INK)
+        painter.drawImage(QRectF(6, 5, width - 12, 5), to_image(depth_palette()[None]))
+        below = QRectF(6, 11, width - 12, line)
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, f"{near:.{digits}f} m")
+        painter.drawText(below, Qt.AlignmentFlag.AlignRight, f"{far:.{digits}f} m")
+    return image
+
+
+def _font(description: str) -> QFont:
+    font = QFont()
+    font.fromString(description)
+    return font

@@ -1,9 +1,10 @@
 """Draws marks."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from facesieve.core.geometry import Point
 from facesieve.gui.labelling.edits import Side, eye_distance, eyes_of
@@ -12,6 +13,7 @@ from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.drawing import (
     HALO,
     PUPIL_GAP,
+    blank_image,
     cross_lines,
     stroke,
     to_screen,
@@ -19,6 +21,8 @@ from facesieve.gui.widgets.drawing import (
 
 HANDLE = 5.0
 IRIS_RADIUS = 0.12  # in eye distances, with some room
+LARGEST_STAMP = 7  # the radius up to which an eye's marker is copied from a picture of it
+_STAMP_CENTRE = QPointF(11.5, 11.5)
 
 
 def paint_marks(
@@ -32,8 +36,10 @@ def paint_marks(
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.setPen(QPen(glow, 9 if mark.lit else 5))
             painter.drawRect(box)
-        thinner = 0.7 if box.width() < 24 else 1
-        stroke(painter, box, mark.colour, width=mark.width * thinner, style=mark.style)
+        width = 1 if box.width() < 24 else max(round(mark.width), 1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # crisper, and quicker
+        stroke(painter, box, mark.colour, width=width, style=mark.style)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if mark.has_handles:
             _paint_handles(painter, box)
         if mark.has_eyes or mark.selected:
@@ -48,15 +54,34 @@ def paint_eyes(
     if apart * scale < 2 * PUPIL_GAP:
         return  # two markers would be one blot
     radius = max(PUPIL_GAP + 0.5, min(IRIS_RADIUS * apart * scale, 26), 0.9 * scale)
+    ratio = painter.device().devicePixelRatioF()
     for side, eye in eyes.items():
         centre = transform.map(QPointF(*eye))
         colour = theme.SELECTED if eye == active_eye else mark.colour
-        if radius > 7:
-            stroke(painter, cross_lines(centre, radius, 0.4 * radius), colour, width=1.2)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(HALO, 2), QPen(QColor(colour), 1.1)):
-            painter.setPen(pen)
-            eye_shape(painter, side, centre, radius)
+        if radius > LARGEST_STAMP:
+            _paint_eye(painter, side, centre, radius, colour)
+        else:
+            stamp = _eye_stamp(side, round(radius * 2) / 2, colour, ratio)
+            painter.drawImage(centre - _STAMP_CENTRE, stamp)
+
+
+def _paint_eye(painter: QPainter, side: Side, centre: QPointF, radius: float, colour: str) -> None:
+    if radius > LARGEST_STAMP:
+        stroke(painter, cross_lines(centre, radius, 0.4 * radius), colour, width=1.2)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(HALO, 2), QPen(QColor(colour), 1.1)):
+        painter.setPen(pen)
+        eye_shape(painter, side, centre, radius)
+
+
+@lru_cache(maxsize=256)
+def _eye_stamp(side: Side, radius: float, colour: str, ratio: float) -> QImage:
+    """Copying a small marker is ten times as quick as drawing it."""
+    image = blank_image(QSizeF(2 * _STAMP_CENTRE.x(), 2 * _STAMP_CENTRE.y()), ratio)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _paint_eye(painter, side, _STAMP_CENTRE, radius, colour)
+    return image
 
 
 def eye_shape(painter: QPainter, side: Side, centre: QPointF, radius: float) -> None:

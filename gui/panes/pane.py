@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -12,6 +11,7 @@ from PySide6.QtGui import (
     QNativeGestureEvent,
     QPainter,
     QPaintEvent,
+    QRegion,
     QTransform,
     QWheelEvent,
 )
@@ -31,15 +31,8 @@ from facesieve.gui.widgets.drawing import paint_evidence, small_font
 ZOOM_PER_NOTCH = 1.25
 CLICK_SLACK = 4
 SNAPSHOT_SIDE = 900  # sets how large the marks are beside the picture
+_BACKDROP = QColor(theme.BACKDROP)
 _PINCH = Qt.NativeGestureType.ZoomNativeGesture
-
-
-class Ground(NamedTuple):
-    """What lies under the marks, kept while only they or the pointer change."""
-
-    image: QImage
-    area: QRect
-    legends: list[QRectF]
 
 
 class Pane(QWidget):
@@ -49,8 +42,8 @@ class Pane(QWidget):
         super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._scene, self.layer = scene, layer
         self.is_minor = False  # beside a larger pane, it leaves the captions to that
-        self._ground: Ground | None = None
-        self._laid_for: tuple[object, ...] = ()
+        self._picture: QImage | None = None  # kept while only the marks or the pointer change
+        self._rendered_for: tuple[object, ...] = ()
         self._pan_from: QPointF | None = None
         self._pressed_at = self._moved_to = QPointF()
         self.setAccessibleName(f"{layer} pane")
@@ -78,24 +71,26 @@ class Pane(QWidget):
         size = QSize(viewport.width, viewport.height)
         size.scale(SNAPSHOT_SIDE, SNAPSHOT_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
         ratio = max(math.ceil(viewport.width / size.width()), 2)
-        ground = self._lay_ground(size, ratio)
-        with QPainter(ground.image) as painter:
+        image = QImage(size * ratio, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(ratio)
+        area = QRect(QPoint(), size)
+        picture = self._scene.pictures.render(self.layer, viewport.transform(size), area, ratio)
+        with QPainter(image) as painter:
             painter.setFont(self.font())
-            self._paint_marks(painter, ground, None, has_words=True)
-        return ground.image
+            self._paint(painter, picture, area, None, has_words=True)
+        return image
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        scene, transform, ratio = self._scene, self.transform, self.devicePixelRatioF()
-        state = self.size(), ratio, scene.document.frames.loading, scene.marks.are_shown
-        if self._ground is None or self._laid_for != state:
-            self._ground, self._laid_for = self._lay_ground(self.size(), ratio), state
+        scene, transform, area = self._scene, self.transform, self.rect()
+        ratio, pointer = self.devicePixelRatioF(), scene.viewport.pointer
+        if self._picture is None or self._rendered_for != (area, ratio):
+            self._picture = scene.pictures.render(self.layer, transform, area, ratio, pane=True)
+            self._rendered_for = area, ratio
         with QPainter(self) as painter:
-            painter.drawImage(0, 0, self._ground.image)
-            pointer = scene.viewport.pointer
-            self._paint_marks(painter, self._ground, pointer, has_words=not self.is_minor)
-            decorations.paint_pointer(painter, scene, transform, self.rect())
+            self._paint(painter, self._picture, area, pointer, has_words=not self.is_minor)
+            decorations.paint_pointer(painter, scene, transform, area)
             if scene.has_loupe and self.underMouse() and self._pan_from is None:
-                decorations.paint_loupe(painter, scene, self.layer, transform, self.rect())
+                decorations.paint_loupe(painter, scene, self.layer, transform, area)
         in_view = transform.inverted()[0].mapRect(QRectF(self.rect()))
         scene.suggestions.note_painted(
             mark.face
@@ -165,35 +160,34 @@ class Pane(QWidget):
             pointer = Pointer.of(self._moved_to, self.transform, self.devicePixelRatioF())
             self._scene.viewport.point_at(pointer.point)
 
-    def _lay_ground(self, size: QSize, ratio: float) -> Ground:
-        scene, area = self._scene, QRect(QPoint(), size)
-        pixels = QSize(*(math.ceil(side * ratio) for side in (size.width(), size.height())))
-        image = QImage(pixels, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(ratio)
-        image.fill(QColor(theme.BACKDROP))
-        picture = scene.pictures.render(self.layer, scene.viewport.transform(size), area, ratio)
-        with QPainter(image) as painter:
-            draw_rendered(painter, picture)
-            painter.setFont(self.font())
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            legends = decorations.paint_legends(painter, scene, self.layer, QRectF(area))
-        return Ground(image, area, legends)
-
-    def _paint_marks(
-        self, painter: QPainter, ground: Ground, pointer: Point | None, *, has_words: bool
+    def _paint(
+        self,
+        painter: QPainter,
+        picture: QImage,
+        area: QRect,
+        pointer: Point | None,
+        *,
+        has_words: bool,
     ) -> None:
-        scene, transform = self._scene, self._scene.viewport.transform(ground.area.size())
+        scene, transform = self._scene, self._scene.viewport.transform(area.size())
+        covered = QRectF(
+            picture.offset() / picture.devicePixelRatio(), picture.deviceIndependentSize()
+        )
+        for margin in QRegion(area) - QRegion(covered.toRect().adjusted(1, 1, -1, -1)):
+            painter.fillRect(margin, _BACKDROP)
+        draw_rendered(painter, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        marks, taken = scene.marks.current(), list(ground.legends)
+        marks = scene.marks.current()
+        taken = decorations.paint_legends(painter, scene, self.layer, QRectF(area))
         for evidence, colour in scene.document.overlays.evidence if marks else ():
             shown = evidence if has_words else replace(evidence, notes=())
             taken += paint_evidence(painter, shown, colour, transform)
         paint_marks(painter, marks, transform, scene.editor.active_eye)
         if has_words and not scene.gestures.draft:
-            paint_captions(painter, marks, transform, QRectF(ground.area), pointer, taken)
+            paint_captions(painter, marks, transform, QRectF(area), pointer, taken)
 
     def _render_again(self) -> None:
-        self._ground = None
+        self._picture = None
         self.update()
 
     def _repaint_soon(self) -> None:

@@ -1,32 +1,35 @@
-"""The frame on screen as colour, depth or segments, rendered at the resolution of the screen."""
+"""The frame on screen as colour, depth or segments, at the resolution of the screen."""
 
-from enum import StrEnum
+from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QObject, QRect, QRectF, Signal
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.gui.document import Document
-from facesieve.gui.panes import colouring
+from facesieve.gui.panes import colouring, rendering
+from facesieve.gui.panes.rendering import Layer, View
 from facesieve.gui.panes.segments import Segments
 from facesieve.gui.panes.viewport import Viewport
 from facesieve.gui.widgets.drawing import to_image, to_screen
 
-Place = tuple[float, tuple[float, float], tuple[int, int]]  # as `resample` takes it
-
-RANGE_DRIFT = 0.15  # of the depth range; less than this keeps the colours still in a sequence
+__all__ = ["Layer", "Pictures", "draw_rendered"]
 
 
-class Layer(StrEnum):
-    COLOUR = "Colour"
-    DEPTH = "Depth"
-    SEGMENTATION = "Segmentation"
+class Prepared(NamedTuple):
+    """What was worked out for a frame before its turn came."""
+
+    visible: Box
+    depth_range: colouring.Range | None  # of that part of it
+    images: dict[View, QImage]
 
 
 class Pictures(QObject):
-    """`frame` stays the last one loaded until the next has arrived, so that nothing flickers."""
+    """`frame` stays the last one loaded until the next has arrived, so that nothing flickers.
+
+    The frames that are decoded ahead are rendered ahead too, as the panes last showed them.
+    """
 
     changed = Signal()
 
@@ -38,6 +41,10 @@ class Pictures(QObject):
         self.brightness = self.gamma = 1.0
         self.depth_range: colouring.Range = 0.0, 0.0
         self.depth_range_is_locked = False
+        self._prepared: Prepared | None = None
+        self._in_panes: dict[Layer, View] = {}
+        self._expected: tuple[View, ...] = ()  # replaced whole, as other threads read it
+        document.frames.prepare = self._prepare
         document.frames.loaded.connect(self._take_frame)
         viewport.changed.connect(self._fit_depth_range)
         self.segments.changed.connect(self.changed)
@@ -65,7 +72,9 @@ class Pictures(QObject):
             return "The depth unit or camera is not known yet"
         return "No depth" if self.frame.depth is None else ""
 
-    def render(self, layer: Layer, transform: QTransform, area: QRect, ratio: float) -> QImage:
+    def render(
+        self, layer: Layer, transform: QTransform, area: QRect, ratio: float, *, pane: bool = False
+    ) -> QImage:
         """The part of `area` that the frame covers, with `ratio` screen pixels to each of its own.
 
         The image's offset says where it goes, in screen pixels.
@@ -77,7 +86,17 @@ class Pictures(QObject):
             return QImage()
         corner = to_pixels.inverted()[0].map(covered.topLeft().toPointF())
         place = to_pixels.m11(), (corner.x(), corner.y()), (covered.width(), covered.height())
-        image = to_image(self._pixels(self.frame, layer, place))
+        view = _ranged(
+            View(layer, place, self.brightness, self.gamma, (0, 0)), self.frame, self.depth_range
+        )
+        if pane:
+            self._in_panes[layer] = view
+            self._expected = tuple(self._in_panes.values())
+        ready = self._prepared.images.pop(view, None) if self._prepared else None
+        if layer is Layer.SEGMENTATION and self.segments.of_frame is not None:
+            image = rendering.render_segments(self.segments.of_frame, view)
+        else:
+            image = rendering.render(self.frame, view) if ready is None else ready
         if layer is Layer.SEGMENTATION and (own := self.segments.of_candidate):
             with QPainter(image) as painter:
                 target = to_screen(own.box, to_pixels).translated(-covered.topLeft().toPointF())
@@ -87,35 +106,23 @@ class Pictures(QObject):
         return image
 
     def close_up(self, region: Box, side: int) -> QImage:
-        """A square part of the frame at `side` pixels, brightened if it is dim."""
-        frame = self.frame
-        assert frame is not None
-        if frame.colour is not None:
-            pixels = colouring.enlarged(frame.colour, region, side)
-            gain = colouring.exposure_gain(frame.colour[region.scaled(0.6).slices(frame.shape)])
-            brightness = max(self.brightness, gain) if self.brightness >= 1 else self.brightness
-            return to_image(colouring.toned(pixels, brightness=brightness, gamma=self.gamma))
-        assert frame.depth is not None
-        depth = colouring.resample(frame.depth, side / region.width, region[:2], (side, side))
-        middle = frame.depth[region.scaled(0.4).slices(frame.shape)]
-        return to_image(colouring.depth_colours(depth, colouring.depth_range(middle)))
+        assert self.frame is not None
+        return rendering.close_up(self.frame, region, side, self.brightness, self.gamma)
 
-    def _pixels(self, frame: Frame, layer: Layer, place: Place) -> np.ndarray:
-        if layer is Layer.SEGMENTATION and self.segments.of_frame is not None:
-            return colouring.segment_colours(colouring.resample(self.segments.of_frame, *place))
-        if frame.depth is not None and (layer is Layer.DEPTH or frame.colour is None):
-            own = Layer.DEPTH
-            depth = colouring.resample(frame.depth, *place)
-            pixels = colouring.depth_colours(depth, self.depth_range)
-        else:
-            assert frame.colour is not None
-            own = Layer.COLOUR
-            colour = colouring.resample(frame.colour, *place, smooth=layer is own)
-            pixels = colouring.toned(colour, brightness=self.brightness, gamma=self.gamma)
-        return pixels if layer is own else colouring.faded(pixels)
+    def _prepare(self, frame: Frame) -> Prepared:
+        """In a decoding thread. If the view changes meanwhile, the work is only wasted."""
+        visible, span, wanted = self._viewport.visible, self.depth_range, None
+        if frame.depth is not None:
+            wanted = colouring.depth_range(frame.depth[visible.slices(frame.shape)])
+            span = span if self.depth_range_is_locked else rendering.steadied(span, wanted)
+        fits = frame.shape == (self._viewport.height, self._viewport.width)
+        views = [_ranged(view, frame, span) for view in self._expected] if fits else []
+        return Prepared(visible, wanted, {view: rendering.render(frame, view) for view in views})
 
     def _take_frame(self) -> None:
-        self.frame = self._document.frames.frame
+        frames = self._document.frames
+        self.frame, self._in_panes = frames.frame, {}
+        self._prepared = frames.prepared if isinstance(frames.prepared, Prepared) else None
         if self.frame is not None:
             self._viewport.set_shape(*self.frame.shape)
             self._fit_depth_range()
@@ -123,15 +130,20 @@ class Pictures(QObject):
 
     def _fit_depth_range(self) -> None:
         """To what is in view, so that zooming in on a face brings out its relief."""
-        if self.frame is None or self.frame.depth is None:
+        frame, prepared, visible = self.frame, self._prepared, self._viewport.visible
+        if frame is None or frame.depth is None:
             return
-        near, far = self.depth_range
-        if not (self.depth_range_is_locked and far):
-            seen = self.frame.depth[self._viewport.visible.slices(self.frame.shape)]
-            wanted = colouring.depth_range(seen)
-            if max(abs(wanted[0] - near), abs(wanted[1] - far)) > RANGE_DRIFT * (far - near):
-                self.depth_range = wanted
+        if not (self.depth_range_is_locked and self.depth_range[1]):
+            wanted = prepared.depth_range if prepared and prepared.visible == visible else None
+            wanted = wanted or colouring.depth_range(frame.depth[visible.slices(frame.shape)])
+            self.depth_range = rendering.steadied(self.depth_range, wanted)
 
 
 def draw_rendered(painter: QPainter, image: QImage) -> None:
     painter.drawImage(image.offset().toPointF() / image.devicePixelRatio(), image)
+
+
+def _ranged(view: View, frame: Frame, span: colouring.Range) -> View:
+    """Only a view of depth has the range, so that the others outlast a change of it."""
+    shows_depth = view.layer is Layer.DEPTH or frame.colour is None
+    return view._replace(depth_range=span if shows_depth else (0, 0))

@@ -1,9 +1,11 @@
 """Small things to draw over a picture, legible on any background. Sizes are in screen pixels."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from facesieve.core.filters.base import Evidence
@@ -21,7 +23,19 @@ def to_image(pixels: np.ndarray) -> QImage:
     pixels = np.ascontiguousarray(pixels)
     height, width, channels = pixels.shape
     image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[channels])
-    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    kinds = QImage.Format  # an opaque one is copied to the screen, and not blended
+    return image.convertToFormat(
+        kinds.Format_RGB32 if channels == 3 else kinds.Format_ARGB32_Premultiplied
+    )
+
+
+def blank_image(size: QSizeF, ratio: float) -> QImage:
+    """Transparent, with `ratio` pixels to each unit of `size`."""
+    sides = (math.ceil(side * ratio) for side in (size.width(), size.height()))
+    image = QImage(QSize(*sides), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    return image
 
 
 def small_font(font: QFont) -> QFont:
@@ -43,12 +57,7 @@ def stroke(
     style: Qt.PenStyle = Qt.PenStyle.SolidLine,
 ) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    halo, ink = QPen(HALO, width + 1.2), QPen(QColor(colour), width, style)
-    if style == Qt.PenStyle.DotLine:  # Qt's own dots are too sparse to carry a colour
-        ink.setDashPattern([1.5, 0.75])
-    for pen in (halo, ink):
-        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+    for pen in _pens(colour, width, style):
         painter.setPen(pen)
         if isinstance(shape, QRectF):
             painter.drawRect(shape)
@@ -56,6 +65,17 @@ def stroke(
             painter.drawPolyline(shape)
         else:
             painter.drawLines(shape)
+
+
+@lru_cache(maxsize=128)
+def _pens(colour: str, width: float, style: Qt.PenStyle) -> tuple[QPen, QPen]:
+    halo, ink = QPen(HALO, width + 2), QPen(QColor(colour), width, style)
+    if style == Qt.PenStyle.DotLine:  # Qt's own dots are too sparse to carry a colour
+        ink.setDashPattern([1.5, 0.75])
+    for pen in (halo, ink):
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+    return halo, ink
 
 
 def cross_lines(centre: QPointF, gap: float, length: float) -> list[QLineF]:
