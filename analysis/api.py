@@ -1,14 +1,20 @@
 """What `import facesieve` offers. Only these names are promised to stay."""
 
+from facesieve.analysis.compare import compare
+from facesieve.analysis.refit import Refit, refit
+from facesieve.analysis.report.page import report
 from facesieve.analysis.result import Result
 from facesieve.analysis.run import run
+from facesieve.analysis.tuning import tune
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.detectors.base import Detector, Search, detections
 from facesieve.core.detectors.poses import at_pose
 from facesieve.core.errors import FacesieveError, FacesieveWarning
-from facesieve.core.evaluation.scoring import Totals
-from facesieve.core.filters.base import Evidence, Filter, Measurement
+from facesieve.core.evaluation.comparison import Comparison
+from facesieve.core.evaluation.intervals import Estimate
+from facesieve.core.evaluation.totals import Totals
+from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels
@@ -16,6 +22,7 @@ from facesieve.core.pipeline.pipeline import DetectedFace, FilterResult, Pipelin
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset
 from facesieve.core.pipeline.verdicts import Verdict
+from facesieve.core.tuning.tune import HeldOut, Tuning
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 
@@ -24,10 +31,12 @@ __all__ = [
     "Box",
     "Camera",
     "Candidate",
+    "Comparison",
     "Dataset",
     "DatasetLabels",
     "DetectedFace",
     "Detector",
+    "Estimate",
     "Evidence",
     "Face",
     "FacesieveError",
@@ -36,19 +45,27 @@ __all__ = [
     "FilterResult",
     "Frame",
     "FrameLabels",
+    "HeldOut",
     "Measurement",
     "OpenOptions",
     "Pipeline",
     "Preset",
     "Reason",
+    "Refit",
+    "Refitting",
     "Result",
     "Search",
     "Totals",
+    "Tuning",
     "Verdict",
     "at_pose",
+    "compare",
     "detections",
     "load_preset",
     "open_dataset",
+    "refit",
+    "report",
     "run",
     "save_preset",
+    "tune",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from timing import print_table
 
 import facesieve
 from facesieve import Totals
-from facesieve.core.tuning.tune import DEFAULT_LOSS, fit
+from facesieve.core.tuning.tune import DEFAULT_LOSS, Goal, fit
 
 
 def row(name: str, pairs: list[tuple[Totals, Totals]]) -> tuple[object, ...]:
@@ -29,11 +29,14 @@ def main() -> None:
     parser.add_argument("--loss", type=float, default=DEFAULT_LOSS)
     arguments = parser.parse_args()
     dataset, _ = recordings()
-    judgement = facesieve.run(dataset, arguments.preset).judgement
+    start = facesieve.load_preset(arguments.preset)
+    judgement = facesieve.run(dataset, start.with_only_filters(start.filters)).judgement.under(
+        start
+    )
     folds = np.array([fold_of(one.name) for one in dataset.recordings])[dataset.recording_index]
     tested = {}
     for fold in FOLDS:
-        preset = fit(judgement, dataset.recording_index, folds != fold, loss=arguments.loss)
+        preset = fit(judgement, dataset.recording_index, folds != fold, Goal(arguments.loss))
         tuned = judgement.under(preset)
         tested[fold] = tuple(one.matching.totals_in(folds == fold) for one in (judgement, tuned))
     rows = [row(f"Fold {fold}", [pair]) for fold, pair in tested.items()]

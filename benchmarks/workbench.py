@@ -26,7 +26,7 @@ from facesieve.analysis.workers import local_workers
 from facesieve.core.evaluation.judge import judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.pipeline.preset import Preset
-from facesieve.core.tuning.tune import tune
+from facesieve.core.tuning.tune import cross_validated
 from facesieve.datasets.labels.formats.columns import geometry_cells
 from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
@@ -107,7 +107,7 @@ def drag(window: MainWindow, widget: QWidget, start: int) -> np.ndarray:
         QTest.mouseMove(handle, at(start + 2 + abs(move % 40 - 20)))
         turn_event_loop()
         times.append(np.subtract((time.perf_counter(), time.thread_time()), before))
-        seen.add(document.analysis.judgement.totals)
+        seen.add(document.analysis.judgement.counts)
     QTest.mouseRelease(handle, LEFT, PLAIN, at(start))
     assert len(seen) > 5, "the drag did not change the metrics"
     assert painted.count >= MOVES, "the panes were not repainted at every move"
@@ -141,7 +141,7 @@ def tuning_seconds(candidates: int) -> tuple[float, float]:
     labels = LabelTable.of(frames, dict.fromkeys(range(frames), LABELS))
     judgement = judge(simulated(frames, everything()), labels, everything())
     before = time.perf_counter(), time.process_time()
-    tuning = tune(judgement, np.arange(frames) * 5 // frames)
+    tuning = cross_validated(judgement, np.arange(frames) * 5 // frames)
     assert tuning.after.false_positives < tuning.before.false_positives
     return time.perf_counter() - before[0], time.process_time() - before[1]
 

@@ -11,7 +11,6 @@ from facesieve.cli.dataset_options import DatasetPath, with_open_options
 from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
-    from facesieve.analysis.result import Result
     from facesieve.datasets.recordings.dataset import OpenOptions
 
 
@@ -58,6 +57,7 @@ def run(
 ) -> None:
     """Detect, filter and score a dataset, and export the result."""
     from facesieve.analysis.result import check_target, is_hdf5
+    from facesieve.cli.figures import as_dictionary, as_lines
 
     targets = [*outputs, report] if report else outputs
     if len({target.resolve() for target in targets}) < len(targets):
@@ -78,56 +78,10 @@ def run(
     for output in outputs:
         result.export(output, pixels=pixels, anonymous=anonymous, overwrite=overwrite)
     if report:
-        from facesieve.analysis.report.page import write_report
+        from facesieve.analysis.report.page import report as write_report
 
-        write_report(result, report, pictures=report_pictures, overwrite=overwrite)
-    typer.echo(json.dumps(_figures(result)) if as_json else "\n".join(_lines(result)))
+        write_report(
+            result, report, pictures=report_pictures, cache=not no_cache, overwrite=overwrite
+        )
+    typer.echo(json.dumps(as_dictionary(result)) if as_json else "\n".join(as_lines(result)))
     shared.exit_unless_complete(result)
-
-
-def _figures(result: "Result") -> dict[str, object]:
-    totals = result.totals
-    return {
-        "frames": len(result.dataset),
-        "checked": totals.checked,
-        "faces": totals.faces,
-        "dr": totals.dr,
-        "precision": totals.precision,
-        "recall": totals.recall,
-        "ap50": totals.ap50,
-        "heads": totals.heads,
-        "heads_found": totals.heads_found,
-        "false_positives": totals.false_positives,
-        "extras": totals.extras,
-        "skipped": len(result.skipped),
-        "kept": int(result.judgement.kept.sum()),
-        "accepted_faces": totals.accepted_faces,
-        "dr_without_accepted": totals.dr_without_accepted,
-    }
-
-
-def _lines(result: "Result") -> list[str]:
-    from facesieve.core.evaluation.metrics import funnel
-
-    judgement, totals = result.judgement, result.totals
-    lines = [
-        f"Frames: {len(result.dataset)} ({totals.checked} scored, {len(result.skipped)} skipped)",
-        f"Candidates: {len(judgement)} ({judgement.kept.sum()} kept)",
-    ]
-    if not totals.checked:
-        return [*lines, "No frame is checked, so nothing is scored."]
-    if totals.faces:
-        lines.append(f"Detection rate: {totals.dr:.1%} ({totals.hits} of {totals.faces} faces)")
-    if totals.accepted_faces:
-        rest = totals.dr_without_accepted
-        share = f"  {totals.accepted_faces / totals.faces:.0%} of them were accepted from a model"
-        lines.append(share if rest is None else f"{share}; without those: {rest:.1%}")
-    if totals.eyeless_faces:
-        lines.append(f"  Without two eyes: {totals.eyeless_hits} of {totals.eyeless_faces}")
-    lines.append(f"False positives: {totals.false_positives} (and {totals.extras} extras on faces)")
-    if judgement.preset.enabled_filters:
-        lines += ["", f"{'After':<10}{'Faces':>7}{'False positives':>17}"]
-        lines += [
-            f"{n:<10}{t.hits:>7}{t.false_positives:>17}" for n, t in funnel(judgement).items()
-        ]
-    return lines

@@ -8,7 +8,6 @@ import typer
 
 from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import DatasetPath, with_open_options
-from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.core.tuning.tune import Tuning
@@ -29,6 +28,9 @@ def tune(
         list[str] | None,
         typer.Option(help="Leave alone: size, size.width_min, fl.threshold. Repeatable."),
     ] = None,
+    keep_filters: Annotated[
+        bool, typer.Option("--keep-filters", help="Switch no filter on or off, as with --filters.")
+    ] = False,
     detectors: shared.Detectors = None,
     filters: shared.Filters = None,
     poses: shared.Poses = False,
@@ -40,25 +42,28 @@ def tune(
     *,
     options: "OpenOptions",
 ) -> None:
-    """Find the thresholds with the fewest false positives for a stated loss of detection rate."""
+    """Find the settings with the fewest false positives for a stated loss of detection rate."""
+    from facesieve.analysis import tuning
+    from facesieve.analysis.fitted import require_frames_to_fit
     from facesieve.analysis.result import check_target
+    from facesieve.cli.progress import progress_bar
     from facesieve.core.pipeline.preset_file import save_preset
-    from facesieve.core.tuning import tune as tuning
+    from facesieve.core.tuning.tune import Goal
 
     settings = shared.chosen_preset(
         preset, detectors=detectors, filters=filters, poses=poses, models=models
     )
     locked = [name.strip() for names in lock or () for name in names.split(",")]
-    tuning.checked_settings(settings, loss, locked)
+    goal = Goal(loss, locked, switch_filters=not (keep_filters or filters))
+    goal.locked_bounds(settings)
     labelled = shared.open_labelled(dataset, options, labels, store)
-    check_target(output, labelled, overwrite=overwrite)
-    labelled.dataset.require_complete_setup()
-    checked = any(frame.checked for frame in labelled.all().values())
-    labelled.require_readable()
-    if not checked:
-        raise FacesieveError(f"Tuning needs checked frames, and {dataset} has none.")
-    result = shared.run_with_progress(labelled, settings, workers=workers, cache=not no_cache)
-    tuned = tuning.tune(result.judgement, result.dataset.recording_index, loss=loss, locked=locked)
+    check_target(output, labelled, settings, preset, overwrite=overwrite)
+    require_frames_to_fit(labelled, "Tuning")
+    measured = tuning.to_measure(settings, goal)
+    result = shared.run_with_progress(labelled, measured, workers=workers, cache=not no_cache)
+    result = tuning.as_started(result, settings)
+    with progress_bar("Tuning") as progress:
+        tuned = tuning.tune_dataset(result.dataset, result.judgement, goal, progress)
     save_preset(tuned.preset, output)
     typer.echo(json.dumps(_figures(tuned)) if as_json else "\n".join(_lines(tuned)))
     shared.warn(tuned.warnings)
@@ -77,12 +82,14 @@ def _figures(tuned: "Tuning") -> dict[str, object]:
             "folds": held.folds,
             "by_recording": held.by_recording,
             "false_positives": held.false_positives,
+            "flattered_by": held.flattered_by,
             **{
                 name: getattr(held, name)._asdict()
                 for name in ("dr", "faces_lost", "false_positives_per_frame")
             },
         },
         "changed": {bound.name: bound.value(tuned.preset) for bound in tuned.changed},
+        "switched": tuned.switched,
         "warnings": tuned.warnings,
     }
 
@@ -93,10 +100,14 @@ def _lines(tuned: "Tuning") -> list[str]:
     from facesieve.core.tuning.summary import tuning_table, verdict_line
 
     table = tuning_table(tuned)
-    rows = [table.header, *([cell.text for cell in row] for row in table.rows)]
     changes = [
-        f"  {bound.name:<28}{bound.text(tuned.start):>12} -> {bound.text(tuned.preset)}"
-        for bound in tuned.changed
+        *(
+            f"  {name:<28}{'off -> on' if on else 'on -> off':>18}"
+            for name, on in tuned.switched.items()
+        ),
+        *(
+            f"  {bound.name:<28}{bound.text(tuned.start):>12} -> {bound.text(tuned.preset)}"
+            for bound in tuned.changed
+        ),
     ]
-    figures = [f"{name:<16}{old:>9}{new:>9}   {''.join(held)}" for name, old, new, *held in rows]
-    return [verdict_line(tuned), *changes, "", *figures, "", *wrap(table.note, 80)]
+    return [verdict_line(tuned), *changes, "", *table.lines(), "", *wrap(table.note, 80)]

@@ -1,70 +1,97 @@
-"""One HTML file with a judgement's tables, plots and settings. It loads nothing else."""
+"""One HTML file with a run's figures, plots and settings. It loads nothing else."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
 import cv2
 
+from facesieve.analysis.appearance import Slicer
+from facesieve.analysis.compare import compare
+from facesieve.analysis.fitted import fitted_in
 from facesieve.analysis.report.plots import chart_svg, histogram_svg
+from facesieve.analysis.report.style import STYLE
 from facesieve.analysis.result import Result, check_target
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation import breakdowns, curves
-from facesieve.core.evaluation.bounds import quantities
-from facesieve.core.evaluation.breakdowns import Cell, Table
+from facesieve.core.evaluation.bounds import measured_quantities
+from facesieve.core.evaluation.comparison import Comparison
 from facesieve.core.evaluation.examples import OVERALL, Examples
+from facesieve.core.evaluation.headline import caveats, headline_table
 from facesieve.core.evaluation.histograms import histogram
 from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import without_idle_methods
 from facesieve.core.evaluation.patches import patch, square_around
+from facesieve.core.evaluation.slices import slice_table
+from facesieve.core.evaluation.table import Cell, Table
+from facesieve.core.evaluation.wording import counted, method_text, method_title
 from facesieve.core.files import replacing
+from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import preset_text
 from facesieve.datasets.recordings.dataset import Dataset
 
 MOST_PICTURES = 40  # of each kind
 MOST_SKIPPED = 100
-PICTURE_SIDE = 96
-STYLE = """
-:root { color-scheme: light dark; --line: #8884; --faint: #7d8590 }
-body { font: 14px/1.45 system-ui, sans-serif; max-width: 980px; margin: 2em auto; padding: 0 1em }
-h1 { font-size: 1.6em; margin-bottom: 0 } h2 { font-size: 1.15em; margin: 1.8em 0 0.2em }
-p { color: var(--faint); margin: 0.2em 0 0.6em } section { break-inside: avoid }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: 3px 14px; text-align: right; border-bottom: 1px solid var(--line) }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
-td[style] { min-width: 9em; background: linear-gradient(to right, #4d8ff055 var(--bar), #0000 0) }
-svg { max-width: 100%; font-size: 11px; fill: currentColor } .rule { stroke: var(--line) }
-.face { fill: #1fa585; color: #1fa585 } .false { fill: #e0553f; color: #e0553f }
-.other { fill: #8885 } pre { border: 1px solid var(--line); padding: 1em; overflow: auto }
-figure { display: inline-block; margin: 0 6px 6px 0; width: 96px; font-size: 11px;
-  vertical-align: top; overflow-wrap: anywhere }
-"""
+PICTURE_SIDE = 112
+DEFINITIONS = {
+    "Scored frame": "One whose labels are marked as complete, and that was analysed.",
+    "Face": "Every label that is not marked as ignored, whether it has two eyes, one or none.",
+    "ED": "The larger error of the two eyes, over the true distance between them.",
+    "On a head": "The box's centre is in the label's box, and their widths are within a factor "
+    "of 2.5.",
+    "Detection rate": "The share of faces that a kept candidate finds, one to one: at ED < 0.35 "
+    "if the face has two eyes, and else by being on the head.",
+    "False positive": "A kept candidate on no head. Any other that finds no face is an extra on "
+    "a face, or is on an ignored head.",
+    "Precision, recall": "Kept candidates, by falling score, each take the free label that they "
+    "overlap most, at IoU 0.5 or more. A match to an ignored head is neither right nor wrong.",
+    "AP": "The area under the envelope of precision against recall. The headline's ends at the "
+    "preset's thresholds, and the curve's goes down to the detectors' floors.",
+    "95% interval": "It covers both a score interval and a bootstrap over 30 runs of neighbouring "
+    "frames. It speaks for frames like these, not for other cameras or rooms.",
+}
 
 
-def write_report(
+def report(
     result: Result,
-    path: Path,
+    path: str | Path,
     *,
     pictures: bool = False,
-    pinned: Callable[[Judgement], Judgement] | None = None,
+    against: Result | str | Path | Comparison | None = None,
+    cache: bool = True,
     overwrite: bool = False,
 ) -> None:
-    """With `pictures` it shows missed faces and false positives, and so holds people's faces.
+    """Write a run's figures, curves, slices and settings as one HTML file.
 
-    `pinned` gives another preset's judgement, to compare with.
+    Parameters
+    ----------
+    result : Result
+    path : str or Path
+    pictures : bool
+        Show missed faces and false positives. The file then holds people's faces.
+    against : Result, str, Path or Comparison, optional
+        An earlier run or its export to compare with, or what `compare` made of the two.
+    cache : bool
+        Whether to use the cache for the slices, which read each scored frame.
+    overwrite : bool
+        Replace even a file that the run has read.
     """
-    check_target(path, result.labels, overwrite=overwrite)
-    title = escape(f"Facesieve report: {result.dataset.path.name}")
+    path = Path(path).expanduser()
+    check_target(path, result.labels, result.preset, overwrite=overwrite)
+    if against is not None and not isinstance(against, Comparison):
+        against = compare(against, result)
+    title = escape(f"Face detection on {result.dataset.path.name}")
     policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
     page = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
         '<meta name="viewport" content="width=device-width">',
         f"<title>{title}</title><style>{STYLE}</style></head><body><h1>{title}</h1>",
-        f"<p>Facesieve {version('facesieve')}. {result.judgement.analysed.sum():,} of "
-        f"{len(result.dataset):,} frames are analysed, and those that are checked are scored.</p>",
-        *_sections(result, pictures, pinned),
+        *_sections(result, Slicer(result.dataset, cache=cache), pictures, against),
         "</body></html>",
     ]
     with replacing(path) as temporary:
@@ -72,43 +99,110 @@ def write_report(
 
 
 def _sections(
-    result: Result, pictures: bool, pinned: Callable[[Judgement], Judgement] | None
+    result: Result, slicer: Slicer, pictures: bool, comparison: Comparison | None
 ) -> Iterator[str]:
-    judgement, dataset, preset = result.judgement, result.dataset, result.preset
-    names = [recording.name for recording in dataset.recordings]
+    judgement, dataset = without_idle_methods(result.judgement), result.dataset
+    counts, preset = judgement.counts, judgement.preset
+    yield from _headline(result, judgement)
+    if counts.faces:
+        chart = curves.precision_recall(judgement)
+        yield _section(chart.title, chart.note, chart_svg(chart))
+    if comparison:
+        table = comparison.table(("Before", "Now"))
+        yield _section(table.title, " ".join([table.note, *comparison.caveats]), _table(table))
+    tables = [breakdowns.totals_table(judgement)]
+    if counts.checked and preset.enabled_filters:
+        tables.append(breakdowns.funnel_table(judgement))
+    if counts.checked and len(preset.enabled_filters) > 1:
+        tables.append(breakdowns.filters_table(judgement))
+    if counts.checked and len(preset.enabled_detectors) > 1:
+        tables.append(breakdowns.detectors_table(judgement))
+    yield from (_section(table.title, table.note, _table(table)) for table in tables)
+    yield from _slices(slicer, judgement)
+    charts = [curves.trade_off(judgement)] if counts.faces else []
+    charts += [curves.eye_accuracy(judgement)] if counts.faces > counts.eyeless_faces else []
+    yield from (_section(chart.title, chart.note, chart_svg(chart)) for chart in charts)
+    yield from _histograms(judgement)
+    for query in (OVERALL["missed"], OVERALL["false"]) if pictures else ():
+        if len(found := query.find(judgement).nearest_first()):
+            shown = f"{min(len(found), MOST_PICTURES)} of {len(found):,}"
+            note = f"{shown}, the nearest to a limit first."
+            yield _section(query.title, note, "".join(_figures(dataset, found)))
     skipped = [[Cell(frame)] for frame in result.skipped]  # the reasons hold local paths
-    tables = [
-        breakdowns.totals_table(judgement),
-        *([breakdowns.comparison_table(judgement, pinned)] if pinned else []),
-        breakdowns.funnel_table(judgement),
-        breakdowns.filters_table(judgement),
-        breakdowns.detectors_table(judgement),
-        breakdowns.recordings_table(judgement, dataset.recording_index, names),
-        breakdowns.distance_table(judgement),
+    for table in (
         breakdowns.time_table(judgement),
         Table("Skipped frames", (), skipped[:MOST_SKIPPED], f"{len(skipped):,} in all."),
+    ):
+        if table.rows:
+            yield _section(table.title, table.note, _table(table))
+    terms = (
+        f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in DEFINITIONS.items()
+    )
+    yield _section("Definitions", "", f"<dl>{''.join(terms)}</dl>")
+    note = "Saved as a .toml file, this is a preset that gives these results."
+    yield _section("Settings", note, f"<pre>{escape(preset_text(_in_use(preset)))}</pre>")
+
+
+def _headline(result: Result, judgement: Judgement) -> Iterator[str]:
+    counts, preset, dataset = judgement.counts, judgement.preset, result.dataset
+    methods = {"Detectors": preset.enabled_detectors, "Filters": preset.enabled_filters}
+    about = (
+        f"{datetime.now().astimezone():%Y-%m-%d}, Facesieve {version('facesieve')}. "
+        f"{counts.checked:,} of {counted(len(dataset), 'frame')} scored, in "
+        f"{counted(len(dataset.recordings), 'recording')}.",
+        *(f"{kind}: {', '.join(map(method_text, on)) or 'none'}." for kind, on in methods.items()),
+    )
+    yield f"<p>{escape(' '.join(about))}</p>"
+    remarks = caveats(judgement, fitted_in(result)) + [
+        fault.message for fault in result.faults.values()
     ]
-    yield from (_section(table.title, table.note, _table(table)) for table in tables if table.rows)
-    if judgement.totals.faces:
-        charts = curves.trade_off(judgement), curves.eye_accuracy(judgement)
-        note = " ".join(chart.note for chart in charts)
-        yield _section("Curves", note, "".join(map(chart_svg, charts)))
+    if counts.checked:
+        table = headline_table(judgement)
+        cards = (
+            "<div>{}<b>{}</b><small>{}</small><small>{}</small></div>".format(
+                *(escape(cell.text) for cell in row)
+            )
+            for row in table.rows
+        )
+        yield f'<div class="cards">{"".join(cards)}</div>'
+        yield f"<p>The ranges are 95% intervals. {escape(table.note)} The terms are below.</p>"
+    else:
+        remarks.insert(0, "No frame is both checked and analysed, so nothing is scored.")
+    yield from (f'<p class="caveat">{escape(remark)}</p>' for remark in remarks)
+
+
+def _slices(slicer: Slicer, judgement: Judgement) -> Iterator[str]:
+    """Only those that part the faces or the false positives."""
+    tables = (slice_table(judgement, way) for way in slicer.slicings(judgement).values())
+    parts = [f"<div>{_table(t)}<p>{escape(t.note)}</p></div>" for t in tables if len(t.rows) > 1]
+    if parts:
+        yield _section("Where the mistakes are", "", f'<div class="slices">{"".join(parts)}</div>')
+
+
+def _histograms(judgement: Judgement) -> Iterator[str]:
+    preset = judgement.preset
     plots = [
-        histogram_svg(quantity, histogram(judgement, quantity), quantity.limits(preset))
+        histogram_svg(quantity, counts, quantity.limits(preset))
         for part in (*preset.enabled_detectors, *preset.enabled_filters)
-        for quantity in quantities(part)
+        for quantity in measured_quantities(part, judgement.measurements)
+        if (counts := histogram(judgement, quantity)).any()
     ]
     key = '<p><b class="face">Faces</b> up, <b class="false">false positives</b> down.</p>'
-    note = (
-        "Grey is unlabelled or ignored. Each kind has its own scale, and the lines are the limits."
+    note = "Grey is all else. Each kind has its own scale, and the lines are the limits."
+    if plots:
+        yield _section("Measurements", note, key + "".join(plots))
+
+
+def _in_use(preset: Preset) -> Preset:
+    return replace(
+        preset,
+        detectors={name: preset.detectors[name] for name in preset.enabled_detectors},
+        filters={
+            name: setting if setting.enabled else Preset().filters[name]
+            for name, setting in preset.filters.items()
+        },
+        tuned_on="",
     )
-    yield _section("Measurements", note, key + "".join(plots))
-    for query in (OVERALL["missed"], OVERALL["false"]) if pictures else ():
-        found = query.find(judgement).nearest_first()
-        note = f"{min(len(found), MOST_PICTURES)} of {len(found):,}, the nearest to a limit first."
-        yield _section(query.title, note, "".join(_figures(dataset, found)))
-    note = "Saved as a .toml file, this is the preset."
-    yield _section("Settings", note, f"<pre>{escape(preset_text(preset))}</pre>")
 
 
 def _section(title: str, note: str, markup: str) -> str:
@@ -137,5 +231,6 @@ def _figures(dataset: Dataset, found: Examples) -> Iterator[str]:
             encoded = b64encode(cv2.imencode(".jpg", crop[..., ::-1])[1]).decode()
             picture = f'<img alt="" src="data:image/jpeg;base64,{encoded}">'
         part, value = found.caption(place)
-        caption = f"<b>{escape(part.upper())}</b> {escape(value)}<br>{escape(dataset.ids[index])}"
+        method = f"<b>{escape(method_title(part))}</b> " if part else ""
+        caption = f"{method}{escape(value)}<br>{escape(dataset.ids[index])}"
         yield f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"

@@ -4,18 +4,19 @@ from html import escape
 
 import numpy as np
 
-from facesieve.core.evaluation.bounds import Quantity, number_text, round_steps
+from facesieve.core.evaluation.bounds import Quantity, round_steps
 from facesieve.core.evaluation.curves import Chart
 from facesieve.core.evaluation.histograms import bars
+from facesieve.core.evaluation.wording import method_title, number_text
 from facesieve.core.pipeline.preset import Limits
 
 KINDS = ("face", "false", "other")  # the page's classes for a histogram's rows
 
 
 def chart_svg(chart: Chart) -> str:
-    left, top, right, bottom = 48, 10, 370, 240
+    left, top, right, bottom = 52, 10, 560, 290
     xs, ys = (np.concatenate([getattr(one, axis) for one in chart.series]) for axis in "xy")
-    widest, lowest = float(xs.max()) or 1.0, min(10 * (float(ys.min()) // 10), 90)
+    widest, lowest = chart.x_end or float(xs.max()) or 1.0, min(10 * (float(ys.min()) // 10), 90)
 
     def across(x: float) -> float:
         return left + (right - left) * x / widest
@@ -42,27 +43,32 @@ def chart_svg(chart: Chart) -> str:
             f'<path d="M{right + 14},{y}h{0 if width > 2 else 20}"/></g>'
             f'<text x="{right + 40}" y="{y + 4}">{escape(series.name)}</text>'
         )
-    return _svg(470, 282, chart.title, parts)
+    return _svg(860, 332, chart.title, parts)
 
 
 def histogram_svg(quantity: Quantity, counts: np.ndarray, limits: Limits) -> str:
-    left, top, width, height = 12, 20, 276, 70
-    bottom, title = top + height, f"{quantity.part.upper()}: {quantity.title}"
-    parts = [f'<text x="{left}" y="12">{escape(title)}</text>']
+    left, top, width, height = 14, 38, 286, 120
+    bottom, method = top + height, method_title(quantity.part)
+    parts = [
+        f'<text x="{left}" y="14" font-weight="600">{escape(method)}</text>',
+        f'<text x="{left}" y="30">{escape(quantity.title)}</text>',
+    ]
     for kind, boxes in reversed(list(zip(KINDS, bars(counts), strict=True))):
         placed = boxes * (width, height, width, height) + (left, top, 0, 0)
         path = "".join(f"M{x:.1f},{y:.1f}h{w:.1f}v{h:.1f}h-{w:.1f}z" for x, y, w, h in placed)
         parts.append(f'<path class="{kind}" d="{path}"/>')
     for tick in quantity.ticks:
         parts.append(
-            _text(left + width * float(quantity.position(tick)), bottom + 14, number_text(tick))
+            _text(left + width * float(quantity.position(tick)), bottom + 15, number_text(tick))
         )
     for limit in filter(np.isfinite, limits):
         x = left + width * float(quantity.position(limit).clip(0, 1))
         parts.append(
             f'<path d="M{x:.1f},{top}V{bottom}" stroke="currentColor" stroke-width="1.5"/>'
         )
-    return _svg(300, 112, title, [_rule(left, bottom, left + width, bottom), *parts])
+    return _svg(
+        320, 192, f"{method}: {quantity.title}", [_rule(left, bottom, left + width, bottom), *parts]
+    )
 
 
 def _svg(width: int, height: int, title: str, parts: list[str]) -> str:

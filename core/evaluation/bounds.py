@@ -1,13 +1,15 @@
 """A detector's threshold and a filter's limits as one kind of thing: a bound on a number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facesieve.core.evaluation.wording import method_text, number_text
 from facesieve.core.filters.base import Measurement
+from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.preset import Limits, Preset
 from facesieve.core.pipeline.registry import registry
 
@@ -57,7 +59,7 @@ class Quantity:
         else:
             decimals = 3 - round(math.log10(high - low))
             value = round(float(low + (high - low) * position), decimals)
-        return float(min(max(value, low), high))
+        return float(min(max(value, low), high)) + 0.0  # which turns -0 into 0
 
     @property
     def title(self) -> str:
@@ -75,6 +77,15 @@ class Quantity:
 
     def text(self, value: float) -> str:
         return f"{number_text(value)} {self.measurement.unit}".rstrip()
+
+    def reading(self, value: float, preset: Preset) -> str:
+        """A measured value to three digits, or to as many as tell it from a limit."""
+        limits = np.array(self.limits(preset), np.float32)
+        for digits in range(3, 9):
+            text = number_text(value, digits)
+            if (np.sign(np.float32(text) - limits) == np.sign(value - limits)).all():
+                break
+        return f"{text} {self.measurement.unit}".rstrip()
 
     def limits_text(self, preset: Preset) -> str:
         low, high = self.limits(preset)
@@ -101,7 +112,7 @@ class Bound:
     def title(self) -> str:
         quantity = self.quantity
         what = "threshold" if quantity.is_score else f"{quantity.measurement.title} {self.side}"
-        return f"{quantity.part.upper()} {what.lower()}"
+        return f"{method_text(quantity.part)}, {what.lower()}"
 
     def value(self, preset: Preset) -> float:
         return self.quantity.limits(preset)[SIDES.index(self.side)]
@@ -139,14 +150,26 @@ def quantities(part: str) -> list[Quantity]:
     return [Quantity(part, measurement) for measurement in registry().filters[part].measurements]
 
 
+def measured_quantities(part: str, measurements: Measurements) -> list[Quantity]:
+    """Like `quantities`. Where the scores are the user's own, the span is theirs too."""
+    detector = registry().detectors.get(part)
+    if not (detector and detector.any_scale):
+        return quantities(part)
+    (declared,), place = quantities(part), list(registry().detectors).index(part)
+    scores = measurements["score"][measurements["detector"] == place]
+    scores = scores[np.isfinite(scores)]
+    if not len(scores) or (scores.min() >= 0 and scores.max() <= 1):
+        span = 0.0, 1.0
+    else:
+        step = 10.0 ** math.floor(math.log10(float(np.ptp(scores)) or 1))
+        span = step * math.floor(scores.min() / step), step * math.floor(scores.max() / step + 1)
+    return [replace(declared, measurement=replace(declared.measurement, span=span))]
+
+
 def bounds(preset: Preset) -> list[Bound]:
     """Those of the enabled detectors and filters."""
     parts = (*preset.enabled_detectors, *preset.enabled_filters)
     return [bound for part in parts for one in quantities(part) for bound in one.bounds(preset)]
-
-
-def number_text(value: float) -> str:
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.4g}"
 
 
 def round_steps(low: float, high: float) -> list[float]:

@@ -5,10 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facesieve.core.evaluation.diagnosis import Remedy, diagnose
-from facesieve.core.evaluation.inspection import Opinion, detection_text, opinions, outcome_text
+from facesieve.core.evaluation.diagnosis import diagnose
+from facesieve.core.evaluation.inspection import (
+    Opinion,
+    detection_text,
+    opinions,
+    outcome_text,
+    whereabouts,
+)
 from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.remedies import Remedy, for_false_positive
+from facesieve.core.evaluation.scoring import Outcome
 from facesieve.core.pipeline.merging import UNUSED
+from facesieve.core.pipeline.verdicts import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +27,24 @@ class Case:
     values: np.ndarray | None = None  # the row of the detection that the opinions are about
     opinions: Sequence[Opinion] = ()
     remedies: Sequence[Remedy] = ()
+    facts: Sequence[tuple[str, str]] = ()  # of that detection, each under its title
+
+    @property
+    def rejecting(self) -> list[str]:
+        """The enabled filters that reject it."""
+        return [o.filter for o in self.opinions if o.enabled and o.verdict == Verdict.REJECT]
+
+
+NOTHING = Case("Nothing is selected", ["Click a candidate or a labelled face, or start from:"])
 
 
 def candidate_case(judgement: Judgement, candidate: int) -> Case:
-    """A rejected candidate that would have hit a face comes with the remedies for that face."""
+    """With remedies if it is a false positive, or is rejected and would have hit a face."""
     labels = np.flatnonzero(judgement.unfiltered.candidate == candidate)
     lost = [diagnose(judgement, int(label)) for label in labels if not judgement.kept[candidate]]
     remedies = [remedy for diagnosis in lost for remedy in diagnosis.remedies]
+    if judgement.outcome[candidate] == Outcome.FALSE_POSITIVE:
+        remedies += for_false_positive(judgement, candidate)
     lines = ["It is on a labelled face."] * bool(lost)
     row = int(judgement.rows[candidate])
     return _about(judgement, row, outcome_text(judgement, candidate), lines, remedies)
@@ -36,7 +56,7 @@ def face_case(judgement: Judgement, frame: int, face: int) -> Case:
     if not judgement.analysed[frame] or face >= len(labels):
         return Case("Not analysed", [judgement.measurements.errors.get(frame, "")])
     if judgement.labels.ignore[labels[face]]:
-        return Case("An ignored head", ["Finding it or missing it counts for nothing."])
+        return Case("An ignored head", ["It is not a face, and what is on it is not false."])
     found = diagnose(judgement, labels[face])
     if found.row is None:
         return Case(found.cause.value, [found.detail])
@@ -50,4 +70,6 @@ def _about(
     members = [] if candidate == UNUSED else judgement.members(candidate).tolist()
     lines = [*lines, *(detection_text(judgement, member) for member in members)]
     values = judgement.measurements.values[:, row].copy()
-    return Case(title, lines, values, opinions(judgement, row), remedies)
+    return Case(
+        title, lines, values, opinions(judgement, row), remedies, whereabouts(judgement, row)
+    )

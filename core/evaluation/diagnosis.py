@@ -1,26 +1,21 @@
-"""Why a face was missed, and the smallest change of settings that finds it."""
+"""Why a face was missed."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
 
-from facesieve.core.detectors.base import BOX
-from facesieve.core.evaluation.bounds import Bound, quantities
+from facesieve.core.detectors.base import VISIBLE
+from facesieve.core.evaluation.bounds import Bound
 from facesieve.core.evaluation.inspection import detector_of
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.scoring import HIT_ED, MISSED, Outcome, Pairing
-from facesieve.core.evaluation.settings_text import differences
-from facesieve.core.geometry import Box
+from facesieve.core.evaluation.pairing import Pairing
+from facesieve.core.evaluation.remedies import Remedy, broken_limits, for_missed_face
+from facesieve.core.evaluation.scoring import MISSED
+from facesieve.core.evaluation.wording import counted, method_text, number_text
+from facesieve.core.geometry import HIT_ED
 from facesieve.core.pipeline.merging import UNUSED
-from facesieve.core.pipeline.plan import Plan
-from facesieve.core.pipeline.preset import Preset
-from facesieve.core.pipeline.verdicts import rejections
-
-MOST_DETECTIONS_TRIED = 8
-MOST_REMEDIES = 3
+from facesieve.core.pipeline.plan import with_everything
 
 
 class Cause(Enum):
@@ -29,19 +24,8 @@ class Cause(Enum):
     MERGING = "Merging took it"
     NO_DETECTOR = "No detector fired"
     EYES = "Its eyes were misplaced"
+    HIDDEN_EYE = "An eye was taken for hidden"
     TAKEN = "Its candidate counts for another label"
-
-
-@dataclass(frozen=True)
-class Remedy:
-    """The counts are the changes over all scored frames."""
-
-    preset: Preset
-    changes: tuple[str, ...]
-    faces: int
-    false_positives: int
-    extras: int
-    complete: bool  # False if it needs a detector that has not yet seen all of those frames
 
 
 @dataclass(frozen=True)
@@ -49,7 +33,7 @@ class Diagnosis:
     cause: Cause
     detail: str
     row: int | None  # the detection that came nearest to finding it
-    remedies: tuple[Remedy, ...] = ()  # those that change the fewest settings, the cheapest first
+    remedies: tuple[Remedy, ...] = ()
 
 
 def diagnose(judgement: Judgement, label: int) -> Diagnosis:
@@ -57,32 +41,16 @@ def diagnose(judgement: Judgement, label: int) -> Diagnosis:
     measurements, labels = judgement.measurements, judgement.labels
     only = np.arange(len(labels.checked)) == labels.frame[label]
     pairing = Pairing.of(measurements, labels, only)
-    here = Judgement(measurements, labels, judgement.preset, judgement.memo.copy(), pairing)
+    here = replace(judgement, memo=judgement.memo.copy(), given_pairing=pairing)
     if (hit := here.matching.candidate[label]) != MISSED:
         row, ed = int(here.rows[hit]), here.matching.ed[label]
         how = f"at ED {ed:.2f}" if ed < HIT_ED else "by its box"
-        return Diagnosis(Cause.FOUND, f"{detector_of(here, row).upper()} hits it {how}.", row)
+        return Diagnosis(Cause.FOUND, f"{_finder(here, row)} hits it {how}.", row)
 
-    could_hit = [int(row) for row in pairing.pairs[pairing.pairs[:, 1] == label, 0]]
+    could_hit = pairing.pairs[pairing.pairs[:, 1] == label, 0].tolist()
     could_hit.sort(key=lambda row: here.merged.candidate_of[row] == UNUSED)
-    remedies: dict[tuple[str, ...], Remedy] = {}
-    for row in could_hit[:MOST_DETECTIONS_TRIED]:
-        for preset in _presets_keeping(here, row):
-            if here.under(preset).matching.candidate[label] != MISSED:
-                remedy = _priced(judgement, preset)
-                remedies[remedy.changes] = remedy
-    ranked = sorted(
-        remedies.values(),
-        key=lambda r: (
-            r.faces < 0,
-            len(r.changes),
-            not r.complete,
-            not r.faces,
-            r.false_positives + r.extras,
-        ),
-    )
-    offered = [remedy for remedy in ranked if len(remedy.changes) <= len(ranked[0].changes)]
-    return replace(_cause(here, label, could_hit), remedies=tuple(offered[:MOST_REMEDIES]))
+    remedies = for_missed_face(judgement, here, label, could_hit)
+    return replace(_cause(here, label, could_hit), remedies=remedies)
 
 
 def _cause(here: Judgement, label: int, could_hit: list[int]) -> Diagnosis:
@@ -90,23 +58,45 @@ def _cause(here: Judgement, label: int, could_hit: list[int]) -> Diagnosis:
     used = [row for row in could_hit if candidate_of[row] != UNUSED]
     standing = [row for row in used if here.rows[candidate_of[row]] == row]
     for row in standing:
-        if reasons := [_breach(here, bound, row) for bound in _rejecting(here, here.preset, row)]:
-            return Diagnosis(Cause.FILTER, " ".join(reasons), row)
+        if broken := broken_limits(here, here.preset, row):
+            return Diagnosis(Cause.FILTER, " ".join(_breach(here, b, row) for b in broken), row)
     if standing:
         return Diagnosis(Cause.TAKEN, "Is this face labelled twice?", standing[0])
     if used:
         chosen = int(here.rows[candidate_of[used[0]]])
-        own, other = (detector_of(here, row).upper() for row in (used[0], chosen))
+        own, other = _finder(here, used[0]), _finder(here, chosen)
         detail = f"{own} found it, but was merged into a box of {other} that does not hit it."
         return Diagnosis(Cause.MERGING, detail, chosen)
-    head = Box(*here.labels.geometry[label, BOX].tolist())
-    for row in here.rows[here.candidates_in(int(here.labels.frame[label]))].tolist():
-        if head.contains(_box(here, row).centre) and here.pairing.unmatched[row] == Outcome.EXTRA:
-            detail = f"{detector_of(here, row).upper()} fired on the head, at an ED over {HIT_ED}."
-            return Diagnosis(Cause.EYES, f"{detail} Check the label's eyes, too.", row)
+    on_head = here.pairing.on_heads[here.pairing.on_heads[:, 1] == label, 0].tolist()
+    for row in on_head:
+        if candidate_of[row] != UNUSED:
+            return _wrong_eyes(here, row)
     if could_hit:
         return Diagnosis(Cause.NO_DETECTOR, _why_unused(here, could_hit), could_hit[0])
-    return Diagnosis(Cause.NO_DETECTOR, "No measured detection is on it, at any score.", None)
+    seen = "has its eyes in place" if on_head else "is on it"
+    detail = _no_detection(here, int(here.labels.frame[label]), seen)
+    return Diagnosis(Cause.NO_DETECTOR, detail, on_head[0] if on_head else None)
+
+
+def _wrong_eyes(here: Judgement, row: int) -> Diagnosis:
+    fired = f"{_finder(here, row)} fired on the head"
+    if (here.measurements.values[VISIBLE, row] == 0).any():
+        detail = f"{fired} with an eye hidden, and the label has two. Check the label, too."
+        return Diagnosis(Cause.HIDDEN_EYE, detail, row)
+    detail = f"{fired}, at an ED over {HIT_ED}. Check the label's eyes, too."
+    return Diagnosis(Cause.EYES, detail, row)
+
+
+def _no_detection(here: Judgement, frame: int, seen: str) -> str:
+    """It speaks only for the detectors that have run on this frame."""
+    plan = here.measurements.plans[here.measurements.plan_of[frame]]
+    ran = dict.fromkeys(scan.detector for scan in plan.scans)
+    others = set(with_everything(here.preset, detectors=True).enabled_detectors) - set(ran)
+    if not others:
+        return f"No detection of any detector {seen}, at any score."
+    who = " or ".join(map(method_text, ran)) or "an enabled detector"
+    rest = f"{counted(len(others), 'other detector')} {'has' if len(others) == 1 else 'have'}"
+    return f"No detection of {who} {seen}. {rest} not run on this frame."
 
 
 def _why_unused(here: Judgement, rows: list[int]) -> str:
@@ -117,84 +107,20 @@ def _why_unused(here: Judgement, rows: list[int]) -> str:
         if not setting.enabled:
             reasons[name] = "sees it, but is off"
         elif score < setting.threshold:
-            reasons[name] = f"scores {score:.3g}, under its threshold of {setting.threshold:g}"
+            score_text, threshold = number_text(score, 3), number_text(setting.threshold)
+            reasons[name] = f"scores {score_text}, under its threshold of {threshold}"
         else:
             reasons[name] = "sees it only with poses"
-    return " ".join(f"{name.upper()} {reason}." for name, reason in reasons.items())
-
-
-def _presets_keeping(here: Judgement, row: int) -> Iterator[Preset]:
-    """Under each, this detection reaches its threshold, stands for its candidate, and passes."""
-    name, score = detector_of(here, row), float(here.measurements["score"][row])
-    poses = here.preset.detectors[name].poses or bool(here.measurements["pose"][row])
-    preset = here.preset.with_detector(name, enabled=True, poses=poses)
-    if score < preset.detectors[name].threshold:
-        threshold = _threshold(name).beside(score, admitting=True)
-        preset = preset.with_detector(name, threshold=threshold if threshold > -math.inf else score)
-    for bound in _rejecting(here, preset, row):
-        if bound in _rejecting(here, preset, row):  # one is enough where all must fail to reject
-            value = float(here.measurements[bound.quantity.column][row])
-            preset = bound.set(preset, bound.beside(value, admitting=True))
-    if _standing_for(here, preset, row) == row:
-        yield preset
-        return
-
-    stricter = preset
-    while (rival := _standing_for(here, stricter, row)) not in (row, None):
-        bound = _threshold(detector_of(here, rival))
-        threshold = bound.beside(float(here.measurements["score"][rival]), admitting=False)
-        off = stricter.with_detector(bound.quantity.part, enabled=False)
-        stricter = bound.set(stricter, threshold) if threshold < math.inf else off
-    yield stricter
-    for share in (0.8, 0.6, 0.4, 0.2):
-        merging = replace(preset.merging, radius=round(share * preset.merging.radius, 2))
-        if _standing_for(here, narrower := replace(preset, merging=merging), row) == row:
-            yield narrower
-            return
-
-
-def _rejecting(here: Judgement, preset: Preset, row: int) -> list[Bound]:
-    """The limits that a detection breaks, in the enabled filters that reject it."""
-    broken = []
-    for name in preset.enabled_filters:
-        if rejections(here.measurements, name, preset.filters[name].limits, np.array([row]))[0]:
-            for quantity in quantities(name):
-                value = here.measurements[quantity.column][row]
-                low, high = np.array(quantity.limits(preset), np.float32)
-                broken += [Bound(quantity, "min")] * bool(value < low)
-                broken += [Bound(quantity, "max")] * bool(value > high)
-    return broken
+    return " ".join(f"{method_text(name)} {reason}." for name, reason in reasons.items())
 
 
 def _breach(here: Judgement, bound: Bound, row: int) -> str:
     quantity = bound.quantity
-    value = quantity.text(here.measurements[quantity.column][row])
+    value = quantity.reading(here.measurements[quantity.column][row], here.preset)
     side = "under" if bound.side == "min" else "over"
-    what = f"{quantity.part.upper()}: {quantity.measurement.title.lower()}"
+    what = f"{method_text(quantity.part)}: {quantity.measurement.title.lower()}"
     return f"{what} is {value}, {side} {bound.text(here.preset)}."
 
 
-def _priced(judgement: Judgement, preset: Preset) -> Remedy:
-    before, after = judgement.totals, judgement.under(preset).totals
-    changed = differences(judgement.preset, preset)
-    return Remedy(
-        preset,
-        tuple(f"{title}: {old} → {new}" for title, old, new in changed),
-        after.hits - before.hits,
-        after.false_positives - before.false_positives,
-        after.extras - before.extras,
-        bool(judgement.measurements.covering(Plan.of(preset))[judgement.pairing.scored].all()),
-    )
-
-
-def _standing_for(here: Judgement, preset: Preset, row: int) -> int | None:
-    rows, candidate_of = here.under(preset).merged
-    return None if candidate_of[row] == UNUSED else int(rows[candidate_of[row]])
-
-
-def _box(judgement: Judgement, row: int) -> Box:
-    return Box(*judgement.measurements.values[BOX, row].tolist())
-
-
-def _threshold(detector: str) -> Bound:
-    return Bound(quantities(detector)[0], "min")
+def _finder(here: Judgement, row: int) -> str:
+    return method_text(detector_of(here, row))

@@ -1,7 +1,7 @@
 """The candidates and faces behind each count."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,7 +12,9 @@ from facesieve.core.evaluation.bounds import Quantity, quantities
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import without_detector, without_filter
 from facesieve.core.evaluation.scoring import MISSED, Outcome
-from facesieve.core.geometry import Box
+from facesieve.core.evaluation.wording import method_text, number_text
+from facesieve.core.geometry import Box, on_head
+from facesieve.core.kernel import kernel
 from facesieve.core.pipeline.measurements import MEASURED
 from facesieve.core.pipeline.registry import registry
 
@@ -38,6 +40,14 @@ class Examples:
         frames[~seen] = self.judgement.labels.frame[self.labels[~seen]]
         return frames
 
+    @cached_property
+    def own_boxes(self) -> np.ndarray:
+        """N x 4: the label's box for a face, and else the candidate's."""
+        boxes, is_face = np.empty((len(self), 4)), self.labels != NONE
+        boxes[is_face] = self.judgement.labels.geometry[self.labels[is_face], BOX]
+        boxes[~is_face] = self.judgement.measurements.values[BOX, self.rows[~is_face]].T
+        return boxes
+
     def box(self, place: int) -> Box:
         if (row := self.rows[place]) != NONE:
             return Box(*self.judgement.measurements.values[BOX, row].tolist())
@@ -52,11 +62,11 @@ class Examples:
         if deciding:
             quantity, _ = min(deciding, key=lambda pair: pair[1])
             if not np.isnan(value := measurements[quantity.column][row]):
-                return quantity.part, quantity.text(value)
+                return quantity.part, quantity.reading(value, self.judgement.preset)
             if len(deciding) == 1 and (status := measurements[f"{quantity.part}_status"][row]) > 0:
                 return quantity.part, str(Reason(int(status)))
         detector = list(registry().detectors)[int(measurements["detector"][row])]
-        return detector, f"{measurements['score'][row]:.3g}"
+        return detector, f"score {number_text(measurements['score'][row], 3)}"
 
     def where(self, wanted: np.ndarray) -> "Examples":
         return Examples(self.judgement, self.rows[wanted], self.labels[wanted], self.filters)
@@ -76,6 +86,7 @@ class Query:
 
     title: str
     find: Callable[[Judgement], Examples]
+    filter: str = ""  # one that it needs measured, whether that is on or off
 
 
 def candidates(judgement: Judgement, wanted: np.ndarray, name: str | None = None) -> Examples:
@@ -97,6 +108,12 @@ def missed_faces(judgement: Judgement) -> Examples:
     return _faces(judgement, judgement.matching.candidate == MISSED, judgement.unfiltered.candidate)
 
 
+def unmatched_faces(judgement: Judgement) -> Examples:
+    """Those that count against recall, each with the candidate that hits it otherwise, if any."""
+    matching = judgement.matching
+    return _faces(judgement, matching.box_candidate == MISSED, matching.candidate)
+
+
 def faces_lost(before: Judgement, after: Judgement) -> Examples:
     """The faces that one finds and the other does not, in the frames that both score."""
     found = before.matching.candidate
@@ -111,10 +128,9 @@ def false_positives_removed(before: Judgement, after: Judgement) -> Examples:
     if before.measurements is after.measurements and np.array_equal(before.rows, after.rows):
         gone &= ~left
     elif left.any():  # another detection may now stand for the same thing
-        from scipy.spatial import KDTree
-
-        apart, _ = KDTree(_places(after)[left]).query(_places(before)[gone])
-        gone[gone] = apart > before["width"][gone] / 2
+        starts = np.searchsorted(after.frame[left], np.arange(len(after.analysed) + 1))
+        boxes = _boxes(before, gone), _boxes(after, left)
+        gone[gone] = ~_has_twin(*boxes, before.frame[gone], starts)
     return _described(candidates(before, gone), after)
 
 
@@ -138,6 +154,14 @@ OVERALL = {
     "lost": Query("Faces lost to the filters", lambda j: faces_lost(with_filters(j, ()), j)),
     "found": Query("Faces found", found_faces),
     "extras": Query("Extras on faces", partial(with_outcome, Outcome.EXTRA)),
+    "ignored": Query("On ignored heads", partial(with_outcome, Outcome.IGNORED)),
+    "unscored": Query(
+        "Kept in frames that are not scored", partial(with_outcome, Outcome.UNSCORED)
+    ),
+    "wrong": Query(
+        "Boxes that match no label", lambda j: candidates(j, j.matching.box_verdicts[1])
+    ),
+    "unmatched": Query("Faces that no box matches", unmatched_faces),
     "kept": Query("Kept candidates", lambda j: candidates(j, j.kept)),
     "rejected": Query("Rejected candidates", lambda j: candidates(j, ~j.kept)),
 }
@@ -145,7 +169,7 @@ OVERALL = {
 
 def filter_queries(name: str) -> dict[str, Query]:
     """The "own" ones are what no other enabled filter removes."""
-    title = name.upper()
+    title = method_text(name)
     others = partial(without_filter, name=name)
 
     def with_it(judgement: Judgement) -> Judgement:
@@ -156,7 +180,7 @@ def filter_queries(name: str) -> dict[str, Query]:
 
     faces, false = removals(title, lambda j: (with_filters(j, ()), with_filters(j, [name])))
     own_faces, own_false = removals(f"Only {title}", lambda j: (others(j), with_it(j)))
-    return {
+    queries = {
         "rejected": query("rejected", lambda j: j.rejected_by(name)),
         "own": query("rejected by it alone", lambda j: j.rejected_by(name) & others(j).kept),
         "faces": faces,
@@ -168,13 +192,14 @@ def filter_queries(name: str) -> dict[str, Query]:
         ),
         "abstained": query("abstained", lambda j: j[f"{name}_status"] > MEASURED),
     }
+    return {kind: replace(one, filter=name) for kind, one in queries.items()}
 
 
 def detector_queries(name: str) -> dict[str, Query]:
     def stages(judgement: Judgement) -> tuple[Judgement, Judgement]:
         return judgement, without_detector(judgement, name)
 
-    title = name.upper()
+    title = method_text(name)
     return {
         "faces": Query(f"{title}: faces it adds", lambda j: faces_lost(*stages(j))),
         "false": Query(
@@ -206,10 +231,23 @@ def _described(examples: Examples, after: Judgement) -> Examples:
     return Examples(after, examples.rows, examples.labels, changed)
 
 
-def _places(judgement: Judgement) -> np.ndarray:
-    """Candidates' centres, with frames far apart."""
-    x, y = judgement["x"] + judgement["width"] / 2, judgement["y"] + judgement["height"] / 2
-    return np.column_stack([judgement.frame * 1e6, x, y])
+def _boxes(judgement: Judgement, wanted: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(judgement.measurements.values[BOX, judgement.rows[wanted]].T)
+
+
+_on_head = kernel(on_head)
+
+
+@kernel
+def _has_twin(
+    boxes: np.ndarray, others: np.ndarray, frames: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """Whether each box is on the same head as one of its frame's `others`, from `starts` on."""
+    found = np.zeros(len(boxes), np.bool_)
+    for place, box in enumerate(boxes):
+        for other in others[starts[frames[place]] : starts[frames[place] + 1]]:
+            found[place] |= _on_head(box, other) or _on_head(other, box)
+    return found
 
 
 def _clearances(judgement: Judgement, name: str, rows: np.ndarray) -> np.ndarray:

@@ -7,12 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.core.candidate import Reason
-from facesieve.core.evaluation.bounds import number_text, quantities
+from facesieve.core.evaluation.bounds import quantities
 from facesieve.core.evaluation.examples import deciding_quantity
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.evaluation.wording import counted, method_text, method_title, number_text
+from facesieve.core.pipeline.measurements import column_names
+from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.pipeline.verdicts import Verdict, outside, rejections, verdicts
+from facesieve.core.tracking.tracks import NO_TRACK
 
 OUTCOMES = {
     Outcome.HIT: "Hit",
@@ -43,21 +47,53 @@ class Opinion:
 
 def outcome_text(judgement: Judgement, candidate: int) -> str:
     names = [
-        n.upper() for n in judgement.preset.enabled_filters if judgement.rejected_by(n)[candidate]
+        method_title(n)
+        for n in judgement.preset.enabled_filters
+        if judgement.rejected_by(n)[candidate]
     ]
     return f"Rejected by {', '.join(names)}" if names else OUTCOMES[judgement.outcome[candidate]]
 
 
 def detectors_text(judgement: Judgement, candidate: int) -> str:
     rows = judgement.members(candidate)
-    return ", ".join(dict.fromkeys(detector_of(judgement, row).upper() for row in rows))
+    return ", ".join(dict.fromkeys(method_title(detector_of(judgement, row)) for row in rows))
 
 
 def detection_text(judgement: Judgement, row: int) -> str:
     name, measurements = detector_of(judgement, row), judgement.measurements
     pose = f" at {measurements['pose'][row]:+g}°" if measurements["pose"][row] else ""
     threshold = number_text(judgement.preset.detectors[name].threshold)
-    return f"{name.upper()}{pose} scores {measurements['score'][row]:.3g} (needs {threshold})"
+    score = quantities(name)[0].reading(measurements["score"][row], judgement.preset)
+    return f"{method_text(name)}{pose} scores {score}, and needs {threshold}."
+
+
+def whereabouts(judgement: Judgement, row: int) -> list[tuple[str, str]]:
+    """A detection's position, turn, eyes and track, each under its title. Only what is known."""
+    own = dict(zip(column_names(), judgement.measurements.values[:, row].tolist(), strict=True))
+    head, right, left = np.reshape([own[name] for name in POSITIONS], (3, 3))
+    found = []
+    if np.isfinite(head).all():
+        found.append(("Head", _metres(head, 2)))
+    for title, side, point in (("Right eye", "right", right), ("Left eye", "left", left)):
+        if own[f"{side}_eye_visible"] == 0:
+            found.append((title, "hidden"))
+        elif np.isfinite(point).all():
+            found.append((title, _metres(point, 3)))
+    if np.isfinite(apart := np.linalg.norm(right - left)):
+        found.append(("Eyes apart", f"{1000 * apart:.0f} mm"))
+    if np.isfinite(yaw := own["yaw"]):
+        side = f" to the picture's {'right' if yaw > 0 else 'left'}" * bool(round(yaw))
+        found.append(("Turned", f"{abs(yaw):.0f}°{side}"))
+    if (number := judgement.tracks.track_of[row]) != NO_TRACK:
+        track = judgement.tracks[number]
+        seen = counted(len(track.frames), "frame") + " so far" * track.pending
+        found.append(("Track", f"{number}, detected in {seen}"))
+    return found
+
+
+def _metres(point: np.ndarray, decimals: int) -> str:
+    x, y, z = (f"{round(value, decimals) + 0.0:.{decimals}f}" for value in point)
+    return f"x {x}  y {y}  z {z} m".replace("-", "−")
 
 
 def detector_of(judgement: Judgement, row: int) -> str:
@@ -65,11 +101,13 @@ def detector_of(judgement: Judgement, row: int) -> str:
 
 
 def opinions(judgement: Judgement, row: int) -> list[Opinion]:
-    """Of the enabled filters in the funnel's order, and then of the others."""
+    """Of the enabled filters in the funnel's order, and then of the others that measured it."""
     measurements, preset = judgement.measurements, judgement.preset
     rows, found = np.array([row]), []
     for name, setting in preset.filters.items():
         status = measurements[f"{name}_status"][rows]
+        if np.isnan(status[0]) and not setting.enabled:
+            continue
         verdict = Verdict(verdicts(status, rejections(measurements, name, setting.limits, rows))[0])
         absent = str(Reason(int(status[0]))) if verdict == Verdict.ABSTAIN else "not measured"
         readings = {}
@@ -77,7 +115,7 @@ def opinions(judgement: Judgement, row: int) -> list[Opinion]:
             value = measurements[quantity.column][row]
             readings[quantity] = Reading(
                 quantity.measurement.title,
-                absent if np.isnan(value) else quantity.text(value),
+                absent if np.isnan(value) else quantity.reading(value, preset),
                 quantity.limits_text(preset),
                 bool(outside(value, quantity.limits(preset))),
             )

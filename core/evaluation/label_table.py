@@ -23,12 +23,13 @@ class LabelTable:
     accepted: np.ndarray  # taken unchanged from a model
     drawn: np.ndarray  # drawn or corrected by a person: a keyframe
     person: np.ndarray  # of str objects; empty if unknown
+    attributes: np.ndarray  # of mappings
     checked: np.ndarray  # for each frame
 
     @classmethod
     def of(cls, frames: int, labels: Mapping[int, FrameLabels]) -> "LabelTable":
-        none = np.empty(0, bool)
-        rows = np.empty(0, np.int32), np.empty((0, 8)), none, none, none, np.empty(0, object)
+        flags, objects = np.empty(0, bool), np.empty(0, object)
+        rows = np.empty(0, np.int32), np.empty((0, 8)), flags, flags, flags, objects, objects
         return cls(*rows, np.zeros(frames, bool)).updated(labels)
 
     def updated(self, labels: Mapping[int, FrameLabels]) -> "LabelTable":
@@ -37,7 +38,7 @@ class LabelTable:
         stays = ~np.isin(self.frame, list(labels))
 
         def joined(old: np.ndarray, new: list) -> np.ndarray:
-            added = np.array(new, old.dtype).reshape(len(new), *old.shape[1:])
+            added = np.fromiter(new, (old.dtype, old.shape[1:]), len(new))
             return np.concatenate([old[stays], added])
 
         frame = joined(self.frame, [index for index, _ in heads])
@@ -52,6 +53,7 @@ class LabelTable:
             joined(self.accepted, [face.origin == Origin.ACCEPTED for _, face in heads])[order],
             joined(self.drawn, [face.origin == Origin.DRAWN for _, face in heads])[order],
             joined(self.person, [face.person for _, face in heads])[order],
+            joined(self.attributes, [face.attributes for _, face in heads])[order],
             checked,
         )
 

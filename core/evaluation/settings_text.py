@@ -1,6 +1,7 @@
 """A preset, and the difference between two, in words."""
 
 from facesieve.core.evaluation.bounds import bounds
+from facesieve.core.evaluation.wording import method_text
 from facesieve.core.pipeline.preset import Preset
 
 
@@ -9,7 +10,7 @@ def settings_in_use(preset: Preset) -> dict[str, str]:
     merging, segmentation = preset.merging, preset.segmentation
     parts = *preset.enabled_detectors, *preset.enabled_filters
     return {
-        **{name.upper(): _state(preset, name) for name in parts},
+        **{method_text(name): _state(preset, name) for name in parts},
         **{bound.title: bound.text(preset) for bound in bounds(preset)},
         "Merging radius": f"{merging.radius:g} {'px' if merging.unit == 'px' else 'box widths'}",
         "Merging": "across detectors" if merging.across_detectors else "within each detector",
@@ -23,7 +24,7 @@ def settings_in_use(preset: Preset) -> dict[str, str]:
 
 def differences(one: Preset, other: Preset) -> list[tuple[str, str, str]]:
     """The title and both values of each setting that differs."""
-    parts = [name.upper() for name in (*one.detectors, *one.filters)]
+    parts = [method_text(name) for name in (*one.detectors, *one.filters)]
     # A part that is switched on or off brings its limits along. Those that moved are news.
     for_both = one
     for name in (*other.enabled_detectors, *other.enabled_filters):

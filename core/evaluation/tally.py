@@ -16,6 +16,7 @@ class Tally(NamedTuple):
     false_positives: int  # removed
     faces: int  # lost
     abstained: int
+    complete: bool  # False while it has yet to see some candidates, or frames
 
 
 class _Split(NamedTuple):
@@ -30,14 +31,18 @@ class _Split(NamedTuple):
 def tally(judgement: Judgement, name: str) -> Tally | None:
     """Whether the filter is enabled or not. None if it has seen none of the candidates."""
     measurements, memo, truth = judgement.measurements, judgement.memo, judgement.unfiltered
+    all_analysed = np.count_nonzero(judgement.analysed) + len(measurements.errors) == len(
+        judgement.analysed
+    )
 
-    def abstentions() -> np.ndarray | None:
+    def unjudged() -> tuple[np.ndarray, np.ndarray]:
+        """The detections on which it abstained, and those that it has not seen."""
         status = measurements[f"{name}_status"]
-        return None if len(status) and np.isnan(status).all() else np.flatnonzero(status > MEASURED)
+        return np.flatnonzero(status > MEASURED), np.flatnonzero(np.isnan(status))
 
     def count() -> Tally | None:
-        abstains = memo.get(f"{name} abstains", (measurements,), abstentions)
-        if abstains is None:
+        abstains, unseen = memo.get(f"{name} unjudged", (measurements,), unjudged)
+        if len(unseen) == len(measurements) > 0:
             return None
         split = memo.get("split", (truth,), lambda: _split(judgement))
         rejected, each = judgement.rejected_by(name), np.arange(len(split.near), dtype=np.int32)
@@ -50,9 +55,11 @@ def tally(judgement: Judgement, name: str) -> Tally | None:
             int(truth.counts.false_positives - left),
             int(truth.counts.hits - hits),
             int(np.count_nonzero(split.stands.take(abstains))),
+            all_analysed and not split.stands.take(unseen).any(),
         )
 
-    return memo.get(f"{name} tally", (truth, judgement.preset.filters[name].limits), count)
+    inputs = truth, judgement.preset.filters[name].limits, all_analysed
+    return memo.get(f"{name} tally", inputs, count)
 
 
 def _split(judgement: Judgement) -> _Split:

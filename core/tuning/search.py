@@ -1,51 +1,42 @@
-"""Tightens limits on a blurred copy of the data, so that they keep clear of the faces.
+"""Finds the best thresholds, limits and filters for a given worth of a face, by coordinate ascent.
 
-Each measured value stands for a spread of values: those that like faces would have in another
-recording. The expected score is then linear in the chance of passing any one limit, so that one
-histogram finds the best value of a limit while the others stand still.
+The score counts in false positives: each one that is kept costs 1, and each face that is kept
+gains its worth. With the chances of `margins`, the expected score is linear in the chance of
+passing any one bound. So while the others stand still, all values of a bound are scored at once.
 """
 
-import math
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from functools import reduce
 
 import numpy as np
 
-from facesieve.core.evaluation.bounds import Bound, bounds
+from facesieve.core.evaluation.bounds import measured_quantities
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.scoring import Outcome
-from facesieve.core.pipeline.merging import UNUSED
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.tuning.margins import Direction, Options, variety_of
+from facesieve.core.tuning.sample import Sample
 
-MOST_SAMPLES = 2500  # of faces, and of false positives; more would barely move a limit
-STEPS = 250  # values tried for each limit
-BLUR, BLUR_DECAY = 1.5, 0.3  # in deviations of the faces' values, over this power of their variety
-FALSE_BLUR = 0.1  # of that; false positives crowd at a limit, and a wide blur would hide them
-PRIOR_FACES = 2  # imagined, as varied as all candidates, so that a few like faces mislead less
-OWN_SHARE = 2.0  # of a face's worth, over the variety, goes to each detector finding it by itself
-FEWEST_FACES = 3  # a filter that measured fewer keeps its limits
-LEAST_GAIN, LEAST_GAIN_SHARE = 0.3, 0.002  # of false positives, for a move to be worth making
+# Changing a value costs this many false positives, or this share of them if that is more, and as
+# much again for going all the way. So nothing moves for a gain that may be noise.
+MOVE_COST, MOVE_COST_SHARE = 0.3, 0.002
+# Switching a filter off costs one such move. Switching one on costs more, as it takes time to run.
+SWITCH_ON_MOVES = 5
+# With few faces, one detector may seem to make another needless, and then fail in the next room.
+# So a share of each face's worth goes to every detector that finds it by itself: this number over
+# the faces' variety, and at most half.
+REDUNDANCY = 2.0
+# Rounds over all detectors and filters. A fourth hardly ever moves anything.
 MOST_ROUNDS = 3
-CERTAIN = np.ones((), np.float32)
 
-
-@dataclass(frozen=True, eq=False)
-class _Grid:
-    """A bound's possible values, the first being the preset's, and the chance of passing each."""
-
-    bound: Bound
-    values: np.ndarray
-    costs: np.ndarray  # of moving to each value, in least gains
-    bins: np.ndarray  # detectors x candidates, or one for each candidate if this is a threshold
-    passes: np.ndarray  # values x bins
+_CERTAIN = np.ones((), np.float32)
 
 
 class LimitSearch:
-    """The candidates in some frames, as a table of detectors by candidates.
+    """Learns from the scored frames of the mask `frames`.
 
-    Whatever the thresholds, only a detector's best detection in a candidate can stand for it.
+    `locked` names the bounds that must stay, and `switchable` the filters that may go on or off.
+    A search has one `direction`: inwards it tightens and switches on, and outwards the opposite.
     """
 
     def __init__(
@@ -54,150 +45,133 @@ class LimitSearch:
         recordings: np.ndarray,
         frames: np.ndarray,
         locked: Collection[str],
+        switchable: Collection[str],
+        direction: Direction,
     ) -> None:
-        self._preset, self._measurements = judgement.preset, judgement.measurements
-        self._detectors = [n for n in registry().detectors if self._preset.detectors[n].enabled]
-        self._rows, self._faces, self._false = _table(judgement, frames, self._detectors)
-        self._votes = self._faces / np.maximum(np.count_nonzero(self._faces, axis=0), 1)
-        self._least_gain = max(LEAST_GAIN, LEAST_GAIN_SHARE * float(self._false.max(axis=0).sum()))
+        preset, sample = judgement.preset, Sample.of(judgement, frames)
+        self._preset, self._sample, self._switchable = preset, sample, switchable
         labelled = judgement.labels.frame[judgement.pairing.faces]
-        in_recording = np.bincount(recordings[labelled[frames[labelled]]])
-        # The faces of one recording are alike, so they count as their square root.
-        self._count, self._variety = int(in_recording.sum()), float(np.sqrt(in_recording).sum())
-        self._own = min(0.5, OWN_SHARE / self._variety)
-        self._grids = [self._grid(bound, bound.name in locked) for bound in bounds(self._preset)]
-        self._restart()
+        faces = np.bincount(recordings[labelled[frames[labelled]]])
+        self._faces, variety = int(faces.sum()), variety_of(faces)
+        self._redundant = min(0.5, REDUNDANCY / variety)
+        finders = sample.faces * sample.active
+        self._alone = (finders / np.maximum(np.count_nonzero(finders, axis=0), 1)).astype("f4")
+        false_now = float((sample.false * sample.active).max(axis=0).sum())
+        self._move_cost = max(MOVE_COST, MOVE_COST_SHARE * false_now)
+        wanted = switchable if direction == "inwards" else ()
+        self._filters = list(dict.fromkeys([*preset.enabled_filters, *wanted]))
+        self._options = {
+            part: [
+                Options.of(
+                    bound, judgement, sample, variety, None if bound.name in locked else direction
+                )
+                for quantity in measured_quantities(part, judgement.measurements)
+                for bound in quantity.bounds(preset)
+            ]
+            for part in (*sample.detectors, *self._filters)
+        }
+        unmoved = {one: 0 for options in self._options.values() for one in options}
+        self._set(unmoved, set(preset.enabled_filters))
         self._hits_before = self._expected_hits()
 
     def best(self, worth: float) -> tuple[Preset, float]:
         """The best preset if a face is worth so many false positives, and the share of the faces
         that it can be expected to lose."""
-        self._restart()
-        gains = (worth * (1 - self._own) * self._faces - self._false).astype(np.float32)
-        votes = (worth * self._own * self._votes).astype(np.float32)
-        free = [grid for grid in self._grids if len(grid.values) > 1]
+        sample = self._sample
+        self._set({one: one.start for one in self._choices}, set(self._preset.enabled_filters))
+        standing = worth * (1 - self._redundant) * sample.faces - sample.false
+        gains = standing, worth * self._redundant * self._alone
         for _ in range(MOST_ROUNDS):
-            if not sum(self._turn(grid, gains, votes) for grid in free):
+            before = self._choices.copy(), self._enabled
+            for name in sample.detectors:
+                self._improve_threshold(name, gains)
+            for name in self._filters:
+                self._improve_filter(name, gains)
+            if before == (self._choices, self._enabled):
                 break
-        preset = self._preset
-        for grid in free:
-            preset = grid.bound.set(preset, float(grid.values[self._choices[grid]]))
-        return preset, (self._hits_before - self._expected_hits()) / self._count
+        return self._as_preset(), (self._hits_before - self._expected_hits()) / self._faces
 
-    def _restart(self) -> None:
-        self._choices = dict.fromkeys(self._grids, 0)
-        self._chances = {grid: grid.passes[0][grid.bins] for grid in self._grids}
-        parts = (*self._detectors, *self._preset.enabled_filters)
-        self._parts = {part: self._chance_with(part) for part in parts}
+    def _set(self, choices: dict[Options, int], enabled: set[str]) -> None:
+        self._choices, self._enabled = choices, enabled
+        self._passing = {part: self._chances(part) for part in self._options}
 
-    def _turn(self, grid: _Grid, gains: np.ndarray, votes: np.ndarray) -> bool:
-        """Put one grid where it scores best. Whether it moved."""
-        part = grid.bound.quantity.part
+    def _improve_threshold(self, name: str, gains: tuple[np.ndarray, np.ndarray]) -> None:
+        (options,), filtered = self._options[name], self._passing_all(self._enabled)
 
-        def score_if(chance: float) -> np.ndarray:
-            self._chances[grid] = np.full(grid.bins.shape, chance, np.float32)
-            self._parts[part] = self._chance_with(part)
-            return self._expected(gains, votes)
+        def scores_if(chance: float) -> np.ndarray:
+            self._passing[name] = np.full(options.bins.shape, chance, np.float32)
+            return (self._unfiltered(*gains) * filtered).sum(axis=0)
 
-        slope = score_if(1) - score_if(0)
-        slope = slope.sum(axis=0) if grid.bound.quantity.is_score else slope.ravel()
-        scores = grid.passes @ np.bincount(grid.bins.ravel(), slope, grid.passes.shape[1])
-        scores -= self._least_gain * grid.costs
-        before, self._choices[grid] = self._choices[grid], int(scores.argmax())
-        self._chances[grid] = grid.passes[self._choices[grid]][grid.bins]
-        self._parts[part] = self._chance_with(part)
-        return self._choices[grid] != before
+        self._choose(options, scores_if(1) - scores_if(0))
+        self._passing[name] = self._chances(name)
 
-    def _chance_with(self, part: str) -> np.ndarray:
-        """That each detection reaches a detector's threshold, or passes a filter."""
+    def _improve_filter(self, name: str, gains: tuple[np.ndarray, np.ndarray]) -> None:
+        """Find its best limits as if it were on, and then whether it should be."""
+        at_stake = self._unfiltered(*gains) * self._passing_all(self._enabled - {name})
+        costs = 0.0
+        for options in self._options[name]:
+            decisive = self._chances(name, {options: 1}) - self._chances(name, {options: 0})
+            costs += self._choose(options, at_stake * decisive)
+        self._passing[name] = self._chances(name)
+        was_on = self._preset.filters[name].enabled
+        loses_faces = any(options.loses_faces for options in self._options[name])
+        if name in self._switchable and (loses_faces or not was_on):
+            advantage = float((at_stake * (self._passing[name] - 1)).sum()) - costs
+            is_on = advantage > self._move_cost * (-1 if was_on else SWITCH_ON_MOVES)
+            self._enabled = self._enabled | {name} if is_on else self._enabled - {name}
+
+    def _choose(self, options: Options, gains: np.ndarray) -> float:
+        """Take the best value, given what each detection gains by passing. Returns its cost."""
+        costs = self._move_cost * np.append(0, 1 + options.distances[1:])
+        choice = self._choices[options] = int(np.argmax(options.scores(gains) - costs))
+        return float(costs[choice])
+
+    def _chances(self, part: str, fixed: Mapping[Options, int] = {}) -> np.ndarray:
+        """That each detection reaches a detector's threshold, or passes a filter.
+
+        A bound in `fixed` passes everything for 1, and nothing for 0.
+        """
         inside: dict[str, np.ndarray] = {}
-        for grid, chance in self._chances.items():
-            if (quantity := grid.bound.quantity).part == part:
-                inside[quantity.column] = inside.get(quantity.column, 1) * chance
-        if part in self._detectors or registry().filters[part].rejects_when == "any":
-            return reduce(np.multiply, inside.values(), CERTAIN)
-        return 1 - reduce(np.multiply, (1 - chance for chance in inside.values()), CERTAIN)
+        for options in self._options[part]:
+            column = options.bound.quantity.column
+            chances = (
+                fixed[options] if options in fixed else options.chances(self._choices[options])
+            )
+            inside[column] = inside.get(column, _CERTAIN) * chances
+        if part in self._sample.detectors or registry().filters[part].rejects_when == "any":
+            return reduce(np.multiply, inside.values(), _CERTAIN)
+        return 1 - reduce(np.multiply, (1 - chances for chances in inside.values()), _CERTAIN)
 
-    def _expected(self, gains: np.ndarray, votes: np.ndarray) -> np.ndarray:
-        """Each detection's part in the expected score."""
-        alive = np.stack([self._parts[name] for name in self._detectors])
-        value, unclaimed = np.empty_like(alive), np.float32(1)
-        for place, chance in enumerate(alive):
-            value[place] = chance * (unclaimed * gains[place] + votes[place])
-            unclaimed = unclaimed * (1 - chance)
-        for name in self._preset.enabled_filters:
-            value *= self._parts[name]
-        return value
+    def _passing_all(self, filters: Collection[str]) -> np.ndarray:
+        chances = (self._passing[name] for name in self._filters if name in filters)
+        return reduce(np.multiply, chances, _CERTAIN)
+
+    def _unfiltered(self, standing: np.ndarray, firing: np.ndarray) -> np.ndarray:
+        """Each detection's part in the expected score, before the filters.
+
+        It gains `firing` if it reaches its threshold, and `standing` too if no detection of a
+        higher priority does, so that it stands for its candidate.
+        """
+        parts, unclaimed = np.empty_like(standing), _CERTAIN
+        for place, name in enumerate(self._sample.detectors):
+            parts[place] = self._passing[name] * (unclaimed * standing[place] + firing[place])
+            unclaimed = unclaimed * (1 - self._passing[name])
+        return parts
 
     def _expected_hits(self) -> float:
-        return float(self._expected((1 - self._own) * self._faces, self._own * self._votes).sum())
+        shares = (1 - self._redundant) * self._sample.faces, self._redundant * self._alone
+        return float((self._unfiltered(*shares) * self._passing_all(self._enabled)).sum())
 
-    def _grid(self, bound: Bound, locked: bool) -> _Grid:
-        quantity, rows, faces = bound.quantity, self._rows, self._faces > 0
-        if quantity.is_score:
-            place = self._detectors.index(quantity.part)
-            rows, faces = rows[place], faces[place]
-        values = self._measurements[quantity.column][rows]
-        known = (rows != UNUSED) & ~np.isnan(values)
-        at = quantity.position(values[known]).clip(-0.5, 1.5)
-        at_faces = at[faces[known]]
-        blur = max(BLUR * _deviation(at_faces, at) * self._variety**-BLUR_DECAY, 1e-4)
-        steps = np.linspace(0, 1, STEPS)
-        if len(at_faces):
-            steps = np.linspace(at_faces.min() - 8 * blur, at_faces.max() + 8 * blur, STEPS)
-
-        current, inwards = bound.value(self._preset), 1 if bound.side == "min" else -1
-        is_free = not locked and (quantity.is_score or len(at_faces) >= FEWEST_FACES)
-        tried = sorted({quantity.value_at(step) for step in steps.clip(0, 1)}) if is_free else []
-        choices = np.array(
-            [current, *(value for value in tried if inwards * (value - current) > 0)]
-        )
-        positions = quantity.position(choices)
-        moves = abs(positions.clip(0, 1) - positions[0].clip(0, 1))
-        costs = np.append(0, 1 + moves[1:] / np.ptp(steps))
-
-        places = np.searchsorted(np.union1d(steps, np.sort(at)[:: len(at) // STEPS + 1]), at)
-        sizes = np.bincount(places)
-        clearance = inwards * (np.bincount(places, at) / np.maximum(sizes, 1) - positions[:, None])
-        # The bins of candidates on faces, then those of the rest, then one for the unmeasured.
-        passes = [0.5 + 0.5 * np.tanh(clearance / (2 * s)) for s in (blur, FALSE_BLUR * blur)]
-        passes.append(np.full((len(choices), 1), not quantity.is_score))
-        on_face = np.broadcast_to(self._faces.any(axis=0), rows.shape)
-        bins = np.full(rows.shape, 2 * len(sizes))
-        bins[known] = places + len(sizes) * ~on_face[known]
-        return _Grid(bound, choices, costs, bins, np.hstack(passes).astype(np.float32))
-
-
-def _deviation(faces: np.ndarray, everything: np.ndarray) -> float:
-    weighted = (len(faces), faces), (PRIOR_FACES, everything)
-    squares = sum(weight * values.var() for weight, values in weighted if len(values))
-    return math.sqrt(squares / (len(faces) + PRIOR_FACES))
-
-
-def _table(
-    judgement: Judgement, frames: np.ndarray, detectors: list[str]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Detectors x sampled candidates: the detection, and how many faces or false positives it
-    stands for."""
-    measurements, pairing, merged = judgement.measurements, judgement.pairing, judgement.merged
-    used = np.flatnonzero((merged.candidate_of != UNUSED) & frames[measurements.frame])[::-1]
-    places = np.cumsum([name in detectors for name in registry().detectors]) - 1
-    rows = np.full((len(detectors), len(merged.rows)), UNUSED)
-    # Backwards, so that a detector's best detection is written last.
-    rows[places[measurements["detector"][used].astype(int)], merged.candidate_of[used]] = used
-
-    pairs = pairing.pairs[::-1]
-    face_of = np.full(len(measurements) + 1, UNUSED)
-    face_of[pairs[:, 0]] = pairs[:, 1]
-    hits = face_of[rows] != UNUSED
-    false = np.append(pairing.unmatched == Outcome.FALSE_POSITIVE, False)[rows]
-    on_face = hits.any(axis=0)
-    weight = np.zeros(len(on_face), np.float32)
-    for kind in (on_face, false.any(axis=0) & ~on_face):
-        members = np.flatnonzero(kind)
-        sample = np.random.default_rng(0).permutation(members)[:MOST_SAMPLES]
-        weight[sample] = len(members) / max(len(sample), 1)
-    face = face_of[rows].max(axis=0)[on_face]
-    weight[on_face] /= np.bincount(face)[face]  # two candidates on one face share it
-    taken = weight > 0
-    return rows[:, taken], (hits * weight)[:, taken], (false * weight)[:, taken]
+    def _as_preset(self) -> Preset:
+        """A filter that ends up off keeps its limits."""
+        preset = self._preset.with_only_filters(self._enabled)
+        moved = [
+            (options.bound, float(options.values[choice]))
+            for options, choice in self._choices.items()
+            if choice and options.bound.quantity.part in {*self._sample.detectors, *self._enabled}
+        ]
+        for bound, value in (
+            moved * 2
+        ):  # twice, as a limit stops at the opposite one until that moves
+            preset = bound.set(preset, value)
+        return preset

@@ -1,49 +1,48 @@
 """What a tuning did, in the words of both the command and the window."""
 
-from facesieve.core.evaluation.breakdowns import Cell, Table, percent
-from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.evaluation.headline import rate_text
+from facesieve.core.evaluation.table import Cell, Table
+from facesieve.core.evaluation.totals import Totals
+from facesieve.core.evaluation.wording import counted, percent
+from facesieve.core.tuning.folds import folds_text
 from facesieve.core.tuning.tune import Tuning
 
 
 def tuning_table(tuning: Tuning) -> Table:
     def figures(totals: Totals) -> list[str]:
-        each = totals.false_positives / totals.checked
-        return [
-            percent(totals.dr),
-            f"{totals.hits:,}",
-            f"{totals.false_positives:,}",
-            f"{each:.2f}",
-        ]
+        each = rate_text(totals.false_positives / totals.checked)
+        return [percent(totals.dr), f"{totals.hits:,}", f"{totals.false_positives:,}", each]
 
-    columns = [
-        ["DR", "Faces found", "False positives", "FP a frame"],
-        figures(tuning.before),
-        figures(tuning.after),
-    ]
+    titles = ["Detection rate", "Faces found", "False positives", "…a frame"]
+    columns = [titles, figures(tuning.before), figures(tuning.after)]
     header = ["", "Before", "Tuned"]
-    note = f"{tuning.before.faces:,} faces in {tuning.before.checked:,} checked frames."
+    faces, frames = tuning.before.faces, tuning.before.checked
+    note = f"Tuned on {counted(faces, 'face')} in {counted(frames, 'checked frame')}."
     if held := tuning.held_out:
-        header.append("Held out (95% interval)")
-        columns.append(
-            [
-                held.dr.text(".1%"),
-                f"{held.hits:,}",
-                f"{held.false_positives:,}",
-                held.false_positives_per_frame.text(".2f"),
-            ]
-        )
-        folds = "whole recordings" if held.by_recording else "neighbouring frames"
+        kind = "Flattered" if held.flattered_by else "Held out"
+        header.append(f"{kind} (95% interval)")
+        each = held.false_positives_per_frame.text(rate_text)
+        columns.append([held.dr.text(percent), f"{held.hits:,}", f"{held.false_positives:,}", each])
         note += (
-            f" Held out is what to expect of new frames: each of {held.folds} folds of {folds}"
-            f" was judged by limits tuned on the others. That lost {held.faces_lost.text('.1%')}"
-            " of the faces."
+            " Held out is what to expect of new frames."
+            * (not held.flattered_by)
+            + f" Each of {folds_text(held.folds, held.by_recording)} was judged by settings tuned"
+            f" on the others. That lost {held.faces_lost.text(percent)} of the faces."
         )
     rows = [[Cell(text) for text in row] for row in zip(*columns, strict=True)]
     return Table("Tuning", header, rows, note)
 
 
 def verdict_line(tuning: Tuning) -> str:
-    if not tuning.changed:
-        return "No change of limits removes false positives within that loss."
-    removed = tuning.before.false_positives - tuning.after.false_positives
-    return f"Tuning removes {removed:,} of {tuning.before.false_positives:,} false positives."
+    before, after = tuning.before, tuning.after
+    if not (tuning.changed or tuning.switched):
+        return "No change of settings does better within that loss."
+    removed, gained = before.false_positives - after.false_positives, after.hits - before.hits
+    effects = {
+        f"removes {removed:,} of {counted(before.false_positives, 'false positive')}": removed > 0,
+        f"finds {counted(gained, 'more face')}": gained > 0,
+        f"adds {counted(-removed, 'false positive')}": removed < 0,
+        f"loses {counted(-gained, 'face')}": gained < 0,
+    }
+    said = " and ".join(text for text, holds in effects.items() if holds)
+    return f"Tuning {said or 'trades some faces for others'}."

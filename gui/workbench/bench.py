@@ -9,7 +9,6 @@ from facesieve.core.evaluation.examples import Query
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import STRETCH, button, row
 from facesieve.gui.widgets.host import Host
-from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.workbench.candidates import Candidates
 from facesieve.gui.workbench.cloud import CloudView
 from facesieve.gui.workbench.controls import Controls
@@ -17,6 +16,7 @@ from facesieve.gui.workbench.gallery import Gallery
 from facesieve.gui.workbench.inspector import Inspector
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.presets import Presets
+from facesieve.gui.workbench.reporting import save_report
 from facesieve.gui.workbench.results import Results
 
 
@@ -24,7 +24,7 @@ def install(document: Document, host: Host) -> QWidget:
     """Returns the controls, for the right of the window."""
     pin = Pin(document)
     presets = Presets(document, host, pin)
-    hint = "Find the thresholds with the fewest false positives"
+    hint = "Find the settings with the fewest false positives"
     tune = partial(_tune, document, host, pin)
     host.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
     top = row(
@@ -47,9 +47,13 @@ def install(document: Document, host: Host) -> QWidget:
         host.tabs.add(title, build, hint=hint, analysis=True)
     document.selection.inspection_wanted.connect(partial(host.tabs.open, "Inspector"))
     document.selection.examples_wanted.connect(partial(_show_examples, host))
+    pin.restore()
+    hint = "See what these settings gain and lose against an earlier run"
+    with_export = partial(pin.ask_for_export, host.window)
+    host.actions.add("Analysis", "Compare with an export…", with_export, hint=hint)
     pin.changed.connect(partial(_compare, host, pin))
     for text, pictures in (("Report…", False), ("Report with face pictures…", True)):
-        report = partial(_report, document, host, pin, pictures)
+        report = partial(save_report, document, pin, host.window, pictures)
         host.actions.add("File/export", text, report, hint="Tables, plots and settings as HTML")
     return controls
 
@@ -65,27 +69,5 @@ def _show_examples(host: Host, query: Query) -> None:
 
 
 def _compare(host: Host, pin: Pin) -> None:
-    if pin.preset and isinstance(results := host.tabs.open("Results"), Results):
-        results.open_page("Comparison")
-
-
-def _report(document: Document, host: Host, pin: Pin, pictures: bool) -> None:
-    if document.analysis.judgement is None:
-        document.messages.say("Nothing has been analysed yet.")
-    elif path := ask_save_path(host.window, "Save the report", "report.html", "Pages (*.html)"):
-        judgement, pinned, labels = (
-            document.analysis.detached(),
-            pin.judging,
-            document.labels.source,
-        )
-
-        def write() -> None:
-            from facesieve.analysis.report.page import write_report
-            from facesieve.analysis.result import Result
-
-            assert judgement is not None
-            result = Result(document.dataset, labels, judgement)
-            write_report(result, path, pictures=pictures, pinned=pinned)
-
-        document.messages.say("Writing the report…")
-        document.tasks.run(write, lambda _: document.messages.say(f"Saved {path}"))
+    if pin.preset or pin.export:
+        cast(Results, host.tabs.open("Results")).open_page("Comparison")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QTransform
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QTransform
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.evaluation.patches import square_around
@@ -15,7 +15,7 @@ from facesieve.gui.widgets.drawing import paint_evidence, to_image
 from facesieve.gui.widgets.text import plain_tip
 from facesieve.gui.workbench.thumbnails import pictures
 
-BACKDROP_SIDE = 192
+BACKDROP_SIDE = 384
 CONTEXT = 1.12
 GAP = 6
 LEAST_CAPTION = 150  # pixels across, where there is room
@@ -23,6 +23,8 @@ LEAST_CAPTION = 150  # pixels across, where there is room
 
 class EvidenceView(QWidget):
     """Tiles as large as fit, in as many rows as that takes."""
+
+    clicked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,6 +45,15 @@ class EvidenceView(QWidget):
             backdrops = pictures(frame, box, square_around(evidence.box, CONTEXT), BACKDROP_SIDE)
             backdrop = backdrops.get(evidence.backdrop, next(iter(backdrops.values())))
             self.tiles.append((evidence, to_image(backdrop)))
+
+    def copy(self) -> "EvidenceView":
+        other = EvidenceView()
+        other.tiles, other._colour = self.tiles, self._colour
+        return other
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
 
     def paintEvent(self, _event: QEvent) -> None:
         caption, count = 2 * self.fontMetrics().height(), len(self.tiles)

@@ -1,20 +1,25 @@
 """The examples behind a count, as patches of colour and depth."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import (
     QAbstractListModel,
+    QEvent,
     QModelIndex,
+    QObject,
     QPersistentModelIndex,
     QRectF,
     QSize,
     Qt,
 )
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import (
     QListView,
     QMenu,
+    QSlider,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -31,45 +36,61 @@ from facesieve.core.evaluation.examples import (
 )
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.patches import square_around
+from facesieve.core.evaluation.tally import tally
+from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.pipeline.registry import registry
 from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.widgets import theme
-from facesieve.gui.widgets.basic import STRETCH, button, colour_of, column, frameless, row, tint
+from facesieve.gui.widgets.basic import Aside, button, colour_of, column, frameless, row, tint
 from facesieve.gui.widgets.saving import offer_picture
-from facesieve.gui.widgets.text import counted, plain_entry, plain_label, plain_tip
+from facesieve.gui.widgets.text import counted, plain_entry, plain_tip
 from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.thumbnails import Thumbnails
 
 Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
 PAGE = 400
-SIDE, GAP = 64, 4
+SIDES, GAP = (64, 96, 144, 208, 304), 4
+ELIDED = Qt.TextElideMode.ElideRight
 
 
 class Gallery(LiveView):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         judgement = document.analysis.judgement
-        unscored = judgement is not None and not judgement.totals.checked
+        unscored = judgement is not None and not judgement.counts.checked
         self.query = OVERALL["rejected" if unscored else "false"]
         self.chooser = button(self.query.title, tip="Choose what to show")
         self.chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.chooser.setMenu(self._menu())
-        self.summary = plain_label(faint=True)
+        self.summary = Aside()
         self.model = _Pages(document, self)
         self.list = frameless(QListView(uniformItemSizes=True))
         self.list.setViewMode(QListView.ViewMode.IconMode)
         self.list.setMovement(QListView.Movement.Static)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.setModel(self.model)
-        thumbnails = Thumbnails(document, self)
-        thumbnails.arrived.connect(self.list.viewport().update)
-        self.list.setItemDelegate(_Tile(self.model, thumbnails))
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self._thumbnails = Thumbnails(document, SIDES[0], self)
+        self._thumbnails.arrived.connect(self.list.viewport().update)
+        self._tile = _Tile(self.model, self._thumbnails)
+        self.list.setItemDelegate(self._tile)
+        self.size_slider = QSlider(Qt.Orientation.Horizontal, maximum=len(SIDES) - 1, pageStep=1)
+        self.size_slider.setFixedWidth(80)
+        self.size_slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.size_slider.setAccessibleName("Size of the pictures")
+        self.size_slider.setToolTip(plain_tip("The size of the pictures. Or hold Ctrl and scroll"))
+        self.size_slider.setValue(recall("thumbnail size", 1))
+        self.size_slider.valueChanged.connect(self._set_size)
+        self._set_size(self.size_slider.value())
+        self.list.viewport().installEventFilter(self)
         self.list.selectionModel().currentChanged.connect(self._follow_keys)
         self.list.clicked.connect(self._go_to)
         self.list.doubleClicked.connect(document.selection.inspect)
         offer_picture(self.list, "gallery", document.messages)
-        top = row(self.chooser, self.summary, STRETCH, spacing=8, margin=3)
+        top = row(self.chooser, self.summary, self.size_slider, spacing=8, margin=3)
+        top.setStretch(1, 1)
         self.setLayout(column(top, self.list, spacing=0))
 
     def show_query(self, query: Query) -> None:
@@ -79,20 +100,40 @@ class Gallery(LiveView):
         self.model.replace(None)
         self.refresh()
 
-    def work(self) -> Callable[[Judgement], Examples]:
-        query = self.query
-        return lambda judgement: query.find(judgement).nearest_first()
+    def work(self) -> Callable[[Judgement], tuple[Examples, bool]]:
+        return partial(_examples, self.query)
 
-    def present(self, examples: Examples) -> None:
+    def present(self, found: tuple[Examples, bool]) -> None:
+        examples, is_complete = found
         self.model.replace(examples)
+        count = counted(len(examples), "example") + ("" if is_complete else " so far")
         hint = ", the nearest to a limit first. Click to go there; double-click to inspect."
-        self.summary.setText(counted(len(examples), "example") + hint if len(examples) else "None.")
+        self.summary.setText(count + (hint if len(examples) else "."))
         self.list.viewport().update()
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        """Ctrl and the wheel set the size."""
+        if (
+            isinstance(event, QWheelEvent)
+            and event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        ):
+            self.size_slider.setValue(
+                self.size_slider.value() + int(np.sign(event.angleDelta().y()))
+            )
+            return True
+        return False
+
+    def _set_size(self, place: int) -> None:
+        self._tile.side = SIDES[place]
+        self._thumbnails.set_side(round(SIDES[place] * self.devicePixelRatioF()))
+        remember("thumbnail size", place)
+        self.list.doItemsLayout()
+        self.list.scrollTo(self.list.currentIndex())
 
     def _menu(self) -> QMenu:
         def fill(menu: QMenu, queries: Iterable[Query]) -> None:
             for query in queries:
-                menu.addAction(query.title).triggered.connect(
+                menu.addAction(plain_entry(query.title)).triggered.connect(
                     lambda _=False, q=query: self.show_query(q)
                 )
 
@@ -104,7 +145,7 @@ class Gallery(LiveView):
         ):
             menu.addSeparator()
             for name in names:
-                fill(menu.addMenu(name.upper()), queries(name).values())
+                fill(menu.addMenu(plain_entry(method_text(name))), queries(name).values())
         return menu
 
     def _follow_keys(self, index: QModelIndex, before: QModelIndex) -> None:
@@ -120,6 +161,15 @@ class Gallery(LiveView):
         else:
             face = label - examples.judgement.labels.rows_in(frame).start
             self._document.selection.select_face(frame, face)
+
+
+def _examples(query: Query, judgement: Judgement) -> tuple[Examples, bool]:
+    """In order, and whether no more can come."""
+    measurements = judgement.measurements
+    is_complete = judgement.analysed.sum() + len(measurements.errors) == len(judgement.analysed)
+    if query.filter and is_complete:
+        is_complete = (counts := tally(judgement, query.filter)) is not None and counts.complete
+    return query.find(judgement).nearest_first(), bool(is_complete)
 
 
 class _Pages(QAbstractListModel):
@@ -150,7 +200,7 @@ class _Pages(QAbstractListModel):
             return plain_tip(self._ids[self.examples.frames[index.row()]])
         if self.examples is not None and role == Qt.ItemDataRole.DisplayRole:
             part, value = self.examples.caption(index.row())
-            return f"{part.upper()} {value}".strip()
+            return f"{part and method_title(part)} {value}".strip()
         return None
 
     def _resize(self, shown: int) -> None:
@@ -165,33 +215,42 @@ class _Pages(QAbstractListModel):
 
 
 class _Tile(QStyledItemDelegate):
+    """Colour beside depth, over the deciding method and its value."""
+
     def __init__(self, pages: _Pages, thumbnails: Thumbnails) -> None:
         super().__init__(pages)
         self._pages, self._thumbnails = pages, thumbnails
+        self.side = SIDES[0]
 
     def sizeHint(self, option: QStyleOptionViewItem, _index: Index) -> QSize:
-        return QSize(2 * (SIDE + GAP), SIDE + 2 * GAP + option.fontMetrics.height())
+        return QSize(2 * (self.side + GAP), self.side + 2 * (GAP + option.fontMetrics.height()))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        examples, place, colours = self._pages.examples, index.row(), theme.colours()
+        examples, place, colours, side = (
+            self._pages.examples,
+            index.row(),
+            theme.colours(),
+            self.side,
+        )
         assert examples is not None
-        tile, box, caption = QRectF(option.rect), examples.box(place), index.data()
+        tile, box, (part, value) = QRectF(option.rect), examples.box(place), examples.caption(place)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(tile, tint(colours.accent, 90))
-        painter.fillRect(QRectF(tile.x() + GAP, tile.y() + GAP, 2 * SIDE, SIDE), colours.line)
-        scale = SIDE / square_around(box).width
+        painter.fillRect(QRectF(tile.x() + GAP, tile.y() + GAP, 2 * side, side), colours.line)
+        scale = side / square_around(box).width
         outline = QRectF(0, 0, scale * box.width, scale * box.height)
-        painter.setPen(QPen(QColor(colour_of(caption.partition(" ")[0].lower())), 1))
-        for number, image in enumerate(
-            self._thumbnails.get(int(examples.frames[place]), box) or ()
-        ):
-            square = QRectF(tile.x() + GAP + number * SIDE, tile.y() + GAP, SIDE, SIDE)
+        painter.setPen(QPen(QColor(colour_of(part)), 1))
+        images = self._thumbnails.get(int(examples.frames[place]), box) or ()
+        for number, image in enumerate(images):
+            square = QRectF(tile.x() + GAP + number * side, tile.y() + GAP, side, side)
             painter.drawImage(square, image)
             outline.moveCenter(square.center())
             painter.drawRect(outline)
-        painter.setPen(colours.text)
-        text = option.fontMetrics.elidedText(caption, Qt.TextElideMode.ElideRight, 2 * SIDE)
-        painter.drawText(tile.adjusted(GAP, SIDE + GAP + 1, 0, 0), text)
+        below = tile.adjusted(GAP, side + GAP + 1, 0, 0)
+        for line, ink in ((value, colours.text), (part and method_title(part), colours.faint)):
+            painter.setPen(ink)
+            painter.drawText(below, option.fontMetrics.elidedText(line, ELIDED, 2 * side))
+            below.translate(0, option.fontMetrics.height())
         painter.restore()

@@ -8,8 +8,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from facesieve.core.evaluation.bounds import SIDES, Bound, Quantity, number_text
+from facesieve.core.evaluation.bounds import SIDES, Bound, Quantity
 from facesieve.core.evaluation.histograms import BINS, bars, histogram
+from facesieve.core.evaluation.wording import method_title, number_text
 from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.document import Document
 from facesieve.gui.widgets import theme
@@ -22,6 +23,7 @@ from facesieve.gui.workbench.live import PAUSE_MS
 MARGIN = 9  # so that a handle at either end can be gripped
 REACH = 10  # pixels from a limit within which it is gripped where it is
 KEY_STEP = 0.005
+PLOT_LINES = 9  # its height, in lines of text
 MOST_FOLLOWED = 20_000  # candidates; with more, the bars wait until a dragging hand rests
 
 
@@ -40,9 +42,9 @@ class Histogram(QWidget):
         self._axis: tuple[object, QPixmap] = None, QPixmap()
         self._bound: Bound | None = None  # the last one gripped, which the arrow keys move
         self._grip: float | None = None  # while dragging, pixels from the pointer to the limit
-        self.setFixedHeight(5 * self.fontMetrics().height())
+        self.setFixedHeight(PLOT_LINES * self.fontMetrics().height())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAccessibleName(f"Histogram of {quantity.part} {quantity.title}")
+        self.setAccessibleName(f"Histogram of {method_title(quantity.part)}: {quantity.title}")
         offer_picture(self, f"{quantity.part}_{quantity.measurement.name}", document.messages)
 
     def refresh(self) -> None:

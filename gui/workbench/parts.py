@@ -247,12 +247,19 @@ class FilterRow(PartRow):
         super().refresh()
         judgement = self._document.analysis.judgement
         off = not self._preset.filters[self.name].enabled
-        self._scored = judgement is not None and judgement.unfiltered.totals.checked > 0
+        self._scored = judgement is not None and judgement.unfiltered.counts.checked > 0
         counts = None if judgement is None else tally(judgement, self.name)
-        rejected, false_positives, faces, abstained = counts or (None,) * 4
-        self.removed.show_count(false_positives if self._scored else rejected, "−", faint=off)
-        self.faces.show_count(faces, "−", faint=off)
-        self.abstains.show_count(abstained, faint=True)
+        rejected, false_positives, faces, abstained, complete = counts or (None,) * 5
+
+        def show(widget: Count, count: int | None, sign: str, faint: bool) -> None:
+            """A partial count is a lower bound, and says so."""
+            widget.show_count(
+                count if complete else count or None, sign if complete else "≥", faint=faint
+            )
+
+        show(self.removed, false_positives if self._scored else rejected, "−", off)
+        show(self.faces, faces, "−", off)
+        show(self.abstains, abstained, "", True)
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
         self.editors = [LimitsEditor(self._document, one) for one in quantities(self.name)]
@@ -277,7 +284,7 @@ class FilterRow(PartRow):
             details.insert(0, _inset(row(note)))
         if self._filter.model:
             files = row(button("Own model…", self._choose_file), STRETCH)
-            if self.name == "learned":
+            if self._filter.refitting:
                 tip = "Fit it to your checked frames"
                 files.insertWidget(0, button("Refit…", self._refit, tip=tip))
             details.append(_inset(files))
@@ -293,7 +300,7 @@ class FilterRow(PartRow):
 
         document = self._document
         if (judgement := document.analysis.detached()) is not None:
-            dialog = RefitDialog(document.dataset, judgement, document.tasks, self)
+            dialog = RefitDialog(document.dataset, judgement, self.name, document.tasks, self)
             dialog.saved.connect(self._use_file)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()

@@ -25,7 +25,7 @@ class Plot(QWidget):
         menu.setParent(self, menu.windowFlags())
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.view.showGrid(x=True, y=True, alpha=0.12)
-        self._legend = self.view.addLegend(offset=(-10, -10), colCount=3, verSpacing=-6)
+        self._legend = self.view.addLegend(offset=(-10, -10), verSpacing=-6)
         self._title = ""
         self.setLayout(column(self.view))
 
@@ -46,6 +46,11 @@ class Plot(QWidget):
         if chart.title != self._title:
             self._title = chart.title
             self.view.enableAutoRange()
+            # Each curve leaves one lower corner empty.
+            corner = (0, 1) if chart.x_end else (1, 1)
+            self._legend.anchor(corner, corner, (10 if chart.x_end else -10, -10))
+            if chart.x_end:
+                self.view.setXRange(0, chart.x_end, padding=0.01)
 
     def _add(self, series: Series, place: int) -> None:
         colour = series.colour or theme.colours().text

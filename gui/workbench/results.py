@@ -1,21 +1,28 @@
-"""The whole picture: the funnel, what each part adds, curves, breakdowns and the comparison."""
+"""The whole picture: the main figures, curves, what each method adds, slices and the comparison."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtWidgets import QListWidget, QStackedWidget
+from PySide6.QtWidgets import QComboBox, QListWidget, QStackedWidget
 
+from facesieve.analysis.appearance import Slicer
+from facesieve.analysis.fitted import fitted_frames
 from facesieve.core.evaluation import breakdowns, curves
 from facesieve.core.evaluation.bounds import Bound
-from facesieve.core.evaluation.breakdowns import Table
+from facesieve.core.evaluation.comparison import Comparison, Earlier
 from facesieve.core.evaluation.curves import Chart
+from facesieve.core.evaluation.headline import caveats, headline_table
 from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import without_idle_methods
+from facesieve.core.evaluation.slices import slice_table
+from facesieve.core.evaluation.table import Table
+from facesieve.core.evaluation.wording import counted
 from facesieve.gui.document import Document
-from facesieve.gui.widgets.basic import button, column, frameless, row
+from facesieve.gui.widgets.basic import Aside, button, column, frameless, row
 from facesieve.gui.widgets.saving import offer_picture, save_picture
-from facesieve.gui.widgets.text import plain_label
+from facesieve.gui.widgets.text import plain_label, plain_tip
 from facesieve.gui.workbench.live import LiveView
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
@@ -23,47 +30,66 @@ from facesieve.gui.workbench.tables import FigureTable
 if TYPE_CHECKING:
     from facesieve.gui.workbench.plot import Plot
 
-Page = Callable[[Judgement], Table | Chart]
+Maker = Callable[[Judgement], Table | Chart]
+
+
+class Page(NamedTuple):
+    content: Table | Chart
+    caveats: Sequence[str]
+    slicings: Sequence[str]  # their titles, on the page of slices
 
 
 class Results(LiveView):
     def __init__(self, document: Document, pin: Pin) -> None:
         super().__init__(document)
-        self._pin, dataset = pin, document.dataset
-        names = [recording.name for recording in dataset.recordings]
-        self._pages: dict[str, Page] = {
-            "Funnel": breakdowns.funnel_table,
-            "Filters": breakdowns.filters_table,
-            "Detectors": breakdowns.detectors_table,
-            "DR against FP": partial(_chart, curves.trade_off),
-            "DR against ED": partial(_chart, curves.eye_accuracy),
-            "Recordings": partial(
-                breakdowns.recordings_table, recordings=dataset.recording_index, names=names
-            ),
-            "Distance": breakdowns.distance_table,
-            "Comparison": lambda _: _remark("Pin the settings, then change them or load a preset."),
-            "Totals": breakdowns.totals_table,
-            "Time": breakdowns.time_table,
+        self._pin, self._slicer = pin, Slicer(document.dataset)
+        self.destroyed.connect(self._slicer.stop)
+        self._makers: dict[str, Callable[[], Maker]] = {
+            "Summary": lambda: headline_table,
+            "Precision, recall": lambda: partial(_chart, curves.precision_recall),
+            "Funnel": lambda: breakdowns.funnel_table,
+            "Filters": lambda: breakdowns.filters_table,
+            "Detectors": lambda: lambda j: breakdowns.detectors_table(without_idle_methods(j)),
+            "Slices": lambda: partial(_slices, self._slicer, self.slicing.currentText()),
+            "Thresholds": lambda: partial(_chart, curves.trade_off),
+            "Eye accuracy": lambda: partial(_chart, curves.eye_accuracy),
+            "Comparison": self._comparison,
+            "Totals": lambda: breakdowns.totals_table,
+            "Time": lambda: breakdowns.time_table,
         }
         self.pages = frameless(QListWidget())
-        self.pages.addItems(list(self._pages))
+        self.pages.addItems(list(self._makers))
         self.pages.setFixedWidth(self.pages.sizeHintForColumn(0) + 26)
         self.pages.setCurrentRow(0)
-        self.pages.currentRowChanged.connect(self.refresh)
+        self.pages.currentRowChanged.connect(self._turn_page)
         self.table = FigureTable()
         self.table.asked.connect(document.selection.show_examples)
         offer_picture(self.table, "table", document.messages)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
-        self.note = plain_label(faint=True, wrap=True)
+        self.note, self.caveats = plain_label(faint=True, wrap=True), Aside()
         tip = "Select a filter's name in the funnel, and move it"
         self.earlier = button("Earlier", partial(self._move, -1), tip=tip)
         self.later = button("Later", partial(self._move, 1), tip=tip)
-        save = button("Save picture…", self._save)
-        bottom = row(self.note, self.earlier, self.later, save, margin=2)
-        bottom.setStretch(0, 1)
-        self.setLayout(row(self.pages, column(self._stack, bottom, spacing=0), spacing=2))
+        self.slicing = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.slicing.addItem("Face size")
+        self.slicing.activated.connect(self._turn_page)
+        tip = "Compare with an earlier run's HDF5 export"
+        self.with_export = button("With an export…", partial(pin.ask_for_export, self), tip=tip)
+        self._tools = {
+            self.earlier: "Funnel",
+            self.later: "Funnel",
+            self.slicing: "Slices",
+            self.with_export: "Comparison",
+        }
+        top = row(self.caveats, *self._tools, button("Save picture…", self._save), margin=2)
+        top.setStretch(0, 1)
+        page = column(top, self._stack, row(self.note, margin=2), spacing=0)
+        page.setStretch(1, 1)
+        self.setLayout(row(self.pages, page, spacing=2))
         pin.changed.connect(self.refresh)
+        pin.measured.connect(self.refresh)
+        self._turn_page()
 
     @cached_property
     def plot(self) -> "Plot":
@@ -76,26 +102,54 @@ class Results(LiveView):
         return plot
 
     def open_page(self, title: str) -> None:
-        self.pages.setCurrentRow(list(self._pages).index(title))
+        self.pages.setCurrentRow(list(self._makers).index(title))
 
-    def work(self) -> Page:
-        title = self.pages.currentItem().text()
-        if title == "Comparison" and (pinned := self._pin.judging):
-            return partial(breakdowns.comparison_table, pinned=pinned)
-        return self._pages[title]
+    def work(self) -> Callable[[Judgement], Page]:
+        make, dataset = self._makers[self._title](), self._document.dataset
+        slicer = self._slicer if self._title == "Slices" else None
 
-    def present(self, page: Table | Chart) -> None:
-        note = page.note
-        if isinstance(page, Table):
-            self.table.show_table(page)
+        def page(judgement: Judgement) -> Page:
+            fitted = fitted_frames(dataset, judgement.preset, judgement.pairing.scored)
+            slicings = list(slicer.slicings(judgement)) if slicer else []
+            return Page(make(judgement), caveats(judgement, fitted), slicings)
+
+        return page
+
+    def present(self, page: Page) -> None:
+        content, note = page.content, page.content.note
+        if isinstance(content, Table):
+            self.table.show_table(content)
             self._stack.setCurrentWidget(self.table)
         else:
-            self.plot.show_chart(page)
+            self.plot.show_chart(content)
             self._stack.setCurrentWidget(self.plot)
-            note += " Click a point to take it." * any(series.bound for series in page.series)
-        self.note.setText(note)
-        for mover in (self.earlier, self.later):
-            mover.setVisible(page.title == "Funnel")
+            note += " Click a point to take it." * any(series.bound for series in content.series)
+        in_full = self._title == "Summary"
+        self.note.setText("\n".join([*page.caveats, note]) if in_full else note)
+        self.caveats.setText("" if in_full else " ".join(page.caveats))
+        self.caveats.setToolTip(plain_tip("\n".join(page.caveats)))
+        offered = [self.slicing.itemText(place) for place in range(self.slicing.count())]
+        if page.slicings and page.slicings != offered:
+            self.slicing.clear()
+            self.slicing.addItems(page.slicings)
+        if page.slicings:
+            self.slicing.setCurrentText(content.title)
+
+    @property
+    def _title(self) -> str:
+        return self.pages.currentItem().text()
+
+    def _turn_page(self) -> None:
+        for tool, page in self._tools.items():
+            tool.setVisible(page == self._title)
+        self.note.setText("Working…")
+        self.refresh()
+
+    def _comparison(self) -> Maker:
+        self._pin.measure_checked_frames()
+        if earlier := self._pin.judging:
+            return partial(_compared, earlier, self._pin.title, self._document.dataset.ids)
+        return lambda _: _remark("Pin the settings and then change them, or choose an export.")
 
     def _move(self, step: int) -> None:
         preset, chosen = self._document.settings.preset, self.table.currentIndex().row()
@@ -114,14 +168,32 @@ class Results(LiveView):
         self._document.settings.set(bound.set(self._document.settings.preset, value), bound.title)
 
     def _save(self) -> None:
-        name = self.pages.currentItem().text().lower().replace(" ", "_")
+        name = self._title.lower().replace(",", "").replace(" ", "_")
         save_picture(self._stack, name, self._document.messages)
 
 
 def _chart(make: Callable[[Judgement], Chart], judgement: Judgement) -> Table | Chart:
-    if not judgement.totals.faces:
+    counts = judgement.counts
+    if not counts.faces:
         return _remark("This needs checked frames with faces.")
-    return make(judgement)
+    if make is curves.eye_accuracy and counts.faces == counts.eyeless_faces:
+        return _remark("This needs faces that are labelled with two eyes.")
+    return make(without_idle_methods(judgement))
+
+
+def _slices(slicer: Slicer, title: str, judgement: Judgement) -> Table:
+    ways = slicer.slicings(judgement)
+    table = slice_table(judgement, ways.get(title) or ways["Face size"])
+    return table if table.rows else replace(table, note="This needs checked frames.")
+
+
+def _compared(earlier: Earlier, title: str, ids: Sequence[str], judgement: Judgement) -> Table:
+    comparison = Comparison.of(earlier(judgement), judgement, ids)
+    table = comparison.table((title, "Now"), earlier)
+    if lacking := judgement.counts.checked - comparison.before.checked:
+        partial_ = f"Partial: {title} has no result for {counted(lacking, 'more frame')}."
+        return replace(table, note=f"{partial_} {table.note}")
+    return table
 
 
 def _remark(text: str) -> Table:

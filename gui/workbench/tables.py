@@ -9,12 +9,12 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from facesieve.core.evaluation.breakdowns import Cell, Table
+from facesieve.core.evaluation.table import Cell, Table
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.basic import tint
 from facesieve.gui.workbench.gallery import Index
 
-BAR_WIDTH = 170
+BAR_WIDTH = 140
 
 
 def plain_table(table: QTableView | None = None) -> QTableView:
@@ -65,6 +65,10 @@ class FigureTable(QTableView):
         for place in range(len(table.header)):
             barred = any(cells[place].bar for cells in table.rows if place < len(cells))
             self.setColumnWidth(place, max(self.columnWidth(place) + 14, BAR_WIDTH * barred))
+
+    def fix_height(self, rows: int) -> None:
+        """Make it as high as its header and so many rows."""
+        self.setFixedHeight((rows + 1) * self.verticalHeader().defaultSectionSize() + 10)
 
     def cell(self, index: Index) -> Cell:
         cells = self.table.rows[index.row()]

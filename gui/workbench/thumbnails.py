@@ -1,6 +1,7 @@
 """Colour and depth patches, cut in a thread as they come into view."""
 
 from collections import OrderedDict
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,8 +16,7 @@ from facesieve.gui.document import Document
 from facesieve.gui.panes.colouring import depth_colours
 from facesieve.gui.widgets.drawing import to_image
 
-SIDE = 96
-MOST_KEPT = 600  # about 45 MB
+MOST_KEPT_PIXELS = 6_000_000  # in each kind of patch, about 45 MB in all
 MOST_WAITING = 100  # older requests have been scrolled out of view
 RELIEF_METRES = 0.3  # the depth colours reach this far to either side of the candidate
 
@@ -34,43 +34,49 @@ def pictures(frame: Frame, box: Box, area: Box, side: int) -> dict[str, np.ndarr
 class Thumbnails(QObject):
     arrived = Signal()
 
-    def __init__(self, document: Document, parent: QObject) -> None:
+    def __init__(self, document: Document, side: int, parent: QObject) -> None:
         super().__init__(parent)
         self._document = document
         self._kept: OrderedDict[tuple[int, Box], list[QImage]] = OrderedDict()
         self._waiting: list[tuple[int, Box]] = []
-        self._busy = False
+        self._busy, self._side = False, side
+
+    def set_side(self, side: int) -> None:
+        """In pixels. Patches of another size serve until theirs have been cut."""
+        self._side = side
 
     def get(self, index: int, box: Box) -> list[QImage] | None:
         """None until they have arrived. There are none for a frame that cannot be read."""
         key = index, box
-        if key in self._kept:
+        if (kept := self._kept.get(key)) is not None:
             self._kept.move_to_end(key)
-            return self._kept[key]
-        if key not in self._waiting:
-            self._waiting = [*self._waiting[-MOST_WAITING:], key]
-        self._cut_next()
-        return None
+        if kept is None or any(image.width() != self._side for image in kept):
+            if key not in self._waiting:
+                self._waiting = [*self._waiting[-MOST_WAITING:], key]
+            self._cut_next()
+        return kept
 
     def _cut_next(self) -> None:
         if self._waiting and not self._busy:
             self._busy, index, dataset = True, self._waiting[0][0], self._document.dataset
             boxes = [box for frame, box in self._waiting if frame == index]
-            self._document.tasks.run(lambda: _cut(dataset, index, boxes), self._keep)
+            self._document.tasks.run(partial(_cut, dataset, index, boxes, self._side), self._keep)
 
     def _keep(self, cut: dict[tuple[int, Box], list[QImage]]) -> None:
         self._kept.update(cut)
-        while len(self._kept) > MOST_KEPT:
+        while len(self._kept) > max(MOST_KEPT_PIXELS // self._side**2, MOST_WAITING):
             self._kept.popitem(last=False)
         self._busy, self._waiting = False, [key for key in self._waiting if key not in cut]
         self.arrived.emit()
         self._cut_next()
 
 
-def _cut(dataset: Dataset, index: int, boxes: list[Box]) -> dict[tuple[int, Box], list[QImage]]:
+def _cut(
+    dataset: Dataset, index: int, boxes: list[Box], side: int
+) -> dict[tuple[int, Box], list[QImage]]:
     try:
         frame = dataset.load(index)
     except FacesieveError:
         return {(index, box): [] for box in boxes}
-    cut = {box: pictures(frame, box, square_around(box), SIDE) for box in boxes}
+    cut = {box: pictures(frame, box, square_around(box), side) for box in boxes}
     return {(index, box): [to_image(p) for p in each.values()] for box, each in cut.items()}

@@ -1,4 +1,4 @@
-"""Tunes the thresholds, and shows what that would change before anything does."""
+"""Tunes the settings, and shows what that would change before anything does."""
 
 import threading
 from functools import partial
@@ -15,13 +15,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from facesieve.analysis.tuning import tune_dataset
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.bounds import bounds
+from facesieve.core.evaluation.wording import method_text
+from facesieve.core.pipeline.preset import Preset
 from facesieve.core.tuning.summary import tuning_table, verdict_line
-from facesieve.core.tuning.tune import DEFAULT_LOSS, LARGEST_LOSS, Tuning, tune
+from facesieve.core.tuning.tune import DEFAULT_LOSS, LARGEST_LOSS, Goal, Tuning
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
-from facesieve.gui.widgets.basic import STRETCH, chip, colour_of, column, heading, row
+from facesieve.gui.widgets.basic import STRETCH, check_box, chip, colour_of, column, heading, row
 from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
@@ -44,35 +47,32 @@ class TuningDialog(QDialog):
         )
         self.loss.setKeyboardTracking(False)
         self.loss.setValue(recall("tuning loss", DEFAULT_LOSS))
-        self.bounds = QTreeWidget()
-        self.bounds.setRootIsDecorated(False)
-        self.bounds.setHeaderLabels(["Setting", "Now", "Tuned", "Lock"])
-        self.bounds.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.bounds.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.bounds.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.bounds.header().setStretchLastSection(False)
-        self.bounds.setStyleSheet("::indicator:unchecked { border: 1px solid gray }")
-        self.items = {}
-        for bound in bounds(self._start):
-            item = self.items[bound] = QTreeWidgetItem(
-                self.bounds, [bound.title, bound.text(self._start)]
-            )
-            item.setIcon(0, chip(colour_of(bound.quantity.part)))
-            locked = bound.name in recall("tuning locks", [""])
-            item.setCheckState(LOCK, Qt.CheckState.Checked if locked else Qt.CheckState.Unchecked)
+        self.switch = check_box("Switch filters on or off", "Where that does clearly better")
+        self.switch.setChecked(recall("tuning switches", True))
+        self.settings = QTreeWidget()
+        self.settings.setRootIsDecorated(False)
+        self.settings.setHeaderLabels(["Setting", "Now", "Tuned", "Lock"])
+        self.settings.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.settings.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.settings.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.settings.header().setStretchLastSection(False)
+        self.settings.setStyleSheet("::indicator:unchecked { border: 1px solid gray }")
+        self.items: dict[str, QTreeWidgetItem] = {}  # by the name that locks each
+        self._list(self._start)
         self.verdict, self._bar = heading(), QProgressBar(textVisible=False)
         self._bar.setMaximumHeight(6)
         self.figures = FigureTable()
-        self.figures.setFixedHeight(5 * self.figures.verticalHeader().defaultSectionSize() + 10)
+        self.figures.fix_height(rows=4)
         self.note, self.warnings = plain_label(faint=True, wrap=True), plain_label(wrap=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.use = buttons.addButton("Use these limits", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.use = buttons.addButton("Use these settings", QDialogButtonBox.ButtonRole.AcceptRole)
         self.use.setAutoDefault(False)
         buttons.accepted.connect(self._use)
         buttons.rejected.connect(self.reject)
         goal = plain_label("The fewest false positives, for a loss in detection rate of at most")
         parts = (
-            self.bounds,
+            self.switch,
+            self.settings,
             self._bar,
             self.verdict,
             self.figures,
@@ -85,7 +85,8 @@ class TuningDialog(QDialog):
         )
         self.resize(600, 620)
         self.loss.valueChanged.connect(self._tune)
-        self.bounds.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)
+        self.switch.toggled.connect(self._tune)
+        self.settings.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)
         self._tune()
 
     def done(self, result: int) -> None:
@@ -97,9 +98,10 @@ class TuningDialog(QDialog):
         self._dropped.set()
         self._dropped = dropped = threading.Event()
         tasks, judgement = self._document.tasks, self._document.analysis.detached()
-        locked = [k.name for k, item in self.items.items() if item.checkState(LOCK).value]
+        locked = [name for name, item in self.items.items() if item.checkState(LOCK).value]
         remember("tuning loss", self.loss.value())
         remember("tuning locks", locked)
+        remember("tuning switches", self.switch.isChecked())
         self.tuning = None
         self.use.setEnabled(False)
         self.verdict.setText("Tuning…")
@@ -117,27 +119,43 @@ class TuningDialog(QDialog):
                 raise FacesieveError("Tuning was stopped.")
             tasks.post(partial(show_progress, done, total))
 
-        recordings, loss = self._document.dataset.recording_index, self.loss.value()
-        waiting = int((judgement.labels.checked & ~judgement.analysed).sum())
-        work = partial(
-            tune, judgement, recordings, loss=loss, locked=locked, on_progress=on_progress
-        )
-        tasks.run(work, partial(self._present, waiting), failed=self._fail, key=self)
+        goal = Goal(self.loss.value(), locked, self.switch.isChecked())
+        work = partial(tune_dataset, self._document.dataset, judgement, goal, on_progress)
+        tasks.run(work, self._present, failed=self._fail, key=self)
 
-    def _present(self, waiting: int, tuning: Tuning) -> None:
+    def _list(self, preset: Preset) -> None:
+        """Add the rows that are lacking: each enabled filter's switch, and each bound."""
+        start, locks = self._start, recall("tuning locks", [""])
+
+        def add(name: str, title: str, now: str) -> None:
+            if name not in self.items:
+                item = self.items[name] = QTreeWidgetItem([title, now])
+                item.setIcon(0, chip(colour_of(name.partition(".")[0])))
+                item.setCheckState(LOCK, Qt.CheckState(2 * (name in locks)))
+                self.settings.addTopLevelItem(item)
+
+        for bound in bounds(preset):
+            if (part := bound.quantity.part) in start.filters:
+                add(part, method_text(part), "on" if start.filters[part].enabled else "off")
+            title = f"    {bound.quantity.measurement.title} {bound.side}"
+            add(bound.name, bound.title if bound.quantity.is_score else title, bound.text(start))
+        for name in start.filters.keys() & locks:  # locked while off
+            add(name, method_text(name), "off")
+
+    def _present(self, tuning: Tuning) -> None:
         self.tuning, table = tuning, tuning_table(tuning)
-        for bound, item in self.items.items():
-            item.setText(2, bound.text(tuning.preset) if bound in tuning.changed else "")
+        self._list(tuning.preset)
+        tuned = {bound.name: bound.text(tuning.preset) for bound in tuning.changed}
+        tuned |= {name: "on" if on else "off" for name, on in tuning.switched.items()}
+        for name, item in self.items.items():
+            item.setText(2, tuned.get(name, ""))
             item.setFont(2, self.verdict.font())
         self._bar.hide()
         self.verdict.setText(verdict_line(tuning))
         self.figures.show_table(table)
         self.note.setText(table.note)
-        left_out = [f"{waiting:,} checked frames are not analysed, and were left out."] * bool(
-            waiting
-        )
-        self.warnings.setText("\n".join([*left_out, *tuning.warnings]))
-        self.use.setEnabled(bool(tuning.changed))
+        self.warnings.setText("\n".join(tuning.warnings))
+        self.use.setEnabled(bool(tuned))
 
     def _fail(self, error: FacesieveError) -> None:
         self._bar.hide()

@@ -1,11 +1,16 @@
+import shutil
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 import facesieve
 from facesieve import FacesieveError, Preset
 from facesieve.analysis.demo import write_synthetic_recording
-from facesieve.analysis.refit import Cancelled, refit
+from facesieve.analysis.fitted import fitted_in
+from facesieve.analysis.refit import Refitter, keep_model, refit_filter
+from facesieve.core.tuning.summary import tuning_table
 
 PRESET = Preset().with_only_detectors(["net"]).with_only_filters(["learned"])
 
@@ -22,26 +27,94 @@ def analysed(folder, preset=PRESET):
     return facesieve.run(folder, preset, workers=0, cache=False)
 
 
+def refit(result, progress=lambda *_: None):
+    return refit_filter(result.dataset, result.judgement, "learned", progress)
+
+
+@pytest.fixture
+def refitted_preset(folder, tmp_path):
+    facesieve.refit(str(folder), PRESET, workers=0).save(str(tmp_path / "mine.npz"))
+    return PRESET.with_filter("learned", file=tmp_path / "mine.npz")
+
+
 def test_a_refit_learns_the_decoys_and_its_model_is_used(folder):
     result, steps = analysed(folder), []
-    refitted = refit(result.dataset, result.judgement, progress=lambda *step: steps.append(step))
+    refitted = refit(result, lambda done, total: steps.append(done / total))
     assert refitted.before == result.totals
     assert refitted.after.hits == refitted.before.hits == 10
     assert refitted.after.false_positives < refitted.before.false_positives
     assert (refitted.folds, refitted.by_recording, refitted.after.checked) == (5, False, 5)
-    assert [done for done, _ in steps] == list(range(steps[0][1]))
+    assert steps == sorted(steps) and len(steps) == 10 and not refitted.warnings
 
-    again = analysed(folder, PRESET.with_filter("learned", file=refitted.save("a/b: c")))
+    again = analysed(folder, PRESET.with_filter("learned", file=keep_model(refitted, "a/b: c")))
     assert again.totals.hits == 10
     assert again.totals.false_positives <= refitted.after.false_positives
     # What the first refit saw must not leak into the second one's held-out figures.
-    assert refit(again.dataset, again.judgement).after == refitted.after
+    second = refit(again)
+    assert second.after == refitted.after and "in use are flattered" in second.warnings[0]
+
+
+def test_fitted_frames_are_marked_under_any_name_and_no_others(folder, refitted_preset, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "elsewhere")
+    with closing(facesieve.DatasetLabels(facesieve.open_dataset(copy))) as labels:
+        labels.edit({5: facesieve.FrameLabels(checked=True)}, "Check")
+    result = analysed(copy, refitted_preset)
+    refitted_preset.filters["learned"].file.unlink()
+    (fitted,) = fitted_in(result).values()
+    assert fitted.tolist() == [True] * 5 + [False]
+    facesieve.report(result, tmp_path / "report.html")
+    assert "were fitted on 5 of the 6 scored frames" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+    assert not fitted_in(analysed(copy))
+
+
+def test_tuning_after_a_refit_refits_without_each_fold(folder, refitted_preset, monkeypatch):
+    fit, seen = Refitter.fit, []
+
+    def forgetful(self, frames):
+        """As if the model had learned its frames by heart, and nothing else."""
+        seen.append(frames)
+        model = fit(self, frames)
+        return {**model, "weights": model["trained_weights"]}
+
+    monkeypatch.setattr(Refitter, "fit", forgetful)
+    tuning = facesieve.tune(
+        folder, refitted_preset, locked=["net", "learned"], switch_filters=False, workers=0
+    )
+    assert [frames.sum() for frames in seen] == [4] * 5 and not tuning.held_out.flattered_by
+    assert tuning.held_out.false_positives == analysed(folder).totals.false_positives
+    assert tuning.held_out.false_positives > tuning.before.false_positives
+
+
+def test_a_second_tuning_on_the_same_frames_is_not_called_held_out(folder):
+    start = Preset().with_only_detectors(["net"])
+    first = facesieve.tune(folder, start, loss=20, switch_filters=False, workers=0)
+    assert first.changed and "Held out" in tuning_table(first).header[-1]
+    second = facesieve.tune(folder, first.preset, switch_filters=False, workers=0)
+    assert second.held_out.flattered_by == ("the tuned limits",)
+    assert "Held out" not in tuning_table(second).header[-1] + tuning_table(second).note
+
+
+def test_no_tuning_or_refit_sees_a_test_only_recording(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "all" / "train")
+    write_synthetic_recording(tmp_path / "all" / "test", frames=2)
+    for name in ("train", "test"):
+        with_flag = facesieve.OpenOptions(test_only=name == "test")
+        facesieve.open_dataset(tmp_path / "all" / name, with_flag).save_choices()
+    tune = partial(facesieve.tune, preset=PRESET, switch_filters=False, workers=0)
+    both, alone = tune(tmp_path / "all"), tune(folder)
+    assert (both.preset, both.held_out) == (alone.preset, alone.held_out)
+    assert "Test-only" in both.warnings[0]
+    both, alone = (refit(analysed(data)) for data in (tmp_path / "all", folder))
+    assert all((both.model[name] == alone.model[name]).all() for name in alone.model)
+    with pytest.raises(FacesieveError, match="test-only"):
+        tune(tmp_path / "all" / "test")
 
 
 def test_a_refit_can_be_cancelled(folder):
-    result = analysed(folder)
-    with pytest.raises(Cancelled):
-        refit(result.dataset, result.judgement, cancelled=lambda: True)
+    with pytest.raises(ZeroDivisionError):
+        refit(analysed(folder), lambda *_: 1 / 0)
 
 
 @pytest.mark.parametrize("checked", [0, 1])
@@ -50,4 +123,4 @@ def test_too_few_checked_frames_are_refused(folder, checked):
     labels = result.judgement.labels
     labels = replace(labels, checked=labels.checked & (labels.checked.cumsum() <= checked))
     with pytest.raises(FacesieveError, match=f"checked and analysed: {checked}"):
-        refit(result.dataset, replace(result.judgement, labels=labels))
+        refit_filter(result.dataset, replace(result.judgement, labels=labels), "learned")

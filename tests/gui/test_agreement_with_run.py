@@ -1,6 +1,7 @@
 """The window, `run` and the exported tables give the same numbers under any preset."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import h5py
@@ -54,6 +55,10 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
         return preset.with_only_filters(preset.filters).with_poses()
 
     monkeypatch.setattr("facesieve.analysis.analyser.with_everything", more)
+    with closing(facesieve.DatasetLabels(facesieve.open_dataset(synthetic))) as labels:
+        for index, hidden in enumerate([{"left_eye": None}, {"left_eye": None, "right_eye": None}]):
+            faces = tuple(replace(face, **hidden) for face in labels.get(index).faces)
+            labels.edit({index: replace(labels.get(index), faces=faces)}, "Hide eyes")
     random, outcomes = np.random.default_rng(6), set()
     window = open_window(synthetic, preset=random_preset(random), everything=True)
     document, controls, status = (
@@ -62,12 +67,13 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
         window.workspace.status,
     )
     results = window.host.tabs.open("Results")
+    results.open_page("Funnel")
     export = next(a for _, a in window.host.actions.menus.entries() if a.text() == "Export HDF5…")
     file, from_run = tmp_path / "preset.toml", tmp_path / "run.h5"
     for number in range(PRESETS):
         document.settings.set(random_preset(random))
         settle(document)
-        wait_until(lambda: results.current)
+        wait_until(lambda: results.current and status.score.current)
         facesieve.save_preset(document.settings.preset, file)
         facesieve.run(synthetic, file, workers=0, cache=False).export(from_run)
         ran, from_window = tables(from_run), tmp_path / f"window{number}.h5"
@@ -88,8 +94,10 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
         assert (
             totals["false_positives"] == (ran["candidates"]["outcome"] == b"false_positive").sum()
         )
-        assert f"{totals['dr']:.1%}" in status.rate.text()
-        assert status.false_positives.text().split()[-1] == str(totals["false_positives"])
+        assert f"{totals['dr']:.1%}" in status.score.rate.text()
+        assert status.score.ap.text() == f"AP {totals['ap50']:.1%}"
+        assert (totals["faces"], totals["eyeless_faces"]) == (len(ran["labels"]), 4)
+        assert status.score.false_positives.text().split()[-1] == str(totals["false_positives"])
         shown = [(row[2].text, int(row[5].text)) for row in results.table.table.rows]
         assert shown == [(f"{step['dr']:.1%}", step["false_positives"]) for step in funnel]
         for alone in ran["metrics/filters_alone"]:
@@ -101,4 +109,7 @@ def test_the_window_run_and_the_export_agree(open_window, settle, synthetic, tmp
 
     printed = command("run", synthetic, "-o", from_run, "--preset", file, "--workers", 1, "--json")
     figures = json.loads(printed.stdout)
-    assert all(figures[key] == totals[key] for key in ("dr", "faces", "false_positives", "extras"))
+    assert all(
+        figures[key] == totals[key]
+        for key in ("dr", "faces", "false_positives", "extras", "precision", "recall", "ap50")
+    )

@@ -214,7 +214,10 @@ def test_outcomes_add_up_to_the_kept_candidates(open_window, portraits, export, 
     document.labels.edit({0: found, 1: stray, 2: FrameLabels(checked=True)}, "three frames")
     totals = document.analysis.judgement.totals
     assert (totals.hits, totals.false_positives, totals.extras, totals.ignored) == (1, 2, 0, 0)
-    assert (status.rate.text(), status.false_positives.text()) == ("DR 50.0%", "FP 2")
+    assert (status.score.rate.text(), status.score.false_positives.text()) == (
+        "Found 50.0%",
+        "False 2",
+    )
     export(hand, tmp_path / "out.h5")
     with h5py.File(tmp_path / "out.h5") as file:
         assert file["candidates"]["kept"].sum() == 3

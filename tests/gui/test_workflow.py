@@ -44,7 +44,7 @@ def test_open_label_toggle_drag_export_and_reopen(open_window, portraits, settle
         hand.click((454, 78), (471, 78))  # the face that SFD misses
         hand.key("Space")
     assert [len(labels.faces) for labels in document.labels.source.all().values()] == [2, 2]
-    assert status.rate.text() == "DR 50.0%"
+    assert status.score.rate.text() == "Found 50.0%"
 
     hand.key("F8")
     size = window.findChild(Controls).filters["size"]
@@ -53,10 +53,10 @@ def test_open_label_toggle_drag_export_and_reopen(open_window, portraits, settle
     hand.drag_on(width, *(QPoint(round(width.x_of(value)), 20) for value in (0.35, 0.09)))
     limit = document.settings.preset.filters["size"].limits["width"].high
     assert limit == pytest.approx(0.09, rel=0.1)
-    assert status.rate.text() == "DR 0.0%"
-    for rate in ("DR 50.0%", "DR 0.0%"):
+    assert status.score.rate.text() == "Found 0.0%"
+    for rate in ("Found 50.0%", "Found 0.0%"):
         hand.click_on(size.box, QPoint(8, size.box.height() // 2))
-        assert status.rate.text() == rate
+        assert status.score.rate.text() == rate
 
     export(hand, tmp_path / "out.h5")
     with h5py.File(tmp_path / "out.h5") as file:

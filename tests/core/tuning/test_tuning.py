@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,13 @@ from facesieve.core.evaluation.intervals import rate, share
 from facesieve.core.evaluation.judge import judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.evaluation.wording import method_text
 from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset
-from facesieve.core.tuning.tune import fit, split, tune
+from facesieve.core.tuning.folds import split
+from facesieve.core.tuning.tune import Goal, cross_validated, fit
 
 START = Preset().with_only_detectors(["sfd", "vj"]).with_only_filters(["size", "std", "seg", "eye"])
 
@@ -21,6 +25,10 @@ START = Preset().with_only_detectors(["sfd", "vj"]).with_only_filters(["size", "
 def judged(frames, preset=START, *, seed=0, labels=LABELS):
     table = LabelTable.of(frames, dict.fromkeys(range(frames), labels))
     return judge(simulated(frames, START, seed=seed), table, preset)
+
+
+def tune(judgement, recordings, **goal):
+    return cross_validated(judgement, recordings, Goal(**goal))
 
 
 def recordings(frames, count):
@@ -57,7 +65,7 @@ def test_a_larger_loss_buys_fewer_false_positives_and_is_never_exceeded():
     judgement, left = judged(400), []
     for loss in (0, 2, 20):
         totals = judgement.under(
-            fit(judgement, recordings(400, 3), judgement.pairing.scored, loss=loss)
+            fit(judgement, recordings(400, 3), judgement.pairing.scored, Goal(loss))
         ).totals
         assert 100 * (judgement.totals.dr - totals.dr) <= loss + 1e-9
         left.append(totals.false_positives)
@@ -85,22 +93,74 @@ def test_locked_values_stay(tuned):
 
 def test_a_fold_has_no_say_in_its_own_limits():
     judgement, first = judged(200), np.arange(200) < 100
-    limits = fit(judgement, recordings(200, 2), first, loss=1)
+    limits = fit(judgement, recordings(200, 2), first, Goal())
     judgement.measurements["score"][judgement.measurements.frame >= 100] *= 0.4
     altered = judge(judgement.measurements, judgement.labels, START)
-    assert fit(altered, recordings(200, 2), first, loss=1) == limits
+    assert fit(altered, recordings(200, 2), first, Goal()) == limits
     tuning = tune(altered, recordings(200, 2))
     assert tuning.held_out.hits < tuning.after.hits
     assert any("above the 1 asked for" in warning for warning in tuning.warnings)
 
 
-def test_a_filter_that_is_already_too_tight_is_named():
-    tight = START.with_limits("seg", "share", low=0.7)
-    assert "SEG already rejects" in tune(judged(100, tight), recordings(100, 2)).warnings[0]
+def test_limits_that_lose_faces_are_loosened_together_unless_they_are_locked():
+    tight = START.with_limits("size", "width", high=0.1).with_limits("size", "height", high=0.1)
+    judgement = judged(100, tight)
+    judgement.measurements["size_width"][judgement.measurements["x"] > 110] *= 4
+    tuning = tune(judgement, recordings(100, 2), switch_filters=False)
+    assert tuning.before.hits < 5 and tuning.after.hits > 75
+    assert tuning.held_out.hits > 70 and not tuning.switched
+    locked = tune(judgement, recordings(100, 2), locked=["size"])
+    assert locked.after.hits < 5 and f"{method_text('size')} rejects" in locked.warnings[0]
+
+
+def test_a_threshold_that_loses_faces_is_lowered_but_not_under_its_floor():
+    strict = Preset().with_detector("sfd", enabled=True, threshold=1.5, floor=0.4)
+    measurements = simulated(200, Preset().with_only_detectors(["sfd"]))
+    judgement = judge(measurements, LabelTable.of(200, dict.fromkeys(range(200), LABELS)), strict)
+    tuning = tune(judgement, recordings(200, 2))
+    assert 0.4 <= tuning.preset.detectors["sfd"].threshold < 1.5
+    before, after = tuning.before, tuning.after
+    assert after.hits - before.hits > max(after.false_positives - before.false_positives, 10)
+
+
+def test_a_useful_filter_is_switched_on_only_if_it_is_measured_and_free():
+    bare = START.with_only_filters([])
+    detectors = ["sfd", "vj"]
+    tuning = tune(judged(200, bare), recordings(200, 2), locked=[*detectors, "std"])
+    assert {"size"} <= tuning.switched.keys() <= {"size", "seg", "eye"}
+    assert tuning.after.false_positives < 0.8 * tuning.before.false_positives
+    assert not tune(judged(200, bare), recordings(200, 2), switch_filters=False).switched
+
+
+def test_a_filter_that_only_loses_faces_is_switched_off():
+    judgement = judged(200, START.with_only_filters(["seg"]))
+    share, is_face = judgement.measurements["seg_share"], judgement.measurements["x"] < 50
+    share[:] = np.where(is_face, np.random.default_rng(0).choice([0.0, 0.7], len(share)), 0.7)
+    tuning = tune(
+        judged_like(judgement), recordings(200, 2), locked=["sfd", "vj", "size", "std", "eye"]
+    )
+    assert tuning.switched == {"seg": False} and tuning.after.hits == 200
+    assert tuning.preset.filters["seg"].limits == START.filters["seg"].limits
+
+
+def judged_like(judgement):
+    return judge(judgement.measurements, judgement.labels, judgement.preset)
+
+
+def test_scores_on_the_users_own_scale_are_tuned():
+    measurements = simulated(200, Preset().with_only_detectors(["sfd"]))
+    measurements["detector"][:] = list(START.detectors).index("csv")
+    measurements["score"][:] = 40 * measurements["score"] - 200
+    preset = Preset().with_detector("csv", enabled=True, threshold=-300, floor=-300)
+    measurements = replace(measurements, plans=(Plan.of(preset),))
+    judgement = judge(measurements, LabelTable.of(200, dict.fromkeys(range(200), LABELS)), preset)
+    tuning = tune(judgement, recordings(200, 2))
+    assert tuning.after.false_positives < 0.5 * tuning.before.false_positives
+    assert tuning.after.hits >= tuning.before.hits - 2
 
 
 def test_folds_are_whole_recordings_or_else_runs_of_frames():
-    scored, faces = np.arange(60) != 7, (np.arange(60) < 40).astype(int)
+    scored, faces = np.arange(60) != 7, np.arange(40)
     folds, by_recording = split(scored, faces, np.arange(60) // 10)
     assert by_recording and len(folds) == 4
     assert (np.sum(folds, axis=0) == scored).all()

@@ -137,7 +137,7 @@ def test_one_key_accepts_checks_and_moves_on_and_never_duplicates(suggested):
     suggested.look()
     suggested.key("C", "Space")
     assert document.labels.get(0) == FrameLabels((label,), checked=True)
-    assert "100% of faces accepted" in suggested.window.workspace.status.scored.text()
+    assert "100% accepted" in suggested.window.workspace.status.score.scored.text()
 
 
 def test_a_held_space_accepts_nothing(suggested):

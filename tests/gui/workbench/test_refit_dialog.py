@@ -22,7 +22,7 @@ def open_dialog(qtbot, tmp_path):
         write_synthetic_recording(tmp_path, frames=frames)
         preset = facesieve.Preset().with_only_detectors(["net"])
         result = facesieve.run(tmp_path, preset, workers=0, cache=False)
-        dialog = RefitDialog(result.dataset, result.judgement, tasks, parent)
+        dialog = RefitDialog(result.dataset, result.judgement, "learned", tasks, parent)
         dialog.open()
         return dialog, tasks
 
@@ -33,7 +33,7 @@ def open_dialog(qtbot, tmp_path):
 def test_it_shows_before_and_after_and_saves(open_dialog, qtbot, home):
     dialog, _ = open_dialog(3)
     qtbot.waitUntil(dialog.use.isEnabled, timeout=PATIENCE_MS)
-    faces = [dialog.table.itemAtPosition(1, column).widget().text() for column in range(3)]
+    faces = [cell.text for cell in dialog.figures.table.rows[0]]
     assert faces == ["Faces found, of 6", "6", "6"]
     with qtbot.waitSignal(dialog.saved) as saved:
         qtbot.mouseClick(dialog.use, Qt.MouseButton.LeftButton)

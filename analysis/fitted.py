@@ -1,0 +1,110 @@
+"""Which frames a model or a preset's limits were fitted on, so that figures there can say so.
+
+A frame is known by a mark: a short hash of its stored picture, which a copy, a move and a new name
+leave as it is. A model keeps its marks under `FITTED_ON`, and a preset in `tuned_on`.
+"""
+
+import zipfile
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import xxhash
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.headline import Fitted
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.wording import method_text
+from facesieve.core.pipeline.plan import model_files
+from facesieve.core.pipeline.preset import Preset
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import Dataset
+
+if TYPE_CHECKING:
+    from facesieve.analysis.result import Result
+
+FITTED_ON = "fitted_on"
+LIMITS = "the tuned limits"
+_MARKS: WeakKeyDictionary[Dataset, dict[int, str]] = WeakKeyDictionary()
+
+
+def frame_marks(dataset: Dataset, frames: Iterable[int]) -> list[str]:
+    """Eight characters for each frame, or none if it cannot be read."""
+    known, frames = _MARKS.setdefault(dataset, {}), list(frames)
+    for index in set(frames) - known.keys():
+        with suppress(FacesieveError):
+            stored = dataset.source(index).picture.stored_bytes()
+            known[index] = b64encode(xxhash.xxh3_64_digest(stored)[:6]).decode()
+    return [known.get(index, "") for index in frames]
+
+
+def fitted_in(result: "Result") -> Fitted:
+    """`fitted_frames` of a result's scored frames, by its models as they were when it was made."""
+    contents = {name: used.content for name, used in result.snapshot.models.items() if used.content}
+    return fitted_frames(result.dataset, result.preset, result.judgement.pairing.scored, contents)
+
+
+def fitted_frames(
+    dataset: Dataset, preset: Preset, frames: np.ndarray, contents: Mapping[str, bytes] = {}
+) -> Fitted:
+    """Those of a mask of frames that the preset's limits, or any of its models, have seen.
+
+    `contents` stand in for the models' files.
+    """
+    seen = {LIMITS: set(preset.tuned_on.split())}
+    for name, file in model_files(preset).items():
+        seen[model_title(name)] = marks_in(BytesIO(contents[name]) if name in contents else file)
+    if not any(seen.values()):
+        return {}
+    marks, fitted = frame_marks(dataset, np.flatnonzero(frames).tolist()), {}
+    for title, own in seen.items():
+        mask = np.zeros(len(frames), bool)
+        mask[frames] = [mark in own for mark in marks]
+        if mask.any():
+            fitted[title] = mask
+    return fitted
+
+
+def model_title(name: str) -> str:
+    return f"the weights of {'the eye refiner' if name == 'eyes' else method_text(name)}"
+
+
+def require_frames_to_fit(labels: DatasetLabels, job: str) -> None:
+    """Refuse before a long analysis, if nothing is checked."""
+    labels.dataset.require_complete_setup()
+    checked = any(frame.checked for frame in labels.all().values())
+    labels.require_readable()
+    if not checked:
+        raise FacesieveError(f"{job} needs checked frames, and {labels.dataset.path} has none.")
+
+
+def without_test_recordings(dataset: Dataset, judgement: Judgement) -> tuple[Judgement, str]:
+    """The judgement with test-only recordings unchecked, and a sentence if that left any out."""
+    is_test = np.array([recording.test_only for recording in dataset.recordings])
+    labels, held_back = judgement.labels, is_test[dataset.recording_index]
+    if not (count := np.count_nonzero(labels.checked & held_back)):
+        return judgement, ""
+    if not (labels.checked & ~held_back).any():
+        raise FacesieveError(
+            "Every checked frame is in a test-only recording, which no tuning or refit may see."
+        )
+    labels = replace(labels, checked=labels.checked & ~held_back)
+    left = replace(judgement, labels=labels, memo=judgement.memo.copy(), given_pairing=None)
+    return left, f"Test-only recordings were left out, with {count:,} of the checked frames."
+
+
+def marks_in(file: Path | BytesIO) -> set[str]:
+    """A file that is not one of our models has none."""
+    with (
+        suppress(OSError, ValueError, KeyError, zipfile.BadZipFile),
+        zipfile.ZipFile(file) as model,
+        model.open(f"{FITTED_ON}.npy") as stored,
+    ):
+        return set(np.lib.format.read_array(stored).astype(str).tolist())
+    return set()
