@@ -47,11 +47,15 @@ class Lane:
         return int(self.heads.frames[-1])
 
     @cached_property
-    def surest(self) -> int:
-        """The row of a head that shows well who it is."""
+    def _surest(self) -> int:
         heads = self.heads
         apart = np.nan_to_num(abs(heads.geometry[:, 4] - heads.geometry[:, 6]))
         return int(np.argmax((1 + apart) * (heads.kept | heads.keyframe)))
+
+    @property
+    def portrait(self) -> tuple[int, Box]:
+        """The frame and box of a head that shows well who it is."""
+        return int(self.heads.frames[self._surest]), self.heads.face(self._surest).box
 
     @cached_property
     def doubtful(self) -> np.ndarray:

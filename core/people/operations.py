@@ -22,6 +22,7 @@ People = Mapping[str, Lane]  # those of the lane's recording, by name
 FaceChange = Callable[[int, Face], Face | None]  # of a face in a frame; None deletes it
 
 TWO_RECORDINGS = "A person belongs to one recording, so lanes of two cannot be joined."
+_CLASH = "They cannot be one person, as they are two heads in the same frames. Trim or split one."
 _SAMPLES = 9
 
 
@@ -42,15 +43,24 @@ class Edit:
         return changes
 
 
-def accept(lanes: Iterable[tuple[Lane, People]], labeller: str = "") -> Edit:
-    """Make labels of these lanes' suggestions. Each track becomes a new person."""
-    named: list[tuple[Lane, str, Lane | None]] = []
-    numbers: dict[int, int] = {}
-    for lane, people in lanes:
-        if not (name := lane.person):
-            number = numbers[id(people)] = (numbers.get(id(people)) or _last_number(people)) + 1
-            name = str(number)
-        named.append((lane, name, people.get(name)))
+def accept(lane: Lane, people: People, labeller: str = "") -> Edit:
+    """Make labels of a lane's suggestions. A track becomes a new person."""
+    person, heads = lane.person or new_name(people), lane.heads[lane.heads.suggested]
+
+    def make(get: GetLabels) -> dict[int, FrameLabels]:
+        new = _template(get, people.get(person), labeller)
+        return _relabelled(get, heads, _naming(person), new)
+
+    return Edit(f"accepting person {person}", make, person=person)
+
+
+def accept_people(lanes: Iterable[Lane], first: float, last: float, labeller: str = "") -> Edit:
+    """The suggestions, between two frames, of every lane that is a person."""
+    edits = [
+        accept(lane.between(first, last), {lane.person: lane}, labeller)
+        for lane in lanes
+        if lane.person
+    ]
 
     def make(get: GetLabels) -> dict[int, FrameLabels]:
         changes: dict[int, FrameLabels] = {}
@@ -58,14 +68,11 @@ def accept(lanes: Iterable[tuple[Lane, People]], labeller: str = "") -> Edit:
         def get_changed(index: int) -> FrameLabels:
             return changes.get(index) or get(index)
 
-        for lane, name, whole in named:
-            heads, new = lane.heads[lane.heads.suggested], _template(get, whole, labeller)
-            changes.update(_relabelled(get_changed, heads, _naming(name), new))
+        for edit in edits:
+            changes.update(edit.labels(get_changed))
         return changes
 
-    if len(named) == 1:
-        return Edit(f"accepting person {named[0][1]}", make, person=named[0][1])
-    return Edit("accepting all tracks", make)
+    return Edit("accepting every person's suggestions", make)
 
 
 def name(lane: Lane, person: str, people: People, labeller: str = "") -> Edit:
@@ -75,23 +82,28 @@ def name(lane: Lane, person: str, people: People, labeller: str = "") -> Edit:
     """
     if not (person := person.strip()):
         raise FacesieveError("A person needs a name.")
-    heads, other = _own_heads(lane), people.get(person) if person != lane.person else None
-    whole = people.get(lane.person)
-    swaps = whole is not None and len(heads) < whole.heads.labelled.sum()
-    if other is not None and not swaps:
-        theirs = other.heads[other.heads.labelled]
-        clashes = np.isin(heads.frames, theirs.frames) & (matches(heads, theirs) == NONE)
-        if (clashes & heads.labelled).any() or clashes.mean() > 0.5:
-            raise FacesieveError(
-                f"They cannot be one person: {person} is elsewhere in {clashes.sum():,} of the "
-                "same frames. Trim or split one of them first."
-            )
+    other, whole = people.get(person) if person != lane.person else None, people.get(lane.person)
+    is_stretch = whole is not None and len(lane.heads) < len(whole.heads)
+    heads = lane.heads if is_stretch else _own_heads(lane)
+    if other is not None and not is_stretch and not can_join(lane, other):
+        raise FacesieveError(_CLASH)
 
     def make(get: GetLabels) -> dict[int, FrameLabels]:
         new = _template(get, other, labeller)
-        return _relabelled(get, heads, _naming(person), new=new, revise=not lane.person, swap=swaps)
+        return _relabelled(
+            get, heads, _naming(person), new, revise=not lane.person, swap=is_stretch
+        )
 
     return Edit(f"{'joining with' if other else 'naming'} person {person}", make, person=person)
+
+
+def can_join(lane: Lane, other: Lane) -> bool:
+    """Not if both are labelled in one frame, on two heads, nor if they are mostly apart."""
+    own, theirs = _own_heads(lane), _own_heads(other.between(lane.first, lane.last))
+    clashes = np.isin(own.frames, theirs.frames) & (matches(own, theirs) == NONE)
+    are_labelled = own.labelled & np.isin(own.frames, theirs.frames[theirs.labelled])
+    shorter = min(len(own), len(other.heads))
+    return not (clashes & are_labelled).any() and clashes.sum() <= shorter / 2
 
 
 def join(lane: Lane, other: Lane, people: People, labeller: str = "") -> Edit:
@@ -99,21 +111,19 @@ def join(lane: Lane, other: Lane, people: People, labeller: str = "") -> Edit:
     if other.person or lane.person:
         giver, taker = (other, lane) if other.person else (lane, other)
         return name(taker, giver.person, people, labeller)
-    clashes = np.isin(lane.heads.frames, other.heads.frames)
-    if clashes.mean() > 0.5:
-        raise FacesieveError(
-            f"They cannot be one person: both are in {clashes.sum():,} of the same frames."
-        )
-    both = Lane("", Heads.joined(other.heads, lane.heads[~clashes]), other.missing)
-    return replace(accept([(both, people)], labeller), title="joining two tracks")
+    if not can_join(lane, other):
+        raise FacesieveError(_CLASH)
+    added = lane.heads[~np.isin(lane.heads.frames, other.heads.frames)]
+    both = Lane("", Heads.joined(other.heads, added), other.missing)
+    return replace(accept(both, people, labeller), title="joining two tracks")
 
 
 def split(lane: Lane, frame: int, people: People, labeller: str = "") -> Edit:
     """From this frame on, the lane is a new person."""
     if not lane.first < frame <= lane.last:
         raise FacesieveError("To split a lane, go to the first frame of its second part.")
-    first = lane.person or str(_last_number(people) + 1)
-    second = str(_last_number([*people, first]) + 1)
+    first = lane.person or new_name(people)
+    second = new_name([*people, first])
     # The second part needs a label to hold its name, even if it has only suggestions.
     heads = lane.heads[lane.heads.labelled | (lane.heads.frames >= frame) | (not lane.person)]
 
@@ -131,7 +141,7 @@ def trim(lane: Lane, first: float, last: float, people: People, labeller: str = 
         raise FacesieveError("To trim a lane, go to a frame inside it.")
     cut = delete(replace(lane, heads=lane.heads[~is_inside]))
     kept = replace(lane, heads=lane.heads[is_inside])
-    rest = Edit("", person=lane.person) if lane.person else accept([(kept, people)], labeller)
+    rest = Edit("", person=lane.person) if lane.person else accept(kept, people, labeller)
     return Edit(
         "trimming a lane",
         lambda get: cut.labels(get) | rest.labels(get),
@@ -157,7 +167,7 @@ def change_faces(
     lane: Lane, change: Callable[[Face], Face], title: str, people: People, labeller: str = ""
 ) -> Edit:
     """Change every label of a lane or a stretch, as with `ignoring` or `setting`."""
-    person, heads = lane.person or str(_last_number(people) + 1), _own_heads(lane)
+    person, heads = lane.person or new_name(people), _own_heads(lane)
 
     def make(get: GetLabels) -> dict[int, FrameLabels]:
         new = _template(None, None, labeller)
@@ -200,12 +210,14 @@ def lasting_attributes(get: GetLabels, lane: Lane) -> dict[str, AttributeValue]:
     }
 
 
-def _last_number(names: Iterable[str]) -> int:
-    return max((int(name) for name in names if name.isdecimal() and len(name) < 10), default=0)
+def new_name(taken: Iterable[str]) -> str:
+    """The number after the highest."""
+    numbers = (int(name) for name in taken if name.isdecimal() and len(name) < 10)
+    return str(max(numbers, default=0) + 1)
 
 
 def _own_heads(lane: Lane) -> Heads:
-    """A person's suggestions wait to be accepted."""
+    """Without a person's suggestions, which wait to be accepted."""
     return lane.heads[lane.heads.labelled] if lane.person else lane.heads
 
 

@@ -201,7 +201,8 @@ class People(QObject):
 
 def _address(lane: Lane) -> tuple[int, str, Box]:
     """A frame, a name and a box by which to find a lane again: its surest head."""
-    return int(lane.heads.frames[lane.surest]), lane.person, lane.heads.face(lane.surest).box
+    frame, box = lane.portrait
+    return frame, lane.person, box
 
 
 def _find_lanes(

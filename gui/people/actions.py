@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt
@@ -134,31 +135,13 @@ class PeopleActions(QObject):
             dialog.open()
 
     def _offer_joins(self) -> None:
-        """The lanes that are hardly in the same frames, people first, and then the nearest."""
-        if not (lane := self._needed_lane()):
+        if not self._needed_lane():
             return
-        document, frames = self._document, lane.heads.frames
-        recording = document.dataset.recording_of(lane.first).frames
-        others = sorted(
-            (
-                other
-                for other in document.people.lanes
-                if other.first in recording and other is not document.people.selected
-            ),
-            key=lambda other: (
-                not other.person,
-                max(other.first - lane.last, lane.first - other.last),
-            ),
-        )
-        menu = QMenu(self._window)
+        document, menu = self._document, QMenu(self._window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for other in others:
-            if len(menu.actions()) == MOST_TO_JOIN:
-                break
-            swaps = bool(document.frame_range and lane.person and other.person)
-            if not other.dismissed and (swaps or np.isin(frames, other.heads.frames).mean() <= 0.5):
-                text = f"{lane_title(other)}: {lane_summary(document.dataset, other)}"
-                menu.addAction(plain_entry(text), partial(self.commands.join, other))
+        for other in islice(self.commands.partners(), MOST_TO_JOIN):
+            text = f"{lane_title(other)}: {lane_summary(document.dataset, other)}"
+            menu.addAction(plain_entry(text), partial(self.commands.join, other))
         if menu.isEmpty():
             menu.deleteLater()
             document.messages.say("Every other lane is in the same frames, and so is someone else.")

@@ -1,7 +1,7 @@
 """The commands on the selected lane and on the selected frames."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
@@ -60,7 +60,7 @@ class PeopleCommands(QObject):
         frames = self._document.frames
         if index is None:
             is_here = lane is None or frames.index in lane.heads.frames
-            index = frames.index if is_here or not lane else int(lane.heads.frames[lane.surest])
+            index = frames.index if is_here or not lane else lane.portrait[0]
         self._is_showing = True
         frames.go_to(index)
         self._people.select(lane)
@@ -94,12 +94,12 @@ class PeopleCommands(QObject):
                 return
         self._say(f"No frame {'after' if step > 0 else 'before'} this one is doubtful.")
 
-    def accept(self, *, go_on: bool = True) -> None:
+    def accept(self) -> None:
         """With nothing selected, this only shows the first track, which must be seen first."""
         if self._people.selected is None and not self._range:
             self._show_next_track(0)
         else:
-            self._edit_lane(self._accepting, go_on=go_on)
+            self._edit_lane(self._accepting, go_on=True)
 
     def accept_people(self) -> None:
         """Every suggestion of everyone who has a name, in the selected frames if any are."""
@@ -107,9 +107,8 @@ class PeopleCommands(QObject):
         def accept() -> None:
             first, last = self._range.frames[[0, -1]] if self._range else (0, math.inf)
             people = [lane for lane in self._people.lanes if lane.person]
-            lanes = [(lane.between(first, last), {lane.person: lane}) for lane in people]
-            count = sum(int(lane.heads.suggested.sum()) for lane, _ in lanes)
-            self._people.apply(operations.accept(lanes, labeller()))
+            count = sum(int(lane.between(first, last).heads.suggested.sum()) for lane in people)
+            self._people.apply(operations.accept_people(people, first, last, labeller()))
             self._say(f"Accepted {counted(count, 'suggestion')}.")
 
         self._people.when_current(accept)
@@ -133,6 +132,34 @@ class PeopleCommands(QObject):
             return operations.join(lane, current, people, labeller())
 
         self._edit_lane(edit, go_on=True)
+
+    def detach(self) -> None:
+        """Make the selected stretch a new person."""
+
+        def edit(lane: Lane, people: People) -> Edit:
+            return operations.name(lane, operations.new_name(people), people, labeller())
+
+        self._edit_lane(edit)
+
+    def partners(self) -> Iterator[Lane]:
+        """The lanes that the target can join: people first, and of those the nearest in time.
+
+        A stretch of a person can go to anyone, as the two then swap.
+        """
+        if (lane := self.target) is None:
+            return
+        recording, own = (
+            self._document.dataset.recording_of(lane.first).frames,
+            self._people.selected,
+        )
+        others = [
+            each for each in self._people.lanes if each.first in recording and each is not own
+        ]
+        others.sort(key=lambda o: (not o.person, max(o.first - lane.last, lane.first - o.last)))
+        for other in others:
+            swaps = self._range and lane.person and other.person
+            if not other.dismissed and (swaps or operations.can_join(lane, other)):
+                yield other
 
     def split(self) -> None:
         index = self._document.frames.index
@@ -227,7 +254,7 @@ class PeopleCommands(QObject):
     def _accepting(self, lane: Lane, people: People) -> Edit:
         if not lane.heads.suggested.any():
             raise FacesieveError("Nothing in this lane is left to accept.")
-        return operations.accept([(lane, people)], labeller())
+        return operations.accept(lane, people, labeller())
 
     def _edit_lane(self, make: Callable[[Lane, People], Edit], *, go_on: bool = False) -> None:
         """After deciding on a whole track, `go_on` shows the next."""
@@ -245,7 +272,7 @@ class PeopleCommands(QObject):
             self._people.apply(
                 made, partial(self._show_next_track, lane.first) if goes_on else None
             )
-            self._say(f"Done {made.title}. Ctrl+Z takes it back.")
+            self._say(f"Ctrl+Z undoes {made.title}.")
 
         self._people.when_current(edit)
 
@@ -253,7 +280,7 @@ class PeopleCommands(QObject):
         frames = self._selected_frames()
         title = f"{verb} {counted(len(frames), 'frame')}"
         self._people.apply(operations.change_frames(frames, change, title))
-        self._say(f"Done {title}. Ctrl+Z takes it back.")
+        self._say(f"Ctrl+Z undoes {title}.")
 
     def _selected_frames(self) -> np.ndarray:
         return self._range.frames if self._range else np.array([self._document.frames.index])

@@ -26,7 +26,7 @@ from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.basic import row, tint
 from facesieve.gui.widgets.text import plain_tip
 
-ROW = 20  # pixels
+ROW = 16  # pixels
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 LEGEND = (
     "Green: labels. Yellow: suggestions. Blue: only followed. Diamonds: keyframes. Red: doubtful. "
@@ -84,7 +84,7 @@ class LaneView(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == LEFT and self.lane_at(event.position().y()):
-            self.commands.accept(go_on=False)
+            self.commands.accept()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (lane := self.lane_at(event.y())):
@@ -124,10 +124,7 @@ class _Names(QWidget):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         lanes, colours = self._view.in_view(), self._document.theme.colours
-        heads = [
-            (int(each.heads.frames[each.surest]), each.heads.face(each.surest).box)
-            for each in lanes
-        ]
+        heads = [lane.portrait for lane in lanes]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             for place, crop in enumerate(self._crops.get(self, heads)):
@@ -135,7 +132,7 @@ class _Names(QWidget):
                 if lane is self._document.people.selected:
                     painter.fillRect(area, tint(colours.accent, 56))
                 if crop:
-                    painter.drawImage(QRect(4, area.top() + 1, ROW - 2, ROW - 2), crop)
+                    painter.drawImage(QRect(4, area.top(), ROW - 1, ROW - 1), crop)
                 title, ink = lane_title(lane), colours.text if lane.person else colours.faint
                 if lane is self._target:
                     painter.fillRect(area, QColor(colours.accent))
@@ -201,13 +198,13 @@ class _Bars(TimeView):
         inks, is_label = _INKS[colours], heads.labelled & ~heads.filled
         ends = (min(max(self.x_of(end), 0), self.width()) for end in (lane.first, lane.last + 1))
         left, right = map(int, ends)
-        painter.fillRect(left, top + ROW // 2, right - left, 1, QColor(colours.line))
+        painter.fillRect(left, top + 7, right - left, 1, QColor(colours.line))
         for frames, colour, inset, height in (
-            (heads.frames[is_label], colours.face, 5, 10),
-            (heads.frames[is_label & heads.ignore], colours.faint, 5, 10),
-            (heads.frames[~is_label & heads.kept], inks.suggested, 5, 10),
-            (heads.frames[~is_label & ~heads.kept], inks.followed, 7, 6),
-            (lane.doubtful, colours.false_positive, 16, 2),
+            (heads.frames[is_label], colours.face, 3, 9),
+            (heads.frames[is_label & heads.ignore], colours.faint, 3, 9),
+            (heads.frames[~is_label & heads.kept], inks.suggested, 3, 9),
+            (heads.frames[~is_label & ~heads.kept], inks.followed, 5, 5),
+            (lane.doubtful, colours.false_positive, 13, 2),
         ):
             ink = QColor(colours.line if lane.dismissed else colour)
             for left, width in self.spans(frames):
@@ -221,7 +218,7 @@ class _Bars(TimeView):
         painter.setPen(QPen(QColor(colours.base), 1))
         painter.setBrush(QColor(colours.text))
         for x in places[np.unique(places // 8, return_index=True)[1]].tolist():
-            painter.drawPolygon([QPointF(x, top + ROW / 2) + corner for corner in _DIAMOND])
+            painter.drawPolygon([QPointF(x, top + 7.5) + corner for corner in _DIAMOND])
         painter.restore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -8,13 +8,14 @@ from facesieve.gui.document import Document
 from facesieve.gui.people.actions import PeopleActions
 from facesieve.gui.people.crops import Crops
 from facesieve.gui.people.lane_view import ROW, LaneView
+from facesieve.gui.people.same_as import SameAs
 from facesieve.gui.people.strip import CropStrip
 from facesieve.gui.people.time_axis import TimeAxis
 from facesieve.gui.people.words import lane_summary, lane_title
 from facesieve.gui.widgets.basic import Aside, button, column, row
 from facesieve.gui.widgets.text import counted
 
-USUAL_LANES = 6
+USUAL_LANES = 9
 LEAST_LANES_BESIDE_STRIP = 2
 
 
@@ -30,6 +31,10 @@ class PeoplePanel(QWidget):
         crops = Crops(document)
         self.lanes = LaneView(document, axis, crops, self._commands)
         self.strip = CropStrip(document, crops, self._commands)
+        self.same_as = SameAs(document, crops, self._commands)
+        self._crops = QWidget()
+        self._crops.setLayout(line := row(self.strip, self.same_as, spacing=0))
+        line.setStretch(0, 1)
         self.summary = Aside()
         self.buttons = {
             title: _button_for(action, title)
@@ -39,8 +44,8 @@ class PeoplePanel(QWidget):
         self._bar.setLayout(line := row(self.summary, *self.buttons.values(), spacing=0))
         line.setStretch(0, 1)
         line.setContentsMargins(6, 0, 0, 0)
-        self._bar.setFixedHeight(self.fontMetrics().height() + 10)
-        self.setLayout(layout := column(self.lanes, self._bar, self.strip, spacing=0))
+        self._bar.setFixedHeight(self.fontMetrics().height() + 8)
+        self.setLayout(layout := column(self.lanes, self._bar, self._crops, spacing=0))
         layout.setStretch(0, 1)
         layout.setSizeConstraint(layout.SizeConstraint.SetNoConstraint)
         self.lanes.menu_wanted.connect(self._show_menu)
@@ -64,7 +69,7 @@ class PeoplePanel(QWidget):
 
     def _fit_strip(self) -> None:
         room = self.height() - self._bar.height() - self.strip.height()
-        self.strip.setVisible(self.has_lanes and room >= LEAST_LANES_BESIDE_STRIP * ROW)
+        self._crops.setVisible(self.has_lanes and room >= LEAST_LANES_BESIDE_STRIP * ROW)
 
     def _refresh(self) -> None:
         document, lane = self._document, self._commands.target

@@ -16,7 +16,7 @@ from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.frame_names import frame_name
 from facesieve.gui.widgets.text import plain_tip
 
-SIDE, GAP, EDGE = 56, 2, 3
+SIDE, GAP, EDGE = 52, 2, 2
 HINT = "Click a lane to see its faces here. Double-click it to accept it."
 
 

@@ -11,7 +11,7 @@ from facesieve.gui.widgets.basic import button, column, holding
 from facesieve.gui.widgets.tabs import Tabs
 
 LEAST_TABS_HEIGHT = 90
-MOST_TIMELINE = 0.27  # of the height, unless the user drags it taller
+MOST_TIMELINE = 0.3  # of the height, unless the user drags it taller
 
 
 class Views(NamedTuple):
