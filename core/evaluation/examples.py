@@ -125,7 +125,9 @@ def false_positives_removed(before: Judgement, after: Judgement) -> Examples:
     """The false positives of one, where the other has none. Only in the frames that both score."""
     gone = (before.outcome == Outcome.FALSE_POSITIVE) & after.pairing.scored[before.frame]
     left = after.outcome == Outcome.FALSE_POSITIVE
-    if before.measurements is after.measurements and np.array_equal(before.rows, after.rows):
+    if before.measurements.has_rows_of(after.measurements) and np.array_equal(
+        before.rows, after.rows
+    ):
         gone &= ~left
     elif left.any():  # another detection may now stand for the same thing
         starts = np.searchsorted(after.frame[left], np.arange(len(after.analysed) + 1))
@@ -224,7 +226,7 @@ def _faces(judgement: Judgement, wanted: np.ndarray, candidate_of: np.ndarray) -
 def _described(examples: Examples, after: Judgement) -> Examples:
     """By the filters that removed them, where those measured the same detections."""
     before = examples.judgement
-    if before.measurements is not after.measurements:
+    if not before.measurements.has_rows_of(after.measurements):
         return examples
     enabled = after.preset.enabled_filters
     changed = [n for n in enabled if after.preset.filters[n] != before.preset.filters[n]]

@@ -118,7 +118,7 @@ class Analysis(QObject):
     def _prepare(self) -> None:
         """On the analyser's thread: fill a memo with all that the views are about to ask for."""
         ahead = judge(self.analyser.measurements, self._labels.table, self._settings.preset)
-        _ = ahead.unfiltered, ahead.frame
+        _ = ahead.unfiltered, ahead.frame, ahead.track
         for name in ahead.preset.filters:
             tally(ahead, name)
         self._tasks.post(partial(self._adopt, ahead))

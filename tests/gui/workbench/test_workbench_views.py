@@ -9,13 +9,17 @@ from hand import Hand, wait_until
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QDialog, QFileDialog
 
+import facesieve
 from facesieve.core.evaluation.bounds import quantities
+from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.gui.workbench.controls import Controls
+from facesieve.gui.workbench.gallery import Gallery
 from facesieve.gui.workbench.live import PAUSE_MS, LiveView
+from facesieve.gui.workbench.opinions import FILTER
 from facesieve.gui.workbench.presets import Presets
 from facesieve.gui.workbench.tuning_dialog import TuningDialog
 
@@ -172,17 +176,21 @@ def test_a_lost_face_is_explained_and_brought_back(bench):
     )
 
     inspector = hand.tab("Inspector")
-    assert inspector.title.text() == "A filter rejected it"
-    assert inspector.tree.topLevelItem(0).text(0) == "SIZE rejects"
-    assert "Ruler" in inspector.evidence.tiles[0][0].title
+    assert inspector.account.title.text() == "A filter rejected it"
+    assert inspector.opinions.topLevelItem(0).text(0) == f"{method_title('size')} rejects"
+    assert "Ruler" in inspector.evidence.view.tiles[0][0].title
+    assert dict(inspector.case.facts)["Head"].endswith(" m")
     assert not hand.document.overlays.evidence  # it would hide the label's eyes
-    hand.pick(inspector.tree, 1)
+    hand.pick(inspector.opinions, 1)
+    assert (
+        inspector.opinions.selectedItems()[0].data(0, FILTER) == inspector.evidence.filter == "std"
+    )
     assert "relief" in hand.document.overlays.evidence[0][0].title
 
     remedy, before = inspector.case.remedies[0], hand.judgement.totals
-    hand.press(inspector.apply_buttons[0])
+    hand.press(inspector.account.apply_buttons[0])
     after = hand.judgement.totals
-    assert inspector.title.text() == "Found"
+    assert inspector.account.title.text() == "Found"
     assert (after.hits - before.hits, after.false_positives - before.false_positives) == (
         remedy.faces,
         remedy.false_positives,
@@ -190,6 +198,58 @@ def test_a_lost_face_is_explained_and_brought_back(bench):
     hand.tab("Gallery")
     assert not hand.document.overlays.evidence
     assert gallery.model.rowCount() == len(lost) - remedy.faces
+
+
+def test_a_false_positive_is_removed_at_the_stated_cost(bench):
+    hand = bench(PRESET.with_only_filters(["std"]))
+    hand.press(hand.window.workspace.status.score.false_positives)
+    gallery = hand.tab("Gallery")
+    small = gallery.list.visualRect(gallery.model.index(0)).width()
+    gallery.size_slider.setValue(gallery.size_slider.maximum())
+    assert gallery.list.visualRect(gallery.model.index(0)).width() > 2 * small
+    gallery.size_slider.setValue(0)
+    hand.pick(gallery.list, 0)
+    inspector, before = hand.tab("Inspector"), hand.judgement.totals
+    hand.press(inspector.evidence.view)
+    (enlarged,) = inspector.findChildren(QDialog)
+    assert enlarged.height() > 2 * inspector.evidence.view.height() or enlarged.width() > 900
+    enlarged.reject()
+    remedy = inspector.case.remedies[0]
+    hand.press(inspector.account.apply_buttons[0])
+    after = hand.judgement.totals
+    assert after.false_positives - before.false_positives == remedy.false_positives < 0
+    assert after.hits - before.hits == remedy.faces == 0
+
+
+def test_ap_is_pending_in_a_drag_and_the_counts_are_not(bench):
+    hand = bench()
+    score, before = hand.window.workspace.status.score, hand.judgement.totals
+    assert score.ap.text() == f"AP {before.ap50:.1%}" and "95% interval" in score.ap.toolTip()
+    hand.document.settings.drag(LOSES_FACES)
+    assert (score.rate.text(), score.ap.text()) == ("Found 0.0%", "AP …")
+    hand.document.settings.set(LOSES_FACES)
+    hand.settle()
+    assert score.ap.text() == "AP 0.0%"
+
+
+def test_each_slice_opens_its_gallery(bench):
+    hand = bench(PRESET.with_only_filters([]))
+    results = hand.tab("Results")
+    results.open_page("Slices")
+    hand.settle()
+    for place in range(results.slicing.count()):
+        results.slicing.setCurrentIndex(place)
+        results.slicing.activated.emit(place)
+        hand.settle()
+        table = results.table.table
+        assert table.title == results.slicing.currentText()
+        assert sum(int(row[1].text) for row in table.rows) == hand.judgement.totals.hits
+        if table.title in ("Brightness", "Depth coverage", "Distance"):
+            number = next(n for n, row in enumerate(table.rows) if row[1].text != "0")
+            assert table.rows[number][0].text != "Unknown"
+            hand.pick(results.table, number, 1)
+            assert hand.tab("Gallery").model.rowCount() == int(table.rows[number][1].text)
+            hand.tab("Results")
 
 
 def test_the_table_and_the_cloud_follow_the_selection(bench, save_as, tmp_path):
@@ -202,6 +262,11 @@ def test_the_table_and_the_cloud_follow_the_selection(bench, save_as, tmp_path):
     hand.press(header.viewport(), QPoint(header.sectionViewportPosition(4) + 20, 8))
     widths = hand.judgement["size_width"]
     assert (np.diff(widths[candidates.model.listing.candidates]) >= 0).all()
+    hand.type_in(candidates.header.fields["Outcome"], "hit")
+    hand.settle()
+    assert candidates.model.rowCount() == hand.judgement.totals.hits
+    candidates.header.fields["Outcome"].clear()
+    hand.settle()
     hand.pick(candidates.table, 0, 1)
     assert hand.document.selection.candidate == widths.argmin()
 
@@ -218,11 +283,14 @@ def test_the_table_and_the_cloud_follow_the_selection(bench, save_as, tmp_path):
 def test_results_reorder_open_examples_and_cost_nothing_while_hidden(bench, monkeypatch):
     hand = bench()
     results = hand.tab("Results")
+    results.open_page("Funnel")
+    hand.settle()
+    size, std = map(method_text, ("size", "std"))
     names = lambda: [row[0].text for row in results.table.table.rows]  # noqa: E731
-    assert names() == ["No filter", "SIZE", "STD"]
+    assert names() == ["No filter", size, std]
     hand.pick(results.table, 2)
     hand.press(results.earlier)
-    assert names() == ["No filter", "STD", "SIZE"] and hand.preset.enabled_filters == [
+    assert names() == ["No filter", std, size] and hand.preset.enabled_filters == [
         "std",
         "size",
     ]
@@ -230,7 +298,7 @@ def test_results_reorder_open_examples_and_cost_nothing_while_hidden(bench, monk
         results.pages.setCurrentRow(page)
         hand.settle()
         assert results.table.table.rows or results.note.text()
-    assert len(results.plot.view.listDataItems()) == 2
+    assert len(results.plot.view.listDataItems()) == 1
 
     results.open_page("Funnel")
     hand.settle()
@@ -239,9 +307,8 @@ def test_results_reorder_open_examples_and_cost_nothing_while_hidden(bench, monk
     assert hand.front_tab() == "Gallery" and hand.tab("Gallery").model.rowCount() == int(left) > 0
 
     hand.tab("3-D")
-    monkeypatch.setattr(
-        hand.document.analysis, "detached", lambda: pytest.fail("a hidden tab worked")
-    )
+    for view in (results, hand.window.findChild(Gallery)):
+        monkeypatch.setattr(view, "work", lambda: pytest.fail("a hidden tab worked"))
     hand.document.settings.set(LOSES_FACES)
     QTest.qWait(2 * PAUSE_MS)
     assert not results.current
@@ -261,7 +328,7 @@ def test_presets_are_saved_loaded_pinned_and_compared(bench, save_as, tmp_path):
     rows = {row[0].text: [cell.text for cell in row[1:]] for row in results.table.table.rows}
     assert rows["Faces found"] == [str(hits), "0", "0", str(hits)]
     assert rows["Eyes"] == ["auto", "fixed"] and presets.chooser.text().endswith("*")
-    hand.pick(results.table, 1, 4)
+    hand.pick(results.table, 0, 4)
     assert hand.tab("Gallery").model.rowCount() == hits
     hand.choose("Back to pinned")
     assert hand.preset == PRESET
@@ -274,6 +341,33 @@ def test_presets_are_saved_loaded_pinned_and_compared(bench, save_as, tmp_path):
     assert "Comparison" in report.read_text("utf-8")
 
 
+def test_the_pinned_preset_survives_a_restart_and_is_measured(bench):
+    first = bench(replace(PRESET, eyes="fixed"))
+    first.press(first.window.findChild(Presets).pin_button)
+    pinned = first.judgement.totals
+    first.window.close()
+
+    hand = bench(LOSES_FACES)
+    assert hand.window.findChild(Presets).pin_button.isChecked()
+    results = hand.tab("Results")
+    results.open_page("Comparison")
+    wait_until(lambda: results.table.table.note.startswith("On the 3 checked frames"))
+    assert [cell.text for cell in results.table.table.rows[0][1:3]] == [str(pinned.hits), "0"]
+
+
+def test_the_window_compares_with_an_export(bench, synthetic, tmp_path, monkeypatch):
+    earlier = facesieve.run(synthetic, PRESET, workers=0)
+    earlier.export(tmp_path / "earlier.h5")
+    hand = bench(LOSES_FACES)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (tmp_path / "earlier.h5", ""))
+    hand.choose("Compare with an export…")
+    table, hits = hand.tab("Results").table, str(earlier.totals.hits)
+    assert table.table.header[1] == "earlier.h5"
+    assert [cell.text for cell in table.table.rows[0]] == ["Faces found", hits, "0", "0", hits]
+    hand.pick(table, 0, 4)
+    assert hand.tab("Gallery").model.rowCount() == int(hits)
+
+
 def test_tuning_changes_nothing_until_it_is_used(bench):
     loose = PRESET.with_limits("size", "width", high=5).with_limits("size", "height", high=5)
     hand = bench(loose)
@@ -281,17 +375,20 @@ def test_tuning_changes_nothing_until_it_is_used(bench):
     dialog = hand.window.findChild(TuningDialog)
     assert "Too few labels" in dialog.warnings.text() and hand.preset == loose
     dialog.loss.setValue(10)
+    dialog.switch.setChecked(False)
     hand.settle()
     bound = dialog.tuning.changed[0]
-    box = dialog.bounds.visualRect(dialog.bounds.indexFromItem(dialog.items[bound], 3))
+    box = dialog.settings.visualRect(dialog.settings.indexFromItem(dialog.items[bound.name], 3))
     for locked in (True, False):
-        hand.press(dialog.bounds.viewport(), QPoint(box.left() + 9, box.center().y()))
+        hand.press(dialog.settings.viewport(), QPoint(box.left() + 9, box.center().y()))
         assert (bound not in dialog.tuning.changed) == locked
     tuning = dialog.tuning
     hand.press(dialog.use)
     assert hand.preset == tuning.preset and hand.judgement.totals == tuning.after
     assert tuning.after.false_positives < tuning.before.false_positives
     assert hand.front_tab() == "Results"
+    assert "fitted" in hand.window.workspace.status.score.scored.text()
+    assert "tuned limits were fitted on 3" in hand.tab("Results").caveats.text()
 
 
 def test_it_is_of_use_before_any_label(bench):
