@@ -13,6 +13,7 @@ import numpy as np
 
 from facesieve.analysis import tables
 from facesieve.analysis.label_positions import LabelPositions
+from facesieve.analysis.worth_labelling import worth_labelling
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
@@ -96,6 +97,11 @@ class Result:
         if (old.analysed & ~new.analysed).any():
             raise FacesieveError("That preset needs more than was measured. Pass it to `run`.")
         return replace(self, judgement=new)
+
+    def frames_worth_labelling(self, count: int) -> list[str]:
+        """The ids of `count` unchecked frames, in order: those that differ most from each other and
+        from the checked ones, and that the detectors are least sure of."""
+        return [self.dataset.ids[index] for index in worth_labelling(self.judgement, count)]
 
     def table(self, name: str) -> dict[str, np.ndarray]:
         """One table of the HDF5 export, as an array for each column.

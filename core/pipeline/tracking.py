@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from facesieve.core.candidate import Reason
-from facesieve.core.detectors.base import BOX, COLUMNS, SCORE
+from facesieve.core.detectors.base import BOX, COLUMNS
 from facesieve.core.filters.track import SHORTEST_SEQUENCE
 from facesieve.core.pipeline.measurements import FACTS, MEASURED, Measurements, column_names
 from facesieve.core.pipeline.merging import UNUSED, Merged, merge
@@ -13,7 +13,7 @@ from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Merging, Preset
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.tracking.evidence import head_table
-from facesieve.core.tracking.linking import CERTAIN, LONGEST_GAP, Links, link
+from facesieve.core.tracking.linking import CERTAIN, LONGEST_GAP, link
 from facesieve.core.tracking.looks import LOOK
 from facesieve.core.tracking.pace import guessed_step, strides
 from facesieve.core.tracking.sequences import sequences
@@ -33,15 +33,22 @@ def with_tracks(measurements: Measurements, preset: Preset) -> Measurements:
     return replace(measurements, values=values, tracks=tracks, linked_for=plan.scans)
 
 
-def _confidence(columns: np.ndarray) -> np.ndarray:
-    """The scores of `column_names` x N detections, on the scale that all detectors share."""
-    detector, scaled = columns[column_names().index("detector")], np.zeros(columns.shape[1])
+def at_floors(preset: Preset) -> Preset:
+    """The preset whose candidates are one for each head that this one's detectors measure."""
+    for scan in Plan.of(preset).scans:
+        preset = preset.with_detector(scan.detector, threshold=scan.search.floor)
+    return replace(preset, merging=Merging())
+
+
+def confidence(detectors: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Scores of the detectors at these places in the registry, on the scale that all share."""
+    scaled = np.zeros(len(scores))
     for place, declared in enumerate(registry().detectors.values()):
-        if (own := detector == place).any():
+        if (own := detectors == place).any():
             scale = declared.floor, declared.threshold, declared.ceiling
             # Of scores on a scale of the user's, none is known to be faint.
             levels = SURE if declared.any_scale else 0, SURE, 1
-            scaled[own] = np.interp(columns[SCORE, own], scale, levels)
+            scaled[own] = np.interp(scores[own], scale, levels)
     return scaled
 
 
@@ -57,16 +64,17 @@ def as_heads(
 def _tracks(measurements: Measurements, preset: Preset, plan: Plan) -> Tracks:
     measured = measurements.covering(plan)
     sequence, pending = _sequences(measurements, measured)
-    rows, head_of = _heads(measurements, preset, plan, sequence != STILL)
+    rows, head_of = _heads(measurements, preset, sequence != STILL)
     columns, frames = measurements.values[:, rows], measurements.frame[rows]
     members, sureness = np.flatnonzero(head_of != UNUSED), np.zeros(len(rows))
-    np.maximum.at(sureness, head_of[members], _confidence(measurements.values)[members])
+    scores = (measurements[column][members] for column in ("detector", "score"))
+    np.maximum.at(sureness, head_of[members], confidence(*scores))
     heads = as_heads(columns, sureness, measurements.facts[frames, FACTS.index("fx")])
-    if len(heads):
+    if (sequence != STILL).any():
         times, steps = _clock(measurements.times, sequence, heads, frames)
         track, probability = link(heads, times[frames], steps[frames])
     else:  # so that a folder of stills compiles nothing
-        track, probability = Links(np.empty(0, np.int32), np.empty(0))
+        times, track, probability = np.zeros(len(measured)), np.empty(0, np.int32), np.empty(0)
     order = np.argsort(track, kind="stable")
     starts = np.concatenate([[0], np.cumsum(np.bincount(track))])
     return Tracks(
@@ -79,6 +87,7 @@ def _tracks(measurements: Measurements, preset: Preset, plan: Plan) -> Tracks:
         pending=pending[frames[order[starts[:-1]]]],
         track_of=np.append(track, np.int32(NO_TRACK))[head_of],
         sequence=sequence,
+        times=np.where(sequence == STILL, np.nan, times),
         measured=measured,
     )
 
@@ -98,13 +107,11 @@ def _sequences(measurements: Measurements, measured: np.ndarray) -> tuple[np.nda
     return sequence, np.isin(sequence, sequence[readable[np.append(frontier, frontier + 1)]])
 
 
-def _heads(measurements: Measurements, preset: Preset, plan: Plan, wanted: np.ndarray) -> Merged:
-    """One for each head in the `wanted` frames, however the preset itself merges."""
+def _heads(measurements: Measurements, preset: Preset, wanted: np.ndarray) -> Merged:
+    """One for each head in the `wanted` frames."""
     if not wanted.any():
         return Merged(np.empty(0, np.intp), np.full(len(measurements), UNUSED, np.int32))
-    for scan in plan.scans:
-        preset = preset.with_detector(scan.detector, threshold=scan.search.floor)
-    rows, head_of = merge(measurements, replace(preset, merging=Merging()))
+    rows, head_of = merge(measurements, at_floors(preset))
     stays = wanted[measurements.frame[rows]]
     renumbered = np.append(np.where(stays, np.cumsum(stays) - 1, UNUSED), UNUSED)
     return Merged(rows[stays], renumbered[head_of])

@@ -43,6 +43,7 @@ class Tracks:
     track_of: np.ndarray
     # For each frame:
     sequence: np.ndarray  # a number that changes at each cut, or STILL, as for one not measured
+    times: np.ndarray  # seconds within its sequence, from the stamps or guessed; NaN in a still
     measured: np.ndarray
 
     def __len__(self) -> int:
