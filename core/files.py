@@ -3,6 +3,7 @@ unasked."""
 
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -97,6 +98,34 @@ def replacing(target: Path) -> Iterator[Path]:
         with suppress(OSError):
             temporary.unlink()
     if _may_hold_annotations(target):
+        _note_as_written(target)
+
+
+@contextmanager
+def replacing_together(folder: Path) -> Iterator[Path]:
+    """Yield an empty temporary folder, whose files move to the same paths in `folder` if the block
+    succeeds. Otherwise nothing is left of it, nor of a `folder` that had to be made."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    temporary, moved = folder / f".{secrets.token_hex(4)}.partial", []
+    try:
+        temporary.mkdir(parents=True)
+        yield temporary
+        files = [file for file in temporary.rglob("*") if file.is_file()]
+        targets = [folder / file.relative_to(temporary) for file in files]
+        for file, target in zip(files, targets, strict=True):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if len(files) == 1 or target.exists():  # a crash must not cost the old content too
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+        moved = [file.replace(target) for file, target in zip(files, targets, strict=True)]
+    except OSError as error:
+        raise FacesieveError(f"Cannot write to {folder}: {error.strerror or error}") from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+        for path in made:
+            with suppress(OSError):  # which one that has files raises
+                path.rmdir()
+    for target in filter(_may_hold_annotations, moved):
         _note_as_written(target)
 
 

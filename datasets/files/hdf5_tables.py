@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from facesieve.core.errors import FacesieveError
+from facesieve.datasets.files.hdf5_files import open_hdf5
 from facesieve.datasets.files.reading import reading
 
 if TYPE_CHECKING:
@@ -67,11 +68,10 @@ def read_table(group: "h5py.Group", name: str) -> dict[str, np.ndarray]:
 @contextmanager
 def open_export(path: Path) -> Iterator["h5py.File"]:
     """Open one of our HDF5 files for reading, unless it is damaged or of a later version."""
-    import h5py
-
-    # Exports are renamed into place and never changed, so a reader needs no lock, and works on
-    # drives that have none.
-    with reading(path), h5py.File(path, "r", locking=False) as file:
+    with (
+        reading(path, KeyError, RuntimeError, TypeError),
+        open_hdf5(path) as file,
+    ):
         version = file.attrs.get("format_version")
         if not isinstance(version, int | np.integer):
             raise ValueError("it has no format_version, so it is not a Facesieve export")
@@ -113,4 +113,6 @@ def _storable(values: np.ndarray) -> tuple[np.ndarray, np.dtype]:
 def _readable(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind not in "SO":
         return values.copy()  # a view would keep its whole block alive
+    if values.ndim != 1 or not all(isinstance(text, bytes) for text in values[:1]):
+        raise ValueError("a column holds neither numbers nor text")
     return np.array([text.decode(errors="replace") for text in values.tolist()], object)

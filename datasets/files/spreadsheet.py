@@ -5,16 +5,18 @@ import io
 import math
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.files.reading import read_text
+from facesieve.datasets.files.text_files import label_text
 
 HEADER_WITHIN_LINES = 50
+MOST_COLUMNS = 2000
+MOST_CELL_LETTERS = 10_000_000
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _FLAGS = {
     "1": True,
@@ -32,12 +34,16 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 Row = dict[str, str]
+Rename = Callable[[list[str]], list[str]]
+
+csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_LETTERS))
 
 
 class Sheet:
     """The rows under the first line that names the `required` columns.
 
     Of the groups of columns in `either`, one at least is needed, and none may be there in part.
+    `rename` gives the columns their usual titles, where a file has others.
     The methods that read a cell raise ValueError, so that one bad row need not spoil the rest.
     """
 
@@ -48,15 +54,17 @@ class Sheet:
         required: Sequence[str],
         either: Sequence[Sequence[str]],
         numeric: Collection[str],
+        rename: Rename = list,
     ) -> None:
         self._numeric = numeric
-        lines = io.StringIO(read_text(path), newline="").readlines()
+        lines = io.StringIO(label_text(path), newline="").readlines()
         try:
-            start, self._delimiter, titles = _find_header(path, lines, required)
-            _check_titles(path, titles, either, (*required, *numeric))
-            self._titles = titles
+            start, self._delimiter, self.titles = _find_header(
+                path, lines, required, either, rename
+            )
             header = _split(lines[start - 1], self._delimiter)
-            self._header = [unescaped(cell).strip() for cell in header]
+            self.header = [unescaped(cell).strip() for cell in header]  # the titles as written
+            _check_titles(path, self.titles, self.header, either, (*required, *numeric))
             # The added line is an empty row, unless an open quote swallows it.
             body = [*lines[start:], "\n"]
             reader = csv.reader(body, delimiter=self._delimiter, skipinitialspace=True)
@@ -70,7 +78,7 @@ class Sheet:
 
     def grouped_by(self, title: str) -> dict[str, list[tuple[int, list[str]]]]:
         """Each row's line number and cells, by its text in one column."""
-        place, groups = self._titles.index(title), defaultdict(list)
+        place, groups = self.titles.index(title), defaultdict(list)
         for row in self._rows:
             text = row[1][place].strip() if place < len(row[1]) else ""
             groups[unescaped(text)].append(row)
@@ -80,19 +88,22 @@ class Sheet:
         """The titles as written, by place, of the columns that have one and are not `known`."""
         return {
             place: written
-            for place, written in enumerate(self._header)
-            if written and self._titles[place] not in known
+            for place, written in enumerate(self.header)
+            if written and self.titles[place] not in known
         }
 
+    def column(self, place: int) -> list[str]:
+        return [cells[place].strip() for _, cells in self._rows if place < len(cells)]
+
     def by_title(self, cells: list[str]) -> Row:
-        return dict(zip(self._titles, cells, strict=False))
+        return dict(zip(self.titles, cells, strict=False))
 
     def check_width(self, cells: list[str], *, at_least: Iterable[str]) -> None:
         """Raise for a row that was cut short, or that a stray separator has shifted."""
-        if "".join(cells[len(self._titles) :]).strip():
-            raise ValueError(f"it has {len(cells)} cells under {len(self._titles)} columns")
-        if len(cells) < len(self._titles) and set(at_least) & set(self._titles[len(cells) :]):
-            raise ValueError(f"it ends before the column '{self._titles[len(cells)]}'")
+        if "".join(cells[len(self.titles) :]).strip():
+            raise ValueError(f"it has {len(cells)} cells under {len(self.titles)} columns")
+        if len(cells) < len(self.titles) and set(at_least) & set(self.titles[len(cells) :]):
+            raise ValueError(f"it ends before the column '{self.titles[len(cells)]}'")
 
     def numbers(self, row: Row, titles: Sequence[str]) -> list[float | None]:
         """None for an empty cell."""
@@ -145,7 +156,7 @@ class Sheet:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        places = [place for place, title in enumerate(self._titles) if title in self._numeric]
+        places = [place for place, title in enumerate(self.titles) if title in self._numeric]
         texts = {cells[i].strip() for _, cells in self._rows for i in places if i < len(cells)}
         clear = (text for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
         return {number[1] for number in map(_NUMBER.fullmatch, clear) if number}
@@ -163,25 +174,40 @@ def write_sheet(titles: Sequence[str], rows: Iterable[Sequence[str | float | Non
 
 
 def _find_header(
-    path: Path, lines: list[str], required: Sequence[str]
+    path: Path,
+    lines: list[str],
+    required: Sequence[str],
+    either: Sequence[Sequence[str]],
+    rename: Rename,
 ) -> tuple[int, str, list[str]]:
-    closest: list[str] = []
+    """The first line with all that is needed, or else the nearest to it."""
+    wanted = {*required, *chain(*either)}
+    closest: tuple[int, str, list[str]] = (1, ",", [])
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
         for delimiter in ",;\t|":
-            titles = [column_key(cell) for cell in _split(line, delimiter)]
-            if set(required) <= set(titles):
+            if len(cells := _split(line, delimiter)) > MOST_COLUMNS:
+                raise FacesieveError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns.")
+            titles = rename([*map(column_key, cells)])
+            if any({*required, *group} <= set(titles) for group in either):
                 return number, delimiter, titles
-            closest = max(closest, titles, key=lambda found: len(set(found) & set(required)))
-    missing = ", ".join(title for title in required if title not in closest)
-    raise FacesieveError(f"{path} has no header line with the columns {missing}.")
+            found = (number, delimiter, titles)
+            closest = max(closest, found, key=lambda own: len(wanted.intersection(own[2])))
+    if missing := ", ".join(title for title in required if title not in closest[2]):
+        raise FacesieveError(f"{path} has no header line with the columns {missing}.")
+    return closest
 
 
 def _check_titles(
-    path: Path, titles: list[str], either: Sequence[Sequence[str]], unique: Sequence[str]
+    path: Path,
+    titles: list[str],
+    written: list[str],
+    either: Sequence[Sequence[str]],
+    unique: Sequence[str],
 ) -> None:
-    for title in unique:
-        if titles.count(title) > 1:
-            raise FacesieveError(f"{path} has two columns named '{title}'.")
+    names = (key if key in unique else own for key, own in zip(titles, written, strict=True))
+    for name, count in Counter(filter(None, names)).items():
+        if count > 1:
+            raise FacesieveError(f"{path} has two columns named '{name}'.")
     begun = [group for group in either if set(group) & set(titles)] or either[:1]
     if missing := [title for group in begun for title in group if title not in titles]:
         raise FacesieveError(f"{path} lacks the columns {', '.join(missing)}.")

@@ -1,26 +1,160 @@
-"""Label files as JSON and XML, with errors that name the file and the cause."""
+"""Label files as lines, JSON and XML, with errors that name the file, the place and the cause."""
 
 import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, indent, tostring
+from typing import Any, TypeVar
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, indent, tostring
 
+import msgspec
+
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.files.reading import read_bytes, read_text, reading
+
+Content = TypeVar("Content")
+
+MOST_LABEL_BYTES = 2**29
+MOST_LEVELS = 100  # of nesting
+_START_BYTES = 2**16
+
+
+@contextmanager
+def at(path: Path, place: int | str) -> Iterator[None]:
+    """Report a ValueError as a fault of that line, or other place, of the file."""
+    try:
+        yield
+    except ValueError as error:
+        where = f"line {place}" if isinstance(place, int) else place
+        raise FacesieveError(f"{path}, {where}: {error}.") from error
+
+
+def start_of(path: Path) -> str:
+    """Enough of a file to tell its format."""
+    with reading(path):
+        if not path.is_file():
+            raise ValueError("it is not an ordinary file")
+        with path.open("rb") as file:
+            return file.read(_START_BYTES).decode("utf-8-sig", errors="replace")
+
+
+def label_text(path: Path) -> str:
+    return read_text(path, MOST_LABEL_BYTES)
+
+
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank, stripped, each after its number."""
+    stripped = map(str.strip, label_text(path).splitlines())
+    return [(number, line) for number, line in enumerate(stripped, 1) if line]
+
+
+def number(text: str | None, name: str = "") -> float:
+    """`name` is what the text stands for, if it has a name."""
+    try:
+        if math.isfinite(value := float(text or "")):
+            return value
+    except ValueError:
+        pass
+    if text is None:
+        raise ValueError(f"{name} is missing")
+    subject = f"{name} is '{text[:40]}', which" if name else f"'{text[:40]}'"
+    raise ValueError(f"{subject} is not a number")
+
+
+def whole_number(text: str | None, name: str) -> int:
+    if (value := number(text, name)) < 0 or value % 1:
+        raise ValueError(f"{name} is {value:g}, and not a whole number from 0 up")
+    return int(value)
 
 
 def read_json(path: Path) -> Any:
-    with reading(path):
-        return json.loads(read_text(path))
+    try:
+        # With a hook the parser lets other threads run, so a large file does not hold the window.
+        return json.loads(label_text(path), object_hook=lambda table: table)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise FacesieveError(f"{path}, {place}: the JSON is cut short or malformed.") from error
+    except RecursionError as error:
+        raise FacesieveError(f"{path} is nested deeper than {MOST_LEVELS} levels.") from error
+    except ValueError as error:
+        raise FacesieveError(f"{path} has a number of thousands of digits.") from error
 
 
-def read_xml(path: Path) -> Element:
-    """A file that declares entities is refused."""
-    from defusedxml import ElementTree
+def conforming(value: object, kind: type[Content]) -> Content:
+    """Parsed JSON or YAML as a `kind`. Raises ValueError, naming the field that does not fit."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        cause, _, field = str(error).replace("`", "").partition(" - at $")
+        cause = re.sub(r"^Object missing required field (.*)", r"\1 is missing", cause)
+        for word, plain in (("float", "number"), ("int", "whole number"), ("str", "text")):
+            cause = re.sub(rf"\b{word}\b", plain, cause)
+        cause = cause.replace("Expected", "expected").replace(" | ", " or ")
+        raise ValueError(f"in {field.lstrip('.')}, {cause}" if field else cause) from None
 
-    with reading(path):
-        return ElementTree.fromstring(read_bytes(path))
+
+class XmlElement(Element):
+    line = 0
+
+
+class _Builder(TreeBuilder):
+    """Notes each element's line, and limits the nesting."""
+
+    def __init__(self) -> None:
+        super().__init__(element_factory=XmlElement)
+        self.expat: Any = None
+        self._level = 0
+
+    def start(self, tag: str, attributes: dict[Any, Any], /) -> Element:
+        self._level += 1
+        if self._level > MOST_LEVELS:
+            raise ValueError(f"it is nested deeper than {MOST_LEVELS} levels")
+        element: Any = super().start(tag, attributes)
+        element.line = self.expat.CurrentLineNumber
+        return element
+
+    def end(self, tag: str, /) -> Element:
+        self._level -= 1
+        return super().end(tag)
+
+
+def line_of(element: Element) -> int:
+    return getattr(element, "line", 0)
+
+
+def read_xml(path: Path, root: str, text: str | None = None) -> Element:
+    """`text` stands in for the file's content. A file that declares entities is refused."""
+    from defusedxml.ElementTree import DefusedXMLParser, EntitiesForbidden
+
+    builder = _Builder()
+    parser = DefusedXMLParser(target=builder)
+    builder.expat = parser.parser
+    with reading(path, LookupError):  # of an unknown encoding
+        try:
+            parser.feed(read_bytes(path, MOST_LABEL_BYTES) if text is None else text)
+            found = parser.close()
+        except ParseError as error:
+            cause = f"the XML is cut short or malformed ({error.msg.rpartition(': line')[0]})"
+            raise FacesieveError(f"{path}, line {error.position[0]}: {cause}.") from error
+        except EntitiesForbidden as error:
+            raise ValueError("it declares XML entities, which are not expanded") from error
+        if found.tag != root:
+            raise ValueError(f"its root is <{found.tag}>, not <{root}>")
+    return found
+
+
+def add_texts(parent: Element, **texts: object) -> Element:
+    """Give `parent` a child for each text, and return it."""
+    for tag, text in texts.items():
+        parent.append(child := Element(tag))
+        child.text = str(text)
+    return parent
 
 
 def xml_bytes(root: Element) -> bytes:
+    """Characters that XML cannot hold become spaces."""
     indent(root)
-    return tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+    text = re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", tostring(root, "unicode"))
+    return f"<?xml version='1.0' encoding='utf-8'?>\n{text}\n".encode(errors="backslashreplace")

@@ -1,9 +1,8 @@
 """Labels from a file or a dataset, ready to be written in another format."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 from facesieve.core.camera.orientation import Size
@@ -12,24 +11,21 @@ from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.files.pictures import picture_size
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
-from facesieve.datasets.labels.exporting import dataset_entries
-from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, counted
-from facesieve.datasets.labels.formats.catalogue import read_labels, recognise
+from facesieve.datasets.labels.exporting import Gathered, dataset_entries
+from facesieve.datasets.labels.formats.base import (
+    Entry,
+    LabelFile,
+    LabelFormat,
+    Position,
+    counted,
+)
+from facesieve.datasets.labels.formats.catalogue import account_of, read_labels, recognise
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
 from facesieve.datasets.labels.importing import PlacedLabels, Placer
 from facesieve.datasets.labels.problems import listed, shortened
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 
-
-@dataclass(frozen=True)
-class Gathered:
-    """`unmatched` labels found no frame, and `reads` tells the files that all this came from."""
-
-    entries: list[Entry]
-    remarks: Sequence[str]
-    unmatched: Sequence[str]
-    reads: Callable[[Path], bool]
-    frames: int = 0  # of the dataset that they are the labels of
+_PICTURE_FOLDERS = (".", "images", "JPEGImages", "../images")
 
 
 def labelled_dataset(
@@ -47,43 +43,69 @@ def labelled_dataset(
     return None
 
 
-def placed_on(dataset: Dataset, path: Path, format_: LabelFormat | None = None) -> PlacedLabels:
+def placed_on(
+    dataset: Dataset, path: Path, format_: LabelFormat | None = None, classes: Collection[str] = ()
+) -> PlacedLabels:
     """The labels of a file, of a folder of files, or of another copy of the dataset."""
     is_other = path.resolve() != dataset.path.resolve()
-    if is_other and not format_ and (other := labelled_dataset(path)):
-        file = LabelFile(from_dataset(other).entries)
+    if is_other and not format_ and not classes and (other := labelled_dataset(path)):
+        gathered = from_dataset(other)
+        file = LabelFile([*gathered.entries], [*gathered.remarks], title="a labelled dataset")
         return Placer(dataset).place(file, other.dataset.root)
-    return Placer(dataset).read(path, format_)
+    return Placer(dataset).read(path, format_, classes=classes)
 
 
-def from_dataset(labels: DatasetLabels) -> Gathered:
+def from_dataset(labels: DatasetLabels, *, even_if_unreadable: bool = False) -> Gathered:
     """The labels that the window shows."""
-    labels.require_readable()
-    entries = dataset_entries(labels.dataset, labels.all())
-    return Gathered(entries, labels.problems, (), labels.input_files(), len(labels.dataset))
-
-
-def from_file_on(dataset: Dataset, path: Path, format_: LabelFormat | None) -> Gathered:
-    """Named by the dataset's frame ids, with its pictures' sizes."""
-    placed = placed_on(dataset, path, format_)
-    _refuse(placed.errors)
-    if placed.unmatched and not placed.labels:
-        _refuse([f"No labels of {path} fit a frame of {dataset.path}.", *placed.unmatched])
-    in_dataset = DatasetLabels(dataset).input_files()
-    entries = dataset_entries(dataset, placed.labels)
+    if not even_if_unreadable:
+        labels.require_readable()
+    dataset = labels.dataset
     return Gathered(
-        entries, placed.remarks, placed.unmatched, lambda f: in_dataset(f) or _is_in(path, f)
+        dataset_entries(dataset, labels.all()),
+        labels.problems,
+        inputs=[labels.files],
+        dataset=dataset,
+        frames=len(dataset),
+        root=dataset.root,
     )
 
 
-def from_file(path: Path, format_: LabelFormat | None, *, needs_sizes: bool) -> Gathered:
+def from_file_on(
+    dataset: Dataset, path: Path, format_: LabelFormat | None, classes: Collection[str] = ()
+) -> Gathered:
+    """Named by the dataset's frame ids, with its pictures' sizes."""
+    placed = placed_on(dataset, path, format_, classes)
+    _refuse(placed.errors)
+    if placed.unmatched and not placed.labels:
+        _refuse([f"No labels of {path} fit a frame of {dataset.path}.", *placed.unmatched])
+    return Gathered(
+        dataset_entries(dataset, placed.labels),
+        [account_of(placed.file), *placed.remarks],
+        placed.unmatched,
+        [DatasetLabels(dataset).files, lambda: placed.file.files or [*path.rglob("*")]],
+        dataset,
+        root=dataset.root,
+    )
+
+
+def from_file(
+    path: Path, format_: LabelFormat | None, target: LabelFormat, classes: Collection[str] = ()
+) -> Gathered:
     """Sizes that the file lacks come from the pictures that it names, where these are found."""
-    sizes_of = partial(_sizes_nearby, path if path.is_dir() else path.parent)
-    file = read_labels(path, sizes_of, format_)
+    file = read_labels(path, _sizes_nearby, format_, classes=classes)
     _refuse(file.errors)
-    sizes = sizes_of([entry.name for entry in file.entries if entry.size is None])
-    entries = [replace(entry, size=entry.size or sizes.get(entry.name)) for entry in file.entries]
-    sizeless = [e.name for e in entries if needs_sizes and e.labels.checked and e.size is None]
+    if file.has_bare_ids and file.entries:
+        raise FacesieveError(
+            f"{path} gives only an image_id for each picture. Put the COCO annotations with those "
+            "ids beside it, or give the pictures with --dataset."
+        )
+    folder = file.folder or path
+    pictures = _pictures_nearby([entry.name for entry in file.entries], folder)
+    sizes = _sizes(
+        {e.name: pictures[e.name] for e in file.entries if e.name in pictures and not e.size}
+    )
+    entries = [replace(e, size=sizes[e.name]) if e.name in sizes else e for e in file.entries]
+    sizeless = [e.name for e in entries if target.needs_sizes and e.labels.checked and not e.size]
     if missing := [*file.unmatched, *sizeless]:
         raise FacesieveError(
             f"This needs the size of each picture, and {counted(len(missing), 'picture')} could "
@@ -92,24 +114,49 @@ def from_file(path: Path, format_: LabelFormat | None, *, needs_sizes: bool) -> 
     if not file.sides_are_sure and (remark := swap_remark(entry.labels for entry in entries)):
         entries = [replace(entry, labels=swapped(entry.labels)) for entry in entries]
         file.remarks.append(remark)
-    return Gathered(entries, file.remarks, (), partial(_is_in, path))
+    if target.numbers_frames and not file.numbering:
+        entries = _numbered(entries, pictures)
+    return Gathered(
+        entries,
+        [account_of(file), *file.remarks],
+        inputs=[lambda: [*file.files, *pictures.values()]],
+        picture_files=pictures,
+        root=folder,
+    )
 
 
-def _sizes_nearby(folder: Path, names: Sequence[str]) -> Mapping[str, Size]:
-    sizes = {}
+def _numbered(entries: list[Entry], pictures: Mapping[str, Path]) -> list[Entry]:
+    """By their pictures' places, if those all lie in one folder."""
+    folders = {picture.parent for picture in pictures.values()}
+    if len(folders) == 1 and len(pictures) == len(entries):
+        with suppress(FacesieveError):
+            ids = open_dataset(folders.pop()).ids
+            places = {
+                own.rpartition("/")[2]: Position("", n, len(ids)) for n, own in enumerate(ids)
+            }
+            return [replace(e, position=places.get(pictures[e.name].name)) for e in entries]
+    return entries
+
+
+def _pictures_nearby(names: Sequence[str], folder: Path) -> dict[str, Path]:
+    found = {}
+    places = [folder / inner for inner in _PICTURE_FOLDERS if (folder / inner).is_dir()]
     for name in names:
-        for picture in (folder / plain(name), folder / "images" / plain(name)):
-            with suppress(FacesieveError), reading(picture):
-                if picture.is_file():
-                    sizes[name] = picture_size(str(picture))
-                    break
+        with suppress(OSError, StopIteration):  # a name may be too long for a file
+            found[name] = next(filter(Path.is_file, (place / plain(name) for place in places)))
+    return found
+
+
+def _sizes_nearby(names: Sequence[str], folder: Path) -> Mapping[str, Size]:
+    return _sizes(_pictures_nearby(names, folder))
+
+
+def _sizes(pictures: Mapping[str, Path]) -> dict[str, Size]:
+    sizes = {}
+    for name, picture in pictures.items():
+        with suppress(FacesieveError), reading(picture):
+            sizes[name] = picture_size(str(picture))
     return sizes
-
-
-def _is_in(source: Path, file: Path) -> bool:
-    if source.is_dir():
-        return file.resolve().is_relative_to(source.resolve())
-    return source.samefile(file)
 
 
 def _refuse(errors: Sequence[str]) -> None:

@@ -1,137 +1,193 @@
-"""Writing labels in any format, and saying what that format cannot hold."""
+"""Writing labels in any format, with the pictures that its tool needs."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.files import replacing
-from facesieve.core.geometry import Box
-from facesieve.core.labels.faces import Face, FrameLabels, Origin
-from facesieve.datasets.labels.formats.base import Entry, Holds, LabelFormat, counted, whole_box
+from facesieve.core.files import Input
+from facesieve.core.labels.faces import FrameLabels, with_ids
+from facesieve.datasets.files.writing import FolderWriter, Progress, writing_into
+from facesieve.datasets.labels.formats.base import Entry, Holds, LabelFormat, Position, counted
 from facesieve.datasets.labels.formats.columns import to_stored
-from facesieve.datasets.labels.formats.folders import files_in
-from facesieve.datasets.labels.importing import NO_LABELS, stored_size
+from facesieve.datasets.labels.formats.folders import files_in, inner_name
+from facesieve.datasets.labels.frame_files import (
+    FramePicture,
+    frame_picture,
+    is_plain_video,
+    positions_of,
+)
+from facesieve.datasets.labels.importing import stored_size
+from facesieve.datasets.labels.losses import fitted
 from facesieve.datasets.labels.problems import listed
 from facesieve.datasets.recordings.dataset import Dataset
 
-# What each loss counts, and how it is told.
-_LOSSES = {
-    "unchecked": ("frame", "Left out {} that nobody marked as checked."),
-    "not one face": ("frame", "Left out {} with anything but one face with both eyes."),
-    "no size": ("frame", "Left out {} whose picture could not be read."),
-    "ignored": ("ignored head", "Left out {}."),
-    "eyes": ("face", "The eyes of {} are not kept."),
-    "boxes": ("face", "The boxes of {} are not kept."),
-    "fractions": ("face", "Rounded {} to whole pixels."),
-    "overhang": ("box", "Cut {} to the picture."),
-    "notes": ("frame", "The flags and notes of {} are not kept."),
-    "origins": ("face", "The origin and labeller of {} are not kept."),
-    "turned": ("frame", "For {}, coordinates are those of the file, not turned or mirrored."),
-}
+
+@dataclass(frozen=True)
+class Gathered:
+    """Labels to export. They are named by the ids of `dataset`, or else have `picture_files`.
+
+    `unmatched` labels found no frame, and `inputs` are the files that all this came from.
+    """
+
+    entries: Sequence[Entry]
+    remarks: Sequence[str] = ()
+    unmatched: Sequence[str] = ()
+    inputs: Sequence[Input] = ()
+    dataset: Dataset | None = None
+    picture_files: Mapping[str, Path] = field(default_factory=dict)
+    frames: int = 0  # of the dataset, where these are its own labels
+    root: Path | None = None  # from which the names start
 
 
 @dataclass(frozen=True)
 class Export:
-    """Labels cut down to what `format` holds. `losses` says what that cost."""
+    """Labels cut down to what `format` holds. `losses` says what that cost.
+
+    `pictures` go with them, by their paths from the labels' folder.
+    """
 
     format: LabelFormat
     entries: list[Entry]
     losses: list[str]
+    pictures: Mapping[str, FramePicture]
+    gathered: Gathered
 
     @property
     def summary(self) -> str:
         faces = sum(len(entry.labels.faces) for entry in self.entries)
         return f"{counted(faces, 'label')} in {counted(len(self.entries), 'frame')}"
 
-    def write(self, target: Path, *, is_protected: Callable[[Path], bool]) -> list[str]:
-        """Nothing is written if any file to replace `is_protected`. Returns remarks."""
+    def write(
+        self, target: Path, *, overwrite: bool = False, progress: Progress = lambda *_: None
+    ) -> list[str]:
+        """Everything is written, or nothing. Returns remarks."""
         assert self.format.write
         content = self.format.write(self.entries)
-        if isinstance(content, bytes):
-            if target.is_dir():
-                raise FacesieveError(f"{target} is a folder, and {self.format.title} is one file.")
-            files = {target: content}
-        else:
-            files = {target / name: own for name, own in content.items()}
-        for path in files:
-            if path.exists() and is_protected(path):
-                raise WouldOverwrite(f"{path} is a file that these labels or pictures come from.")
-        for path, own in files.items():
+        if isinstance(content, bytes) and target.is_dir():
+            raise FacesieveError(f"{target} is a folder, and {self.format.title} is one file.")
+        if not isinstance(content, bytes) and target.is_file():
+            raise FacesieveError(f"{target} is a file, and {self.format.title} needs a folder.")
+        is_one = isinstance(content, bytes)
+        files = {target.name: content} if isinstance(content, bytes) else content
+        folder = target.parent if is_one else target
+        with writing_into(folder, self.gathered.inputs, overwrite=overwrite) as writer:
+            for name, own in files.items():
+                writer.add(name, own)
+            remarks = self._add_pictures(writer, folder, progress)
+        if not is_one:
+            found = (own for own, _ in files_in(target, self.format.suffixes[0]))
+            names = (own.relative_to(target).as_posix() for own in found)
+            if older := [name for name in names if name not in files]:
+                remarks.append(f"The folder also has files from before: {listed(older)}.")
+        return remarks
+
+    def _add_pictures(self, writer: FolderWriter, folder: Path, progress: Progress) -> list[str]:
+        pictures, root, remarks = dict(self.pictures), self.gathered.root, []
+        if root and folder.resolve() == root.resolve():
+            # Copies at the top of the dataset would change how it opens.
+            files = {name: own.file for name, own in pictures.items() if own.file}
+            pictures = {name: own for name, own in pictures.items() if name not in files}
+            if lacking := [name for name in files if not (folder / name).is_file()]:
+                remarks.append(
+                    f"No picture was copied within the dataset, so {listed(lacking)} will be "
+                    "missed. Export to another folder to get them."
+                )
+        names, unreadable = [], []
+        for done, (name, picture) in enumerate(pictures.items()):
+            progress(done, len(pictures))
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise FacesieveError(f"Cannot make {path.parent}: {error.strerror}.") from error
-            with replacing(path) as temporary:
-                temporary.write_bytes(own)
-        if not self.format.is_folder or not target.is_dir():
-            return []
-        found = (file for file, _ in files_in(target, self.format.suffixes[0]))
-        older = [file.relative_to(target).as_posix() for file in found if file not in files]
-        return [f"The folder also has files from before: {listed(older)}."] if older else []
-
-
-class WouldOverwrite(FacesieveError):
-    pass
+                content = picture.content()
+            except FacesieveError as error:
+                unreadable.append(str(error))
+                continue
+            writer.add(name, content)
+            names.append(name)
+        if names:
+            remarks.append(
+                f"Brought {counted(len(names), 'picture')} along, as {folder / names[0]}."
+            )
+        return remarks + unreadable
 
 
 def dataset_entries(dataset: Dataset, labels: Mapping[int, FrameLabels]) -> list[Entry]:
-    entries = []
+    entries, positions = [], {}
     for index, shown in sorted(labels.items()):
-        orientation, size = dataset.recording_of(index).orientation, stored_size(dataset, index)
+        recording, size = dataset.recording_of(index), stored_size(dataset, index)
+        if recording not in positions:
+            positions[recording] = positions_of(dataset, recording)
+        number = positions[recording][index - recording.frames.start]
+        position = Position(recording.name, number, len(recording.own_ids))
         if size is None:
-            entries.append(Entry(dataset.ids[index], shown))
+            entries.append(Entry(dataset.ids[index], shown, position=position))
         else:
-            stored = to_stored(shown, orientation, size)
-            entries.append(Entry(dataset.ids[index], stored, size, orientation))
+            stored = to_stored(shown, recording.orientation, size)
+            entries.append(Entry(dataset.ids[index], stored, size, recording.orientation, position))
     return entries
 
 
-def prepare_export(entries: Sequence[Entry], format_: LabelFormat, *, frames: int = 0) -> Export:
-    """`frames` is the dataset's length, so that those without any labels are counted too."""
+def prepare_export(
+    gathered: Gathered,
+    format_: LabelFormat,
+    *,
+    pictures: bool | None = None,
+    anonymous: bool = False,
+) -> Export:
+    """`pictures` says whether those come along: by default, where the tool would miss them."""
     if format_.write is None:
         raise FacesieveError(f"{format_.title} can be read, but not written.")
-    if Holds.REVIEW in format_.holds:
-        return Export(format_, [entry for entry in entries if entry.labels != NO_LABELS], [])
-    lost = Counter({"unchecked": max(frames - len(entries), 0)})
-    kept = [own for entry in entries if (own := _fitted(entry, format_, lost))]
-    losses = [text.format(counted(lost[k], noun)) for k, (noun, text) in _LOSSES.items() if lost[k]]
-    return Export(format_, kept, losses)
+    entries = without_names(gathered.entries) if anonymous else gathered.entries
+    entries, losses = fitted(entries, format_, gathered.frames)
+    is_ours = Holds.REVIEW in format_.holds
+    if is_ours:
+        entries = [replace(entry, labels=with_ids(entry.name, entry.labels)) for entry in entries]
+    if pictures is False or (is_ours and not pictures):
+        return Export(format_, entries, losses, {}, gathered)
+    if format_.numbers_frames and entries and format_.numbers_frames(entries):
+        brought = _whole_recording(gathered.dataset, entries[0], is_wanted=bool(pictures))
+        return Export(format_, entries, losses, brought, gathered)
+    brought, place = {}, format_.picture_at or str
+    for number, entry in enumerate(entries):
+        picture = _picture_of(gathered, entry)
+        if picture and (pictures or format_.picture_at or not picture.file):
+            entries[number] = replace(entry, name=picture.name or entry.name)
+            with suppress(FacesieveError):  # a path that leads outside says where its picture is
+                brought[place(inner_name(entries[number].name))] = picture
+    return Export(format_, entries, losses, brought, gathered)
 
 
-def _fitted(entry: Entry, format_: LabelFormat, lost: Counter[str]) -> Entry | None:
-    labels, holds = entry.labels, format_.holds
-    faces = [face for face in labels.faces if Holds.IGNORED_HEADS in holds or not face.ignore]
-    is_one_face = len(faces) == 1 and faces[0].right_eye and faces[0].left_eye
-    for cause, is_left_out in (
-        ("unchecked", not labels.checked),
-        ("not one face", Holds.ANY_NUMBER_OF_FACES not in holds and not is_one_face),
-        ("no size", format_.needs_sizes and entry.size is None),
-    ):
-        if is_left_out:
-            lost[cause] += 1
-            return None
-    lost["ignored"] += len(labels.faces) - len(faces)
-    lost["notes"] += labels.flagged or bool(labels.note)
-    lost["turned"] += not entry.orientation.is_identity
-    for face in faces:
-        eyes = [eye for eye in (face.right_eye, face.left_eye) if eye]
-        lost["eyes"] += Holds.EYES not in holds and bool(eyes)
-        lost["boxes"] += Holds.BOXES not in holds and face.box != Box.from_eyes(*eyes)
-        lost["fractions"] += Holds.FRACTIONS not in holds and not _is_whole(face, holds)
-        lost["overhang"] += Holds.OVERHANG not in holds and _overhangs(face.box, entry)
-        lost["origins"] += face.origin != Origin.IMPORTED or bool(face.labeller)
-    return replace(entry, labels=replace(labels, faces=tuple(faces)))
+def without_names(entries: Sequence[Entry]) -> list[Entry]:
+    """Without notes and labellers, and with each recording's people numbered."""
+    people: dict[object, dict[str, str]] = {}
+    result = []
+    for entry in entries:
+        known = people.setdefault(entry.position and entry.position.recording, {"": ""})
+        faces = tuple(
+            replace(face, labeller="", person=known.setdefault(face.person, f"person {len(known)}"))
+            for face in entry.labels.faces
+        )
+        result.append(replace(entry, labels=replace(entry.labels, faces=faces, note="")))
+    return result
 
 
-def _is_whole(face: Face, holds: Holds) -> bool:
-    x, y, width, height = face.box
-    eyes = (*(face.right_eye or ()), *(face.left_eye or ())) if Holds.EYES in holds else ()
-    return whole_box(face.box) == (x + 0.5, y + 0.5, width, height) and not any(v % 1 for v in eyes)
+def _picture_of(gathered: Gathered, entry: Entry) -> FramePicture | None:
+    dataset = gathered.dataset
+    if dataset and entry.position and (index := dataset.index_of(entry.name)) is not None:
+        return frame_picture(dataset.recording_of(index), entry.position.number)
+    file = gathered.picture_files.get(entry.name)
+    return FramePicture(file) if file else None
 
 
-def _overhangs(box: Box, entry: Entry) -> bool:
-    picture = Box(-0.5, -0.5, *(entry.size or (0, 0)))
-    corners = (box.x, box.y), (box.x + box.width, box.y + box.height)
-    return not all(map(picture.contains, corners))
+def _whole_recording(
+    dataset: Dataset | None, entry: Entry, *, is_wanted: bool
+) -> dict[str, FramePicture]:
+    """A tool that goes by the frames' numbers needs every one, as files or as a plain video."""
+    if not dataset or (index := dataset.index_of(entry.name)) is None:
+        return {}
+    recording = dataset.recording_of(index)
+    if not is_wanted and (is_plain_video(recording) or frame_picture(recording, 0).file):
+        return {}
+    pictures = (frame_picture(recording, place) for place in range(len(recording.own_ids)))
+    names = (recording.prefix + own for own in recording.own_ids)
+    return {own.name or name: own for own, name in zip(pictures, names, strict=True)}

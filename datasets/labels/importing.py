@@ -1,33 +1,50 @@
 """Putting the labels of a file on the frames of a dataset."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.files.frame_names import FrameFinder
+from facesieve.datasets.files.frame_names import FrameFinder, plain
 from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat
 from facesieve.datasets.labels.formats.columns import displayed, to_displayed
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
+from facesieve.datasets.labels.frame_files import MADE_NAME, short_name
+from facesieve.datasets.labels.frame_numbers import (
+    numbered_recording,
+    places_by_bare_id,
+    places_by_number,
+)
 from facesieve.datasets.recordings.dataset import Dataset, Recording
 from facesieve.datasets.recordings.formats.hdf5 import EXPORT_LAYOUT
 
 NO_LABELS = FrameLabels()
 # A container's stream has one size, and telling it takes decoding a frame.
 _STREAM_SIZES: WeakKeyDictionary[Recording, Size] = WeakKeyDictionary()
+_YOLO_VIDEO_NAME = re.compile(r"(?:^|/)([^/]+)_([1-9]\d{0,8})$")  # counts the frames from 1
+
+Frames = dict[str, int | None]  # by name; None for a frame that is out of range
 
 
 @dataclass
 class PlacedLabels:
-    """`labels` are as displayed, by frame. `unmatched` has a line for each name that found none."""
+    """`labels` are as displayed, by frame. `unmatched` has a line for each name that found none.
+
+    `frames` has the frame of each name in `file` that did.
+    """
 
     labels: dict[int, FrameLabels] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    file: LabelFile = field(default_factory=LabelFile)
+    frames: Frames = field(default_factory=dict)
 
 
 class Placer:
@@ -39,27 +56,34 @@ class Placer:
         recordings: Sequence[Recording] | None = None,
         root: Path | None = None,
     ) -> None:
-        self._dataset = dataset
+        self._dataset, self._recordings = dataset, recordings or dataset.recordings
         root = root or dataset.root
         skipped = 0 if root == dataset.root else len(root.relative_to(dataset.root).as_posix()) + 1
         # Frames that a range or a stride leaves out are matched too, so that they are not missed.
-        self._ids = [r.prefix + own for r in recordings or dataset.recordings for own in r.own_ids]
+        self._ids = [r.prefix + own for r in self._recordings for own in r.own_ids]
         self._finder = FrameFinder([name[skipped:] for name in self._ids], root)
+        self._turned: set[str] = set()  # the names of pictures that were made as displayed
 
-    def read(self, path: Path, format_: LabelFormat | None = None) -> PlacedLabels:
+    def read(
+        self,
+        path: Path,
+        format_: LabelFormat | None = None,
+        *,
+        classes: Collection[str] = (),
+        wants_scores: bool = False,
+    ) -> PlacedLabels:
         from facesieve.datasets.labels.formats.catalogue import read_labels
 
-        folder = path if path.is_dir() else path.parent
-        file = read_labels(path, lambda names: self._sizes(names, folder), format_)
+        file = read_labels(path, self._sizes, format_, classes=classes, wants_scores=wants_scores)
         if path.is_file() and any(map(path.samefile, {r.path for r in self._dataset.recordings})):
             # An export's own frames are stored already turned.
             file.entries = [Entry(entry.name, displayed(entry)) for entry in file.entries]
-        return self.place(file, folder)
+        return self.place(file, file.folder or path)
 
     def place(self, file: LabelFile, folder: Path) -> PlacedLabels:
         """`folder` is where the file lies, from which its names may start."""
-        frames, remarks = self.frames([entry.name for entry in file.entries], folder)
-        placed = PlacedLabels(remarks=[*file.remarks, *remarks], errors=list(file.errors))
+        frames, remarks = self._frames_of(file, folder)
+        placed = PlacedLabels({}, [], [*file.remarks, *remarks], list(file.errors), file, frames)
         lost = list(file.unmatched)
         for entry in file.entries:
             if entry.labels == NO_LABELS:
@@ -74,31 +98,83 @@ class Placer:
         placed.unmatched += [f"{name}: no frame has this name, or several do" for name in lost]
         return placed
 
-    def frames(self, names: Sequence[str], folder: Path) -> tuple[dict[str, int | None], list[str]]:
-        """The frame of each name that fits one, or None for one out of range, and remarks."""
+    def frames(self, names: Sequence[str], folder: Path) -> tuple[Frames, list[str]]:
+        """The frame of each name that fits one, and remarks."""
         places, foreign = self._finder.match(names, folder)
-        index_of = self._dataset.index_of
+        ids = {name: self._ids[place] for name, place in places.items()}
+        ids |= {name: own for name in names if name not in ids and (own := self._made_of(name))}
         remarks = [f"The names were matched without their start, {foreign}/."] if foreign else []
-        return {name: index_of(self._ids[place]) for name, place in places.items()}, remarks
+        return {name: self._dataset.index_of(own) for name, own in ids.items()}, remarks
 
     def add(self, entry: Entry, index: int, placed: PlacedLabels) -> None:
         labels, drawn_on = entry.labels, entry.size if entry.labels.faces else None
         try:
-            if drawn_on and (size := stored_size(self._dataset, index)) and size != drawn_on:
+            if drawn_on and (size := self._size(entry.name, index)) and size != drawn_on:
                 raise FacesieveError(
                     "it was labelled at {}x{}, and the picture is {}x{}".format(*drawn_on, *size)
                 )
-            labels = as_displayed(self._dataset, index, labels)
+            if entry.name not in self._turned:
+                labels = as_displayed(self._dataset, index, labels)
         except FacesieveError as error:
             placed.unmatched.append(f"{entry.name}: {error}")
             return
         earlier = placed.labels.get(index)
         placed.labels[index] = labels if earlier is None else _joined(earlier, labels)
 
+    def _frames_of(self, file: LabelFile, folder: Path) -> tuple[Frames, list[str]]:
+        names, index_of = [entry.name for entry in file.entries], self._dataset.index_of
+        if file.has_bare_ids and names:
+            places = places_by_bare_id({*map(int, names)}, self._ids, file.files[-1])
+            found = {n: index_of(self._ids[places[int(n)]]) for n in names if int(n) in places}
+            return found, ["Each image_id was taken for the number in a picture's name."]
+        if not file.numbering:
+            return self.frames(names, folder)
+        if file.numbering.has_names and (by_name := self.frames(names, folder))[0]:
+            return by_name
+        numbers = {entry.position.number: entry.name for entry in file.entries if entry.position}
+        recording = numbered_recording(self._recordings, file.files[-1])
+        places = places_by_number(numbers, file.numbering, recording.own_ids, file.files[-1])
+        ids = {number: recording.prefix + recording.own_ids[p] for number, p in places.items()}
+        first = min(ids, default=None)
+        remarks = (
+            [] if first is None else [f"Frame {first + file.numbering.first} is {ids[first]}."]
+        )
+        return {numbers[number]: index_of(own) for number, own in ids.items()}, remarks
+
+    def _made_of(self, name: str) -> str | None:
+        """The id of the frame that we, or Ultralytics from a video, gave this name."""
+        if made := MADE_NAME.search(path := plain(name)):
+            recordings, position = self._by_short_name.get(made[1], []), int(made[3])
+            if len(recordings) > 1:  # of one name in several folders
+                inner = self._dataset.root, path.removeprefix("images/")
+                recordings = [r for r in recordings if r.path.parent == Path(*inner).parents[1]]
+        elif made := _YOLO_VIDEO_NAME.search(path):
+            recordings = [r for r in self._by_short_name.get(made[1], []) if r.path.is_file()]
+            position = int(made[2]) - 1
+        if not made or len(recordings) != 1 or position >= len(recordings[0].own_ids):
+            return None
+        if made[2] == "t":
+            self._turned.add(name)
+        return recordings[0].prefix + recordings[0].own_ids[position]
+
+    @cached_property
+    def _by_short_name(self) -> dict[str, list[Recording]]:
+        found = defaultdict(list)
+        for recording in self._recordings:
+            found[short_name(recording)].append(recording)
+        return found
+
     def _sizes(self, names: Sequence[str], folder: Path) -> Mapping[str, Size]:
         frames, _ = self.frames(names, folder)
-        sizes = {name: stored_size(self._dataset, i) for name, i in frames.items() if i is not None}
+        # A frame that is out of range is left out later, so any size will do for it.
+        sizes = {n: (1000, 1000) if i is None else self._size(n, i) for n, i in frames.items()}
         return {name: size for name, size in sizes.items() if size}
+
+    def _size(self, name: str, index: int) -> Size | None:
+        size = stored_size(self._dataset, index)
+        if size and name in self._turned:
+            return self._dataset.recording_of(index).orientation.displayed_size(size)
+        return size
 
 
 def as_displayed(dataset: Dataset, index: int, labels: FrameLabels) -> FrameLabels:
@@ -124,5 +200,6 @@ def stored_size(dataset: Dataset, index: int) -> Size | None:
 
 
 def _joined(one: FrameLabels, other: FrameLabels) -> FrameLabels:
-    added = tuple(face for face in other.faces if face not in one.faces)
+    known = set(one.faces)
+    added = tuple(face for face in other.faces if face not in known)
     return replace(one, faces=one.faces + added, checked=one.checked and other.checked)

@@ -1,5 +1,8 @@
-"""Exporting labels, after saying what the chosen format cannot hold."""
+"""Exporting labels, after saying what the chosen format cannot hold, and extracting the frames."""
 
+import threading
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,29 +17,65 @@ from PySide6.QtWidgets import (
 )
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.labels.exporting import (
-    Export,
-    WouldOverwrite,
-    dataset_entries,
-    prepare_export,
-)
-from facesieve.datasets.labels.formats.base import Entry
+from facesieve.core.files import WouldOverwrite
+from facesieve.datasets.files.writing import Progress
+from facesieve.datasets.labels.convert import from_dataset
+from facesieve.datasets.labels.exporting import Export, Gathered, prepare_export
+from facesieve.datasets.labels.extracting import extract_frames
 from facesieve.datasets.labels.formats.catalogue import FORMATS
+from facesieve.datasets.labels.problems import shortened
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
-from facesieve.gui.widgets.text import plain_label
+from facesieve.gui.widgets.basic import check_box
+from facesieve.gui.widgets.saving import ask_save_path
+from facesieve.gui.widgets.text import counted, plain_label
 
 _KEY = "label transfer"
+_ANONYMOUS = "anonymous labels"
+_SECONDS_BETWEEN_NEWS = 0.3
+
+Write = Callable[[bool, Progress], str]  # takes whether to overwrite, and says what it did
 
 
-class ExportDialog(QDialog):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+class _Dialog(QDialog):
+    """Says what will be written, and then asks where."""
+
+    def __init__(self, document: Document, parent: QWidget, title: str) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Export labels")
-        self.setMinimumWidth(480)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(520)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document = document
-        self._entries: list[Entry] | None = None
+        self.anonymous = check_box(
+            "Leave out names and notes", "People get numbers, and labellers and notes are left out"
+        )
+        self.anonymous.setChecked(recall(_ANONYMOUS, False))
+        self.anonymous.toggled.connect(partial(remember, _ANONYMOUS))
+        self.outlook = plain_label(wrap=True)
+        self.outlook.setAlignment(Qt.AlignmentFlag.AlignTop)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self._go = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self._choose_target)
+        buttons.rejected.connect(self.reject)
+        self._layout = QFormLayout(self)
+        for widget in (self.anonymous, self.outlook, buttons):
+            self._layout.addRow(widget)
+
+    def save(self, target: Path) -> None:
+        raise NotImplementedError
+
+    def _choose_target(self) -> None:
+        start = recall("save folder", str(self._document.dataset.root.parent))
+        dialog = QFileDialog(self, self.windowTitle(), start)
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(lambda name: self.save(Path(name)))
+        dialog.open()
+
+
+class ExportDialog(_Dialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(document, parent, "Export labels")
+        self._gathered: Gathered | None = None
         self.export: Export | None = None
         self.formats = QComboBox()
         for format_ in FORMATS.values():
@@ -44,76 +83,122 @@ class ExportDialog(QDialog):
                 shape = "a folder" if format_.is_folder else format_.suffixes[0]
                 self.formats.addItem(f"{format_.title} ({shape})", format_.name)
         self.formats.setCurrentIndex(max(self.formats.findData(recall("label format", "")), 0))
-        self.formats.currentIndexChanged.connect(self._prepare)
-        self.outlook = plain_label("Gathering the labels", wrap=True)
-        self.outlook.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.outlook.setMinimumHeight(7 * self.fontMetrics().lineSpacing())
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self._go = buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.pictures = QComboBox()
+        for text in ("Where the format's tool would miss them", "Always", "Never"):
+            self.pictures.addItem(text)
+        self._layout.insertRow(0, "Format", self.formats)
+        self._layout.insertRow(1, "Pictures too", self.pictures)
+        for signal in (self.formats.currentIndexChanged, self.pictures.currentIndexChanged):
+            signal.connect(self._prepare)
+        self.anonymous.toggled.connect(self._prepare)
+        self.outlook.setText("Gathering the labels")
+        self.outlook.setMinimumHeight(8 * self.fontMetrics().lineSpacing())
         self._go.setEnabled(False)
-        buttons.accepted.connect(self._choose_target)
-        buttons.rejected.connect(self.reject)
-        layout = QFormLayout(self)
-        layout.addRow("Format", self.formats)
-        layout.addRow(self.outlook)
-        layout.addRow(buttons)
-        source = document.labels.source
-        gather = lambda: dataset_entries(document.dataset, source.all())  # noqa: E731
-        document.tasks.run(gather, self._gathered, key=self)
+        # What can be read is exported, for this is also how unsaved labels are rescued.
+        gather = partial(from_dataset, document.labels.source, even_if_unreadable=True)
+        document.tasks.run(gather, self._take, key=self)
         self.finished.connect(lambda: document.tasks.cancel(self))
 
     def save(self, target: Path) -> None:
-        assert self.export is not None
-        remember("label format", self.export.format.name)
-        _write(self._document, self.export, target, overwrite=False)
+        export = self.export
+        assert export is not None
+        remember("label format", export.format.name)
+
+        def write(overwrite: bool, progress: Progress) -> str:
+            remarks = export.write(target, overwrite=overwrite, progress=progress)
+            lines = [f"Wrote {export.summary} to {target}.", *export.losses, *shortened(remarks)]
+            return " ".join(lines)
+
+        _write(self._document, write)
         self.accept()
 
-    def _gathered(self, entries: list[Entry]) -> None:
-        self._entries = entries
+    def _take(self, gathered: Gathered) -> None:
+        self._gathered = gathered
         self._prepare()
 
     def _prepare(self) -> None:
-        if self._entries is not None:
+        if self._gathered is not None:
             self._go.setEnabled(False)
-            format_, frames = FORMATS[self.formats.currentData()], len(self._document.dataset)
-            work = partial(prepare_export, self._entries, format_, frames=frames)
+            work = partial(
+                prepare_export,
+                self._gathered,
+                FORMATS[self.formats.currentData()],
+                pictures=(None, True, False)[self.pictures.currentIndex()],
+                anonymous=self.anonymous.isChecked(),
+            )
             self._document.tasks.run(work, self._prepared, key=self)
 
     def _prepared(self, export: Export) -> None:
         self.export = export
-        lines = [f"{export.summary}.", *(export.losses or ["This format holds all of it."])]
-        lines += self._document.labels.source.problems[:3]
-        self.outlook.setText("\n".join(lines))
+        pictures = f", with {counted(len(export.pictures), 'picture')}" if export.pictures else ""
+        lines = [
+            f"{export.summary}{pictures}.",
+            *(export.losses or ["This format holds all of it."]),
+        ]
+        self.outlook.setText("\n".join([*lines, *export.gathered.remarks[:3]]))
         self._go.setEnabled(bool(export.entries))
         self._go.setDefault(True)
 
     def _choose_target(self) -> None:
         assert self.export is not None
-        format_, root = self.export.format, self._document.dataset.root
-        dialog = QFileDialog(self, "Export labels", str(root))
+        format_, suffix = self.export.format, self.export.format.suffixes[0]
+        name = f"{self._document.dataset.path.stem}-labels{suffix}"
         if format_.is_folder:
-            dialog.setFileMode(QFileDialog.FileMode.Directory)
-        else:
-            suffix = format_.suffixes[0]
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setNameFilter(f"{format_.title} (*{suffix})")
-            dialog.setDefaultSuffix(suffix)
-            dialog.selectFile(f"{root.name}-labels{suffix}")
-        dialog.fileSelected.connect(lambda name: self.save(Path(name)))
-        dialog.open()
+            super()._choose_target()
+        elif path := ask_save_path(self, self.windowTitle(), name, f"{format_.title} (*{suffix})"):
+            self.save(path)
 
 
-def _write(document: Document, export: Export, target: Path, *, overwrite: bool) -> None:
-    reads = document.labels.source.input_files()
+class ExtractDialog(_Dialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(document, parent, "Export frames as pictures")
+        self.outlook.setText(
+            f"{counted(len(document.dataset), 'frame')} as displayed: colour, registered depth in "
+            "millimetres, the camera and labels.csv. The folder opens as a dataset, here and in "
+            "Open3D."
+        )
+        self._go.setDefault(True)
 
-    def done(remarks: list[str]) -> None:
-        text = " ".join([f"Wrote {export.summary} to {target}.", *export.losses, *remarks])
-        document.messages.notice(text, key=_KEY)
+    def save(self, target: Path) -> None:
+        labels, anonymous = self._document.labels.source, self.anonymous.isChecked()
+
+        def write(overwrite: bool, progress: Progress) -> str:
+            labels.require_readable()
+            result = extract_frames(
+                labels.dataset,
+                labels.all(),
+                target,
+                inputs=[labels.files],
+                anonymous=anonymous,
+                overwrite=overwrite,
+                progress=progress,
+            )
+            lines = shortened([*result.remarks, *result.skipped])
+            return "\n".join([f"Wrote {result.summary} to {target}.", *lines])
+
+        _write(self._document, write)
+        self.accept()
+
+
+def _write(document: Document, write: Write, *, overwrite: bool = False) -> None:
+    """In the background, until it is done or stopped, or the dataset is closed."""
+    messages, stopped, last_news = document.messages, threading.Event(), time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal last_news
+        if stopped.is_set() or document.tasks.is_closed:
+            raise FacesieveError("It was stopped.")
+        if time.monotonic() - last_news > _SECONDS_BETWEEN_NEWS:
+            last_news = time.monotonic()
+            text, stop = f"Writing pictures: {done:,} of {total:,}", {"Stop": stopped.set}
+            document.tasks.post(partial(messages.notice, text, key=_KEY, buttons=stop))
 
     def failed(error: FacesieveError) -> None:
-        again = {"Replace anyway": partial(_write, document, export, target, overwrite=True)}
-        buttons = again if isinstance(error, WouldOverwrite) else {}
-        document.messages.error(f"The labels were not exported. {error}", key=_KEY, buttons=buttons)
+        if isinstance(error, WouldOverwrite):
+            again = {"Replace anyway": partial(_write, document, write, overwrite=True)}
+            messages.error(f"Nothing was exported. {error.reason}", key=_KEY, buttons=again)
+        else:
+            messages.error(f"Nothing was exported. {error}", key=_KEY)
 
-    work = partial(export.write, target, is_protected=lambda file: not overwrite and reads(file))
-    document.tasks.run(work, done, failed=failed)
+    work = partial(write, overwrite, progress)
+    document.tasks.run(work, partial(messages.notice, key=_KEY), failed=failed)

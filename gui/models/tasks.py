@@ -29,7 +29,7 @@ class Tasks(QObject):
         self._messages = messages
         self._threads = ThreadPoolExecutor(4, "task")
         self._newest: dict[object, Future[Any]] = {}
-        self._closed = False
+        self.is_closed = False
         self._closing = threading.Lock()
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -49,7 +49,7 @@ class Tasks(QObject):
         key: object = None,
     ) -> None:
         """`work` runs in a thread, so it must touch no widget and no model."""
-        if not self._closed:
+        if not self.is_closed:
             self.watch(self._threads.submit(work), done, failed=failed, key=key)
 
     def watch(
@@ -72,16 +72,16 @@ class Tasks(QObject):
     def post(self, call: Callable[[], object]) -> None:
         """From any thread: make this call on the GUI thread."""
         with self._closing:
-            if not self._closed:
+            if not self.is_closed:
                 self._posted.emit(call)
 
     def close(self) -> None:
         with self._closing:
-            self._closed = True
+            self.is_closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _call(self, call: Callable[[], object]) -> None:
-        if not self._closed:
+        if not self.is_closed:
             call()
 
     def _finish(

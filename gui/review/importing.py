@@ -1,23 +1,38 @@
 """Importing labels: one undo step, which replaces the user's own only when they say so."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QListWidget,
+    QListWidgetItem,
+    QMessageBox,
+    QVBoxLayout,
+    QWidget,
+)
 
-from facesieve.core.labels.agreement import merge
+from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
+from facesieve.datasets.labels.combining import Get, contested, import_changes
 from facesieve.datasets.labels.convert import placed_on
-from facesieve.datasets.labels.formats.catalogue import FORMATS
+from facesieve.datasets.labels.formats.catalogue import FORMATS, account_of
+from facesieve.datasets.labels.formats.classes import WhichClasses
 from facesieve.datasets.labels.importing import PlacedLabels
-from facesieve.datasets.labels.pictures import picture_of
+from facesieve.datasets.labels.problems import shortened
 from facesieve.gui.document import Document
-from facesieve.gui.widgets.text import counted
+from facesieve.gui.widgets.text import counted, plain_label
 
 Compare = Callable[[str, Mapping[int, FrameLabels]], object]
+
+_KEY = "label transfer"
+_READING = "reading labels"
+_MOST_CLASSES = 2000
 
 
 def choose_labels(
@@ -35,50 +50,107 @@ def choose_labels(
     dialog.open()
 
 
-def read_labels(document: Document, path: Path, done: Callable[[PlacedLabels], object]) -> None:
-    def work() -> PlacedLabels:
-        placed = placed_on(document.dataset, path)
-        # Both are remembered, which leaves little of the edit for the GUI thread.
-        document.labels.source.all()
-        for index in placed.labels:
-            picture_of(document.dataset, index)
-        return placed
+def read_labels(
+    document: Document,
+    path: Path,
+    done: Callable[[PlacedLabels], object],
+    *,
+    parent: QWidget | None = None,
+    classes: Collection[str] = (),
+) -> None:
+    """Given a `parent`, it asks which classes are faces where the file does not say."""
+
+    def failed(error: FacesieveError) -> None:
+        if parent and isinstance(error, WhichClasses):
+            again = partial(read_labels, document, path, done, parent=parent)
+            ClassesDialog(path, error.classes, lambda own: again(classes=own), parent).open()
+        else:
+            document.messages.error(str(error), key=_KEY)
 
     document.messages.say(f"Reading {path.name}")
-    document.tasks.run(work, done, key="reading labels")
+    work = partial(placed_on, document.dataset, path, classes=classes)
+    document.tasks.run(work, done, failed=failed, key=_READING)
+
+
+class ClassesDialog(QDialog):
+    def __init__(
+        self, path: Path, classes: list[str], chosen: Callable[[list[str]], object], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import labels")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.classes = QListWidget()
+        self._names = classes[:_MOST_CLASSES]
+        for name in self._names:
+            QListWidgetItem(name or "(no name)", self.classes).setCheckState(
+                Qt.CheckState.Unchecked
+            )
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        go = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
+        go.setEnabled(False)
+        self.classes.itemChanged.connect(lambda: go.setEnabled(bool(self._ticked())))
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.accepted.connect(lambda: chosen(self._ticked()))
+        layout = QVBoxLayout(self)
+        text = f"No class of {path.name} is named face or head. Tick those that are faces."
+        for widget in (plain_label(text, wrap=True), self.classes, buttons):
+            layout.addWidget(widget)
+
+    def _ticked(self) -> list[str]:
+        states = (self.classes.item(row).checkState() for row in range(len(self._names)))
+        return [
+            n for n, own in zip(self._names, states, strict=True) if own == Qt.CheckState.Checked
+        ]
 
 
 def report(placed: PlacedLabels) -> list[str]:
-    lines = list(placed.remarks)
+    lines = [account_of(placed.file), *placed.remarks]
     if placed.errors:
-        lines += [f"Could not be read ({len(placed.errors):,}):", *placed.errors]
+        lines += [f"Could not be read ({len(placed.errors):,}):", *shortened(placed.errors)]
     if placed.unmatched:
-        lines += [f"Not matched ({len(placed.unmatched):,}):", *placed.unmatched]
+        lines += [f"Not matched ({len(placed.unmatched):,}):", *shortened(placed.unmatched)]
     return lines
 
 
 def import_labels(document: Document, parent: QWidget, compare: Compare, path: Path) -> None:
-    read_labels(document, path, partial(_offer, document, parent, compare, path))
+    def compare_with_mine(placed: PlacedLabels) -> None:
+        def work() -> set[int]:
+            if placed.file.has_scores:  # nobody has said that a detector's faces are all there are
+                placed.labels = {i: replace(own, checked=False) for i, own in placed.labels.items()}
+                placed.remarks.append("Their frames are left unchecked.")
+            document.labels.source.all()
+            return contested(document.labels.source.get, placed.labels)
+
+        offer = partial(_offer, document, parent, compare, path, placed)
+        document.tasks.run(work, offer, key=_READING)
+
+    read_labels(document, path, compare_with_mine, parent=parent)
 
 
 def _offer(
-    document: Document, parent: QWidget, compare: Compare, path: Path, placed: PlacedLabels
+    document: Document,
+    parent: QWidget,
+    compare: Compare,
+    path: Path,
+    placed: PlacedLabels,
+    differing: set[int],
 ) -> None:
-    contested = _contested(document, placed)
-    if not contested:
-        _apply(document, path, placed, replaced=set())
+    apply = partial(_apply, document, path, placed)
+    if not differing:
+        apply(kept=set(), replaced=set())
         return
     box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Import labels")
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setText(
         f"{path.name} has labels for {counted(len(placed.labels), 'frame')}. You already have "
-        f"other labels in {len(contested):,} of them."
+        f"other labels in {len(differing):,} of them."
     )
     box.setDetailedText("\n".join(report(placed)))
     answers = {
-        "Keep mine there": partial(_apply, document, path, placed, replaced=set()),
-        "Replace mine": partial(_apply, document, path, placed, replaced=contested),
+        "Keep mine there": partial(apply, kept=differing, replaced=set()),
+        "Replace mine": partial(apply, kept=set(), replaced=differing),
         "Compare": partial(compare, path.stem, placed.labels),
     }
     for text, answer in answers.items():
@@ -90,43 +162,28 @@ def _offer(
     box.open()
 
 
-def _contested(document: Document, placed: PlacedLabels) -> set[int]:
-    """A frame that is checked as having no face counts as labelled."""
+def _apply(
+    document: Document, path: Path, placed: PlacedLabels, *, kept: set[int], replaced: set[int]
+) -> None:
+    changed: list[int] = []
 
-    def differs(mine: FrameLabels, theirs: FrameLabels) -> bool:
-        return bool(mine.faces or mine.checked) and _drawn(mine) != _drawn(theirs)
+    def make(get: Get) -> dict[int, FrameLabels]:
+        changed.extend(changes := import_changes(get, placed.labels, replaced))
+        return changes
 
-    return {i for i, theirs in placed.labels.items() if differs(document.labels.get(i), theirs)}
+    def done() -> None:
+        parts = [f"Imported labels into {counted(len(changed), 'frame')} from {path.name}."]
+        for names, text in (
+            (replaced, "Yours were replaced in {}."),
+            (kept, "Yours were kept in {}."),
+            (placed.unmatched, "The labels of {} matched nothing."),
+        ):
+            parts += [text.format(counted(len(names), "frame"))] if names else []
+        if placed.errors:
+            parts.append("Some could not be read.")
+        tell = document.messages.error if placed.errors else document.messages.notice
+        tell("\n".join([" ".join(parts), *report(placed)]), key=_KEY)
 
-
-def _drawn(labels: FrameLabels) -> list[tuple[object, ...]]:
-    return [
-        (
-            face.ignore,
-            *(round(v, 2) for v in (*face.box, *(face.right_eye or ()), *(face.left_eye or ()))),
-        )
-        for face in labels.faces
-    ]
-
-
-def _apply(document: Document, path: Path, placed: PlacedLabels, *, replaced: set[int]) -> None:
-    kept, changes = _contested(document, placed) - replaced, {}
-    for index, theirs in placed.labels.items():
-        mine = document.labels.get(index)
-        base = replace(mine, faces=(), checked=False) if index in replaced else mine
-        if index not in kept and (new := merge(base, theirs, in_conflict=False)) != mine:
-            changes[index] = new
-    document.labels.edit(changes, f"importing {path.name}")
-    if document.labels.source.replacement is not None:
-        return  # which has been said
-    parts = [f"Imported labels into {counted(len(changes), 'frame')} from {path.name}."]
-    for names, text in (
-        (replaced, "Yours were replaced in {}."),
-        (kept, "Yours were kept in {}."),
-        (placed.unmatched, "The labels of {} matched nothing."),
-    ):
-        parts += [text.format(counted(len(names), "frame"))] if names else []
-    if placed.errors:
-        parts.append("Some could not be read.")
-    tell = document.messages.error if placed.errors else document.messages.notice
-    tell("\n".join([" ".join(parts), *report(placed)]), key="label transfer")
+    document.labels.edit_later(make, f"importing {path.name}")
+    if document.labels.source.replacement is None:
+        done()

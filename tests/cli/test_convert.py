@@ -71,4 +71,4 @@ def test_a_bad_row_or_an_unclear_format_writes_nothing(tmp_path, walk, convert):
 def test_one_eye_file_finds_its_picture(tmp_path, convert):
     assert convert(shared("bioid/BioID_0000.eye"), tmp_path / "out.csv")[0] == 0
     row = (tmp_path / "out.csv").read_text().splitlines()[1]
-    assert row == "BioID_0000.pgm,114.85,24.8,163.3,213.0,161.0,110.0,232.0,110.0,0"
+    assert row.startswith("BioID_0000.pgm,114.85,24.8,163.3,213.0,161.0,110.0,232.0,110.0,0,f")

@@ -1,18 +1,32 @@
 """What a label format declares, and what its reader and writer exchange."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Flag, auto
+from enum import Enum, Flag, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.geometry import Box, Point
-from facesieve.core.labels.faces import Face, FrameLabels, Origin
+from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
 
 SizesOf = Callable[[Sequence[str]], Mapping[str, Size]]  # of the named pictures that are found
 MAKER = "Facesieve"  # marks our own exports
+SCORE = "score"  # the attribute that holds a detector's score
 FARTHEST_PIXEL = 1e6
+MOST_FACES = 10_000  # in one picture
+MOST_FRAMES = 1_000_000  # that a file may claim without listing them
+_MOST_NAMED = 10
+
+
+class Position(NamedTuple):
+    """A frame's number in its recording, from 0, and the number of frames there."""
+
+    recording: str
+    number: int
+    frames: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,32 @@ class Entry:
     labels: FrameLabels
     size: Size | None = None
     orientation: Orientation = field(default_factory=Orientation)
+    position: Position | None = None
+
+
+class Numbering(NamedTuple):
+    """Of a file whose labels go by the numbers of their frames."""
+
+    first: int  # the format's own number for frame 0
+    labelled: range | None = None  # the frames that the tool was given, if the file says
+    has_names: bool = False  # then the numbers serve only where the names fit nothing
+
+
+class Skipped(Enum):
+    """Why a part of a file was not used: what is counted, and how that is told."""
+
+    OTHER_CLASS = "shape", "Passed over {} of no face's class"
+    NO_AREA = "box", "Passed over {} without area"
+    NO_HEAD = "skeleton", "Passed over {} with no visible head"
+    HEAD_OF_FACE = "head", "Passed over {} around a face that has its own box"
+    LONE_EYE = "eye", "Passed over {} with neither a face nor a second eye"
+    RIVAL_EYES = "eye", "Left out {} marked at several places in one face"
+    HIDDEN_EYE = "eye", "Left out {} that the file marks as occluded or unsure"
+    OTHER_POINTS = "point", "Only the eyes are kept, and not {} besides"
+    UNKNOWN_POINTS = "face", "Passed over the points of {}, as none is known to be an eye"
+    BOX_OF_POINTS = "box", "Replaced {} that only wrapped the points by a head's box"
+    FIELD = "value", "Passed over {} that no label can hold"
+    FILE = "other file", "Passed over {}"
 
 
 @dataclass
@@ -36,6 +76,35 @@ class LabelFile:
     errors: list[str] = field(default_factory=list)  # rows that could not be read
     unmatched: list[str] = field(default_factory=list)  # pictures that were needed and not found
     sides_are_sure: bool = True  # false where "left" may mean the picture's left
+    is_ours: bool = False  # Facesieve wrote it
+    has_bare_ids: bool = False  # its names are numbers, which may be those in the pictures' names
+    has_scores: bool = False  # a detector wrote it
+    numbering: Numbering | None = None
+    files: list[Path] = field(default_factory=list)  # those that were read
+    folder: Path | None = None  # from which the names may start
+    title: str = ""  # of the format
+    skipped: dict[Skipped, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def skip(self, reason: Skipped, name: str = "", count: int = 1) -> None:
+        if count:
+            self.skipped[reason][name] += count
+
+    def skipped_remarks(self) -> list[str]:
+        remarks = []
+        for reason in (reason for reason in Skipped if reason in self.skipped):
+            (noun, text), counts = reason.value, self.skipped[reason]
+            names = quoted([name for name, _ in counts.most_common() if name])
+            remarks.append(text.format(counted(counts.total(), noun)) + (names and ": ") + names)
+        return [f"{remark}." for remark in remarks]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader is told. `classes` are those that are faces, where the user has said."""
+
+    sizes_of: SizesOf = lambda _: {}
+    classes: Collection[str] = ()
+    wants_scores: bool = False  # the file is read as a detector's results
 
 
 class Holds(Flag):
@@ -45,44 +114,74 @@ class Holds(Flag):
     OVERHANG = auto()  # beyond the picture's edge
     IGNORED_HEADS = auto()
     ANY_NUMBER_OF_FACES = auto()
+    EMPTY_FRAMES = auto()
+    PEOPLE = auto()
+    ATTRIBUTES = auto()
     REVIEW = auto()  # unchecked frames, flags, notes, origins and labellers
 
 
-ALL_GEOMETRY = ~Holds.REVIEW
+ALL_BUT_REVIEW = ~Holds.REVIEW
+ALL_GEOMETRY = ALL_BUT_REVIEW & ~Holds.PEOPLE & ~Holds.ATTRIBUTES
 
 
 @dataclass(frozen=True)
 class LabelFormat:
-    """`write` returns one file's bytes or, for a folder of files, those of each by its path."""
+    """`fits` tells by its start whether a file with one of `suffixes` is of this format.
+
+    `write` returns one file's bytes or, for a folder of files, those of each by its path.
+    """
 
     name: str
     title: str
     suffixes: tuple[str, ...]
-    read: Callable[[Path, SizesOf], LabelFile]
+    read: Callable[[Path, Request], LabelFile]
     write: Callable[[Sequence[Entry]], bytes | dict[str, bytes]] | None = None
+    fits: Callable[[str], object] = lambda _: True
     holds: Holds = ALL_GEOMETRY
+    holds_attribute: Callable[[str, AttributeValue], bool] = lambda _name, _value: False
     is_folder: bool = False  # one file for each picture
     needs_sizes: bool = False  # to write
+    # Where its tool looks for the picture of a name, from the labels' folder. None if the tool
+    # is told that separately.
+    picture_at: Callable[[str], str] | None = None
+    numbers_frames: Callable[[Sequence[Entry]], bool] | None = None  # and does not name them
 
 
 def imported_face(
-    box: Box | None, right_eye: Point | None, left_eye: Point | None, *, ignore: bool = False
+    box: Box | None,
+    right_eye: Point | None = None,
+    left_eye: Point | None = None,
+    *,
+    ignore: bool = False,
+    person: str = "",
+    attributes: Mapping[str, AttributeValue] | None = None,
 ) -> Face:
     """Without a box, the eyes make one. Raises ValueError for numbers that are no face's."""
+    check_coordinates((*(box or ()), *(right_eye or ()), *(left_eye or ())))
     if box is None:
         if right_eye is None or left_eye is None:
             raise ValueError("a face needs a box or both eyes")
         box = Box.from_eyes(right_eye, left_eye)
-    check_coordinates((*box, *(right_eye or ()), *(left_eye or ())))
     if box.width <= 0 or box.height <= 0:
         raise ValueError(f"a box of {box.width:g} x {box.height:g} pixels has no area")
-    return Face(box, right_eye, left_eye, ignore, Origin.IMPORTED)
+    return Face(box, right_eye, left_eye, ignore, Origin.IMPORTED, "", person, attributes or {})
 
 
 def check_coordinates(values: Iterable[float]) -> None:
     for value in values:
         if not abs(value) < FARTHEST_PIXEL:
             raise ValueError(f"{value} is not a pixel coordinate")
+
+
+def check_frames(count: int) -> None:
+    if count > MOST_FRAMES:
+        raise ValueError(f"{count:,} frames are over the limit of {MOST_FRAMES:,}")
+
+
+def stated_size(width: float | None, height: float | None) -> Size | None:
+    """None where a file leaves the size out, or gives it as 0."""
+    check_coordinates((width or 0, height or 0))
+    return (int(width), int(height)) if width and height and min(width, height) >= 1 else None
 
 
 def checked(faces: Sequence[Face]) -> FrameLabels:
@@ -103,3 +202,8 @@ def whole_box(box: Box) -> tuple[int, int, int, int]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
+
+
+def quoted(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(f"'{name[:80]}'" for name in names[:_MOST_NAMED]) + more

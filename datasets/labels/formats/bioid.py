@@ -4,30 +4,37 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.text_files import at, number, numbered_lines
 from facesieve.datasets.labels.formats.base import (
     Entry,
     Holds,
     LabelFile,
     LabelFormat,
-    SizesOf,
+    Request,
     checked,
     imported_face,
 )
-from facesieve.datasets.labels.formats.folders import file_for_each, read_beside_pictures
+from facesieve.datasets.labels.formats.folders import file_for_each, picture_suffix, read_each
 
 
 def read_eye_file(path: Path) -> FrameLabels:
-    lines = (line.partition("#")[0] for line in read_text(path).splitlines())
-    with reading(path):
-        numbers = [float(word) for line in lines for word in line.split()]
+    numbers, line = [], 1
+    for line, text in numbered_lines(path):
+        with at(path, line):
+            numbers += map(number, text.partition("#")[0].split())
+    with at(path, line):
         if len(numbers) != 4:
             raise ValueError(f"it has {len(numbers)} numbers, where LX LY RX RY are four")
         return checked([imported_face(None, (numbers[2], numbers[3]), (numbers[0], numbers[1]))])
 
 
-def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
-    return read_beside_pictures(path, ".eye", read_eye_file)
+def read(path: Path, _request: Request) -> LabelFile:
+    def entry(source: Path, name: str) -> Entry:
+        return Entry(name + picture_suffix(source), read_eye_file(source))
+
+    file = LabelFile()
+    file.entries = read_each(path, ".eye", FORMAT.fits, entry, file)
+    return file
 
 
 def write(entries: Sequence[Entry]) -> dict[str, bytes]:

@@ -1,25 +1,36 @@
-"""Our CSV: one face a row, and a row with only `file` for a frame without faces."""
+"""Our CSV: one face a row, and a row with only `file` for a frame without faces.
 
-from collections.abc import Iterator, Sequence
+Other tools' tables are read too, with their own titles, or with a box's corners.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from facesieve.core.camera.orientation import Orientation
-from facesieve.core.labels.faces import FrameLabels, Origin
-from facesieve.datasets.files.spreadsheet import Row, Sheet, unescaped, write_sheet
+from facesieve.core.camera.orientation import Orientation, Size
+from facesieve.core.labels.attributes import as_text
+from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
+from facesieve.datasets.files.spreadsheet import Row, Sheet, column_key, unescaped, write_sheet
 from facesieve.datasets.labels.formats.attributes import (
     attribute_column,
     attribute_in,
     attribute_names,
-    attribute_text,
 )
 from facesieve.datasets.labels.formats.base import (
+    SCORE,
     Entry,
     Holds,
     LabelFile,
     LabelFormat,
-    SizesOf,
+    Request,
+    Skipped,
+    quoted,
+    stated_size,
     tidy,
 )
+from facesieve.datasets.labels.formats.classes import face_classes, names_a_face
 from facesieve.datasets.labels.formats.columns import (
     BOX_COLUMNS,
     EYE_COLUMNS,
@@ -30,10 +41,17 @@ from facesieve.datasets.labels.formats.columns import (
     from_displayed,
     geometry_cells,
 )
+from facesieve.datasets.labels.formats.csv_titles import (
+    CLASS_TITLES,
+    CORNER_COLUMNS,
+    SIZE_COLUMNS,
+    usual_titles,
+)
+from facesieve.datasets.labels.formats.shapes import CORNER_ORIGIN
 
 COLUMNS = ("file", *GEOMETRY_COLUMNS, "ignore", "id", "person")
 _UPRIGHT = Orientation()
-_TURN_COLUMNS = ("quarter_turns", "mirrored", "picture_width", "picture_height")
+_TURN_COLUMNS = ("quarter_turns", "mirrored", *SIZE_COLUMNS)
 # Each is written only if some row differs from this value.
 _OPTIONAL = {
     "checked": 1,
@@ -44,21 +62,64 @@ _OPTIONAL = {
     **dict.fromkeys(_TURN_COLUMNS),
 }
 _FIXED = frozenset((*COLUMNS, *_OPTIONAL))
+_LARGEST_FRACTION = 1.5
 
 
 class LabelRows:
-    """The rows by their frame's name. A frame's cells are read only when it is asked for."""
+    """The rows by their frame's name. A frame's cells are read only when it is asked for.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._sheet = Sheet(
-            path, required=("file",), either=(BOX_COLUMNS, EYE_COLUMNS), numeric=GEOMETRY_COLUMNS
+    `remarks` are about the whole table. `file` also accounts for the rows that have been read.
+    """
+
+    def __init__(self, path: Path, request: Request | None = None) -> None:
+        request = request or Request()
+        self._path, self._request, self.file = path, request, LabelFile()
+        scores = (SCORE,) if request.wants_scores else ()
+        self._sheet = sheet = Sheet(
+            path,
+            required=("file", *scores),
+            either=(BOX_COLUMNS, CORNER_COLUMNS, EYE_COLUMNS),
+            numeric=(*GEOMETRY_COLUMNS, *CORNER_COLUMNS, *scores),
+            rename=lambda titles: usual_titles(titles, with_score=request.wants_scores),
         )
-        others = self._sheet.other_columns(_FIXED)
+        self._has_corners = CORNER_COLUMNS[0] in sheet.titles
+        self._geometry = (*CORNER_COLUMNS, *EYE_COLUMNS) if self._has_corners else GEOMETRY_COLUMNS
+        self._texts = [title for title in TEXT_COLUMNS if title in sheet.titles]
+        others = sheet.other_columns({*_FIXED, *CORNER_COLUMNS, *scores})
         self._attributes = {place: attribute_in(title, _FIXED) for place, title in others.items()}
-        self._rows = self._sheet.grouped_by("file")
+        self._rows = sheet.grouped_by("file")
         self.errors = [f"{path}, line {line}: file is empty." for line, _ in self._rows.pop("", ())]
         self.names = list(self._rows)
+        self._class_at, self._faces = self._classes(others)
+        for place in (place for place, title in enumerate(sheet.header) if not title):
+            if any(sheet.column(place)):
+                self.file.remarks.append(f"Passed over column {place + 1}, which has no title.")
+        self.remarks = [*self.file.remarks, *self.file.skipped_remarks()]
+
+    def _classes(self, others: dict[int, str]) -> tuple[int | None, set[str]]:
+        """The column of classes, if rows are to be chosen by one, and the classes of faces."""
+        sheet, chosen = self._sheet, self._request.classes
+        place = next((p for p in others if sheet.titles[p] in CLASS_TITLES), None)
+        if place is None:
+            return None, set()
+        counts = Counter(filter(None, sheet.column(place)))
+        is_ours = (
+            sheet.titles == [*map(column_key, sheet.header)] and not self._request.wants_scores
+        )
+        if is_ours and not chosen:  # each row of our own table is a face
+            unlike = [name for name in counts if not names_a_face(name)]
+            if "id" not in sheet.titles and 0 < len(unlike) < len(counts):
+                self.file.remarks.append(
+                    f"Every row was read as a face, also those whose {others[place]} is "
+                    f"{quoted(unlike)}. To choose, use facesieve convert --classes."
+                )
+            return None, set()
+        faces = face_classes(self._path, self.file, named=counts, boxed=counts, chosen=chosen)
+        for name in counts.keys() - faces:
+            self.file.skip(Skipped.OTHER_CLASS, name, counts[name])
+        if len(counts.keys() & faces) < 2:
+            del self._attributes[place]
+        return place, faces | {""}
 
     def entry(self, name: str, errors: list[str]) -> Entry:
         """A frame with a bad row keeps its other rows, and is not checked. Adds to `errors`."""
@@ -68,27 +129,20 @@ class LabelRows:
         for line, cells in self._rows[name]:
             row = sheet.by_title(cells)
             try:
-                numbers = sheet.numbers(row, GEOMETRY_COLUMNS)
+                numbers = sheet.numbers(row, self._geometry)
                 has_face = numbers != [None] * len(numbers)
-                sheet.check_width(cells, at_least=GEOMETRY_COLUMNS if has_face else ())
+                sheet.check_width(cells, at_least=self._geometry if has_face else ())
                 checked &= sheet.flag(row, "checked", default=True)
                 flagged |= sheet.flag(row, "flagged")
                 notes.setdefault((note := sheet.text(row, "note")).strip(), note)
-                if row.get("quarter_turns"):
+                if row.get("quarter_turns") or row.get("picture_width"):
                     orientation, size = _turn(sheet, row)
-                if has_face:
-                    faces.append(
-                        face_from_cells(
-                            numbers,
-                            ignore=sheet.flag(row, "ignore"),
-                            texts={t: sheet.text(row, t) for t in TEXT_COLUMNS if t in row},
-                            attributes={
-                                name: unescaped(cells[place])
-                                for place, name in self._attributes.items()
-                                if place < len(cells) and cells[place].strip()
-                            },
-                        )
-                    )
+                    size = None if self._has_corners and _is_size_of(numbers, size) else size
+                if not has_face:
+                    for attribute in self._attributes_in(cells):
+                        self.file.skip(Skipped.FIELD, attribute)
+                elif self._is_face(cells):
+                    faces.append(self._face(name, row, cells, numbers, size))
             except ValueError as error:
                 errors.append(f"{self._path}, line {line}: {error}.")
                 checked = False
@@ -96,11 +150,76 @@ class LabelRows:
         labels = FrameLabels(tuple(faces), checked, flagged, note)
         return from_displayed(name, labels, orientation, size)
 
+    def _is_face(self, cells: list[str]) -> bool:
+        place = self._class_at
+        return place is None or place >= len(cells) or cells[place].strip() in self._faces
 
-def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
-    table = LabelRows(path)
-    entries = [table.entry(name, table.errors) for name in table.names]
-    return LabelFile(entries, errors=table.errors)
+    def _face(
+        self, name: str, row: Row, cells: list[str], numbers: list[float | None], size: Size | None
+    ) -> Face:
+        sheet, attributes = self._sheet, self._attributes_in(cells)
+        if max(abs(value or 0) for value in numbers) <= _LARGEST_FRACTION and numbers[2:4] != [
+            1,
+            1,
+        ]:
+            numbers = self._in_pixels(numbers, size or self._sizes.get(name))
+        if self._has_corners:
+            numbers = [*_box_between(numbers[:4]), *numbers[4:]]
+        if self._request.wants_scores:
+            if (score := sheet.numbers(row, [SCORE])[0]) is None:
+                raise ValueError("score is empty")
+            attributes[SCORE] = score
+        texts = {title: sheet.text(row, title) for title in self._texts}
+        ignore = sheet.flag(row, "ignore")
+        return face_from_cells(numbers, ignore=ignore, texts=texts, attributes=attributes)
+
+    def _in_pixels(self, fractions: list[float | None], size: Size | None) -> list[float | None]:
+        if not self._has_corners:
+            raise ValueError(
+                "its numbers are fractions of the picture, whose x and y could be a box's corner "
+                "or its centre. Write pixels, or the columns xmin, ymin, xmax and ymax"
+            )
+        if size is None:
+            raise ValueError("its numbers are fractions of the picture, whose size is not known")
+        return [value and value * side for value, side in zip(fractions, size * 4, strict=True)]
+
+    @cached_property
+    def _sizes(self) -> Mapping[str, Size]:
+        return self._request.sizes_of(self.names)
+
+    def _attributes_in(self, cells: list[str]) -> dict[str, AttributeValue]:
+        return {
+            name: unescaped(cells[place])
+            for place, name in self._attributes.items()
+            if place < len(cells) and cells[place].strip()
+        }
+
+
+def _is_size_of(corners: list[float | None], size: Size | None) -> bool:
+    """Whether a width and height beside the corners are the box's, and not the picture's."""
+    sides = _box_between(corners[:4])[2:] if any(corners[:4]) else [None, None]
+    return all(a and abs(a - b) < 2 for a, b in zip(sides, size or (0, 0), strict=True))
+
+
+def _box_between(corners: list[float | None]) -> list[float | None]:
+    left, top, right, bottom = corners
+    if corners == [None] * 4:
+        return corners
+    if left is None or top is None or right is None or bottom is None:
+        raise ValueError("a corner is empty")
+    return [*map(tidy, (left - CORNER_ORIGIN, top - CORNER_ORIGIN, right - left, bottom - top))]
+
+
+def read(path: Path, request: Request) -> LabelFile:
+    table = LabelRows(path, request)
+    file = table.file
+    file.entries = [table.entry(name, table.errors) for name in table.names]
+    file.errors, file.has_scores = table.errors, request.wants_scores
+    return file
+
+
+def fits(start: str) -> object:
+    return re.search(r"(width|x_?max|eye_x|x_?2)\W*[,;\t|]", start[:8192], re.IGNORECASE)
 
 
 def write(entries: Sequence[Entry]) -> bytes:
@@ -115,11 +234,13 @@ def write(entries: Sequence[Entry]) -> bytes:
     return write_sheet(titles, ([row.get(title) for title in titles] for row in rows))
 
 
-def _turn(sheet: Sheet, row: Row) -> tuple[Orientation, tuple[int, int]]:
-    turns, width, height = sheet.numbers(row, ("quarter_turns", "picture_width", "picture_height"))
-    if turns is None or turns not in range(4) or not width or not height:
+def _turn(sheet: Sheet, row: Row) -> tuple[Orientation, Size | None]:
+    turns, width, height = sheet.numbers(row, ("quarter_turns", *SIZE_COLUMNS))
+    size = stated_size(width, height)
+    if turns is not None and (turns not in range(4) or not size):
         raise ValueError("quarter_turns must be 0 to 3, with picture_width and picture_height")
-    return Orientation(int(turns), sheet.flag(row, "mirrored")), (int(width), int(height))
+    is_mirrored = turns is not None and sheet.flag(row, "mirrored")
+    return Orientation(int(turns or 0), is_mirrored), size
 
 
 def _rows(entry: Entry) -> Iterator[dict[str, str | float | None]]:
@@ -143,8 +264,8 @@ def _rows(entry: Entry) -> Iterator[dict[str, str | float | None]]:
             **dict(zip(GEOMETRY_COLUMNS, numbers, strict=True)),
             "ignore": int(face.ignore),
             **{title: getattr(face, title) for title in TEXT_COLUMNS},
-            **{attribute_column(n, _FIXED): attribute_text(v) for n, v in face.attributes.items()},
+            **{attribute_column(n, _FIXED): as_text(v) for n, v in face.attributes.items()},
         }
 
 
-FORMAT = LabelFormat("csv", "Facesieve CSV", (".csv", ".tsv"), read, write, holds=~Holds(0))
+FORMAT = LabelFormat("csv", "CSV", (".csv", ".tsv", ".txt"), read, write, fits, holds=~Holds(0))

@@ -3,12 +3,24 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import TypeVar
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.files import STORE_FOLDER
 from facesieve.datasets.files.frame_names import plain, stem
 from facesieve.datasets.files.pictures import PICTURE_SUFFIXES
+from facesieve.datasets.files.text_files import start_of
 from facesieve.datasets.labels.formats.base import Entry, LabelFile
+
+Read = TypeVar("Read")
+
+
+def walk(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each folder from `path` down with its files, but for hidden ones and our stores."""
+    for folder, folders, names in os.walk(path):
+        shown = (name for name in folders if not name.startswith((".", "__MACOSX")))
+        folders[:] = sorted(name for name in shown if not name.endswith(STORE_FOLDER))
+        yield folder, sorted(name for name in names if not name.startswith("."))
 
 
 def files_in(path: Path, suffix: str) -> Iterator[tuple[Path, str]]:
@@ -16,30 +28,68 @@ def files_in(path: Path, suffix: str) -> Iterator[tuple[Path, str]]:
     if not path.is_dir():
         yield path, path.stem
         return
-    for folder, folders, names in os.walk(path):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        for name in sorted(names):
-            if name.lower().endswith(suffix) and not name.startswith("."):
-                file = Path(folder, name)
-                yield file, file.relative_to(path).with_suffix("").as_posix()
+    for folder, names in walk(path):
+        inner = Path(folder).relative_to(path).as_posix()
+        start = "" if inner == "." else f"{inner}/"
+        for name in names:
+            if name.lower().endswith(suffix):
+                yield Path(folder, name), start + name[: -len(suffix)]
+
+
+def read_each(
+    path: Path,
+    suffix: str,
+    fits: Callable[[str], object],
+    read: Callable[[Path, str], Read],
+    file: LabelFile,
+) -> list[Read]:
+    """A file that cannot be read costs only itself, and one of another kind is left alone.
+
+    One that lies beside a picture of its name is taken for labels, so that its damage is told.
+    """
+    found = []
+    for source, name in files_in(path, suffix):
+        try:
+            start = "" if source == path else start_of(source)
+            is_cut_short = len(start) < 200 and not start.rstrip().endswith(("}", "]", ">"))
+            if source == path or fits(start) or (is_cut_short and picture_suffix(source)):
+                file.files.append(source)
+                found.append(read(source, name))
+        except FacesieveError as error:
+            file.errors.append(str(error))
+    return found
 
 
 def picture_suffix(label_file: Path) -> str:
     """The extension of the picture that has this file's folder and stem, or '' if none has."""
+    start = os.path.splitext(label_file)[0]  # noqa: PTH122 (a Path costs more than the look)
     for suffix in (*PICTURE_SUFFIXES, *map(str.upper, PICTURE_SUFFIXES)):
-        if label_file.with_suffix(suffix).is_file():
+        if os.path.isfile(start + suffix):  # noqa: PTH113
             return suffix
     return ""
 
 
-def read_beside_pictures(path: Path, suffix: str, read: Callable[[Path], FrameLabels]) -> LabelFile:
-    result = LabelFile()
-    for file, name in files_in(path, suffix):
-        try:
-            result.entries.append(Entry(name + picture_suffix(file), read(file)))
-        except FacesieveError as error:
-            result.errors.append(str(error))
-    return result
+def picture_elsewhere(label_file: Path, labels: str, pictures: str, start: Path) -> str:
+    """The path from `start` of the picture that lies under `pictures` as this file lies under
+    `labels`, or ''."""
+    parts = list(label_file.absolute().parts)
+    if labels not in parts[:-1]:
+        return ""
+    parts[len(parts) - 2 - parts[-2::-1].index(labels)] = pictures
+    if not (suffix := picture_suffix(twin := Path(*parts))):
+        return ""
+    return Path(os.path.relpath(twin.with_suffix(suffix), start)).as_posix()
+
+
+def inner_name(name: str) -> str:
+    """A picture's name as a path that stays inside the folder which it is written to."""
+    name = plain(name)
+    if PureWindowsPath(name).anchor or ".." in PurePosixPath(name).parts:
+        raise FacesieveError(
+            f"The labels of {name} would lie outside the chosen folder. "
+            "Give the dataset, so that the names become its frame ids."
+        )
+    return name
 
 
 def file_for_each(
@@ -53,12 +103,7 @@ def file_for_each(
     names: dict[str, str] = {}
     files = {}
     for entry in entries:
-        name = plain(entry.name)
-        if PureWindowsPath(name).anchor or ".." in PurePosixPath(name).parts:
-            raise FacesieveError(
-                f"The labels of {entry.name} would lie outside the chosen folder. "
-                "Give the dataset, so that the names become its frame ids."
-            )
+        name = inner_name(entry.name)
         file = place(stem(name)) + suffix
         if names.setdefault(file.casefold(), name) != name:
             raise FacesieveError(

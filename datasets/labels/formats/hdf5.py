@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
+from facesieve.core.labels.attributes import as_text
 from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels
 from facesieve.datasets.files.hdf5_tables import (
     FORMAT_VERSION,
@@ -20,14 +21,13 @@ from facesieve.datasets.labels.formats.attributes import (
     attribute_column,
     attribute_in,
     attribute_names,
-    attribute_text,
 )
 from facesieve.datasets.labels.formats.base import (
     Entry,
     Holds,
     LabelFile,
     LabelFormat,
-    SizesOf,
+    Request,
 )
 from facesieve.datasets.labels.formats.columns import (
     GEOMETRY_COLUMNS,
@@ -84,7 +84,7 @@ def _column(values: list[AttributeValue | None]) -> np.ndarray:
         return np.array([_NO_FLAG if value is None else value for value in values], np.int8)
     if not any(isinstance(value, str | bool) for value in given):
         return np.array(values, np.float64)
-    return np.array(["" if value is None else attribute_text(value) for value in values], object)
+    return np.array(["" if value is None else as_text(value) for value in values], object)
 
 
 def _attribute_values(column: np.ndarray) -> list[AttributeValue | None]:
@@ -95,10 +95,12 @@ def _attribute_values(column: np.ndarray) -> list[AttributeValue | None]:
     return [None if math.isnan(value) else value for value in column.astype(float).tolist()]
 
 
-def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
+def read(path: Path, _request: Request) -> LabelFile:
     with open_export(path) as file:
         frames, labels = read_table(file, "frames"), read_table(file, "labels")
     with reading(path):
+        _check_columns("frames", frames, ("width", "height", "checked"), ("id",))
+        _check_columns("labels", labels, ("frame", *GEOMETRY_COLUMNS, "ignore"), ())
         faces: dict[int, list[Face]] = {row: [] for row in range(len(frames["id"]))}
         attributes = {
             attribute_in(title, _FIXED): _attribute_values(labels.pop(title))
@@ -118,6 +120,18 @@ def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
                 )
             )
         return LabelFile([_entry(frame, faces[row]) for row, frame in enumerate(_records(frames))])
+
+
+def _check_columns(
+    name: str, table: dict[str, np.ndarray], numbers: Sequence[str], texts: Sequence[str]
+) -> None:
+    if missing := [title for title in (*numbers, *texts) if title not in table]:
+        raise ValueError(f"/{name} lacks the columns {', '.join(missing)}")
+    for title, column in table.items():
+        is_text = title in (*TEXT_COLUMNS, "note") and (name, title) != ("labels", "note")
+        kinds = "O" if is_text else "biuf" if title in (*numbers, "quarter_turns") else "biufO"
+        if column.ndim != 1 or column.dtype.kind not in kinds:
+            raise ValueError(f"the column {title} of /{name} is of the wrong type")
 
 
 def write(entries: Sequence[Entry]) -> bytes:
@@ -152,7 +166,7 @@ def _entry(frame: dict, faces: list[Face]) -> Entry:
     size = (frame["width"], frame["height"]) if frame["width"] > 0 else None
     if not faces and size is None:  # a frame that was skipped
         return Entry(frame["id"], labels)
-    orientation = Orientation(frame.get("quarter_turns", 0), bool(frame.get("mirrored")))
+    orientation = Orientation(int(frame.get("quarter_turns", 0)) % 4, bool(frame.get("mirrored")))
     return from_displayed(frame["id"], labels, orientation, size)
 
 

@@ -1,49 +1,88 @@
-"""What COCO and YOLO share: keypoints with a visibility, on a face's box or a whole body's."""
+"""Keypoints with a visibility, on a face's box or a whole body's, as COCO, YOLO and CVAT have."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-from facesieve.core.geometry import Box, Point
-from facesieve.core.labels.faces import Face
-from facesieve.datasets.labels.formats.base import counted, imported_face
-from facesieve.datasets.labels.formats.landmarks import eyes_among, middle, names_a_face
+from facesieve.core.geometry import Box
+from facesieve.datasets.labels.formats.base import LabelFile, Skipped, check_coordinates
+from facesieve.datasets.labels.formats.landmarks import EyePlaces, eye_places, eyes_at, middle
+from facesieve.datasets.labels.formats.shapes import Kind, Shape
 
-Key = TypeVar("Key")
+Keypoint = tuple[float, float, float]  # x, y and a flag or a confidence
 
 VISIBLE = 2
-PERSON_POINTS = 17
+_LEAST_CONFIDENCE = 0.5  # from which Ultralytics draws a point
 _PERSON_NAMES = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", *["shoulder"] * 12)
 _BODY = re.compile("shoulder|hip|knee|elbow", re.IGNORECASE)
-_HEAD = re.compile(r"nose|eye|(?<![a-z])ear|Ear")
+_HEAD = re.compile(r"(?i:nose|eye|(?<![a-z])ear)|Ear")
+_NOWHERE = ((0, 0), (-1, -1))
+_LEAST_FACE_SIDE = 1.5  # in distances between the eyes. The hull of five points has about 1.1.
 
 
-def keypoint_face(
-    box: Box | None, points: Sequence[Point | None], names: Sequence[str], *, ignore: bool
-) -> Face | None:
-    """A body gives the head that its visible keypoints span, or None if they do not."""
-    if len(names) != len(points):
-        names = _PERSON_NAMES if len(points) == PERSON_POINTS else ()
-    right, left = eyes_among(points, names) if any(points) else (None, None)
-    if not any(map(_BODY.search, names)):
-        return imported_face(box, right, left, ignore=ignore) if box or (right and left) else None
-    if right and left and right != left:
-        return imported_face(None, right, left, ignore=ignore)
-    head = [p for p, name in zip(points, names, strict=True) if p and _HEAD.search(name)]
-    span = max((math.dist(one, other) for one in head for other in head), default=0)
-    if not span or not (centre := middle(head)):
-        return None
-    return imported_face(Box.around(centre, 1.5 * span, 2 * span), right, left, ignore=True)
+def least_visible(flags: Iterable[float]) -> float:
+    """The third number from which a keypoint shows, by how the whole file uses those.
+
+    COCO's 1 means hidden, but many sets have no 2 and write 1 for every point that they have.
+    """
+    used = set(flags)
+    if any(flag % 1 for flag in used):
+        return _LEAST_CONFIDENCE
+    if (most := max(used, default=0)) > VISIBLE:
+        raise ValueError(f"a keypoint's visibility is {most:g}, and not 0, 1, 2 or a confidence")
+    return max(most, 1)
 
 
-def passed_over(objects: int) -> list[str]:
-    if not objects:
-        return []
-    return [f"Passed over {counted(objects, 'object')} of another class or with no visible head."]
+def keypoint_shape(
+    label: str,
+    box: Box | None,
+    keypoints: Sequence[Keypoint],
+    names: Sequence[str],
+    least: float,
+    file: LabelFile,
+) -> Shape:
+    """An object's box and eyes. A body gives the head that its visible keypoints span."""
+    if not keypoints:
+        return Shape(label, Kind.BOX, box)
+    given = [(x, y) if flag > 0 and (x, y) not in _NOWHERE else None for x, y, flag in keypoints]
+    check_coordinates(value for point in given if point for value in point)
+    points = [p if k[2] >= least else None for p, k in zip(given, keypoints, strict=True)]
+    places, head = _layout(len(points), tuple(names))
+    if places is None:
+        file.skip(Skipped.UNKNOWN_POINTS, count=any(given))
+        return Shape(label, Kind.BOX if head is None else Kind.BODY, box if head is None else None)
+    right, left = eyes = eyes_at(points, places)
+    file.skip(Skipped.HIDDEN_EYE, count=eyes.count(None) - eyes_at(given, places).count(None))
+    eye_points = sum(given[place] is not None for place in (*places.right, *places.left))
+    file.skip(Skipped.OTHER_POINTS, count=len(given) - given.count(None) - eye_points)
+    apart = math.dist(right, left) if right and left else 0
+    if head is None:
+        if box and not file.is_ours and max(box.width, box.height) < _LEAST_FACE_SIDE * apart:
+            file.skip(Skipped.BOX_OF_POINTS)
+            box = None
+        is_skeleton = not box or min(box.width, box.height) <= 0
+        return (
+            Shape(label, Kind.SKELETON, eyes=eyes)
+            if is_skeleton
+            else Shape(label, Kind.BOX, box, eyes=eyes)
+        )
+    if apart:
+        return Shape(label, Kind.BODY, eyes=eyes)
+    seen = [point for place in head if (point := points[place])]
+    span = max((math.dist(one, other) for one in seen for other in seen), default=0)
+    if not span or not (centre := middle(seen)):
+        return Shape(label, Kind.BODY)
+    return Shape(label, Kind.BODY, Box.around(centre, 1.5 * span, 2 * span), eyes=eyes, ignore=True)
 
 
-def face_classes(names: Mapping[Key, str]) -> set[Key]:
-    """The classes named face or head; failing that, those named person; failing that, all."""
-    faces = {key for key, name in names.items() if names_a_face(name)}
-    return faces or {key for key, name in names.items() if name.lower() == "person"} or set(names)
+@lru_cache(maxsize=64)
+def _layout(count: int, names: tuple[str, ...]) -> tuple[EyePlaces | None, list[int] | None]:
+    """Where the eyes are, and for a body where the first few points of its head are."""
+    is_named = len(names) == count and not all(map(str.isdecimal, names))
+    if not is_named and count == len(_PERSON_NAMES):
+        names = _PERSON_NAMES
+    elif not is_named or not any(map(_BODY.search, names)):
+        return eye_places(count, names), None
+    head = [place for place, name in enumerate(names) if _HEAD.search(name)]
+    return eye_places(count, names), head[:20]

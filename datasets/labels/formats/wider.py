@@ -1,73 +1,73 @@
-"""WIDER FACE's list: a picture's path, a count, and that many boxes of whole pixels. No eyes."""
+"""WIDER FACE's list: boxes of whole pixels with five attributes, or with a score. No eyes."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from facesieve.core.geometry import Box
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.core.labels.attributes import as_text
+from facesieve.core.labels.faces import AttributeValue, Face
+from facesieve.datasets.files.text_files import at
 from facesieve.datasets.labels.formats.base import (
+    ALL_GEOMETRY,
+    SCORE,
     Entry,
     Holds,
     LabelFile,
     LabelFormat,
-    SizesOf,
+    Request,
+    Skipped,
     checked,
-    counted,
     imported_face,
     whole_box,
 )
+from facesieve.datasets.labels.formats.counted_lists import first_row, pictures_in
+
+_FIELDS = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
 
 
-def read(path: Path, _sizes_of: SizesOf) -> LabelFile:
-    numbered = enumerate(read_text(path).splitlines(), 1)
-    lines = [(number, line.strip()) for number, line in numbered if line.strip()]
-    result, place, flat = LabelFile(), 0, 0
-    with reading(path):
-        while place < len(lines):
-            number, name = lines[place]
-            count = lines[place + 1][1] if place + 1 < len(lines) else ""
-            if not count.isdecimal():
-                raise ValueError(f"line {number} is not a picture followed by its number of faces")
-            place += 2
-            rows = []
-            while place < len(lines) and (row := _numbers(lines[place][1])):
-                rows.append(row)
-                place += 1
-            # A count of 0 is still followed by a row of zeros.
-            if len(rows) != int(count) and (int(count) or any(map(any, rows))):
-                raise ValueError(f"line {number} promises {count} faces, and {len(rows)} follow")
-            faces = [
-                imported_face(Box(x - 0.5, y - 0.5, w, h), None, None, ignore=_is_invalid(rest))
-                for x, y, w, h, *rest in rows
-                if w > 0 and h > 0
-            ]
-            flat += int(count) - len(faces)
-            result.entries.append(Entry(name, checked(faces)))
-    if flat:
-        result.remarks.append(f"Passed over {counted(flat, 'box')} without area.")
-    return result
+def read(path: Path, _request: Request) -> LabelFile:
+    file, lengths = LabelFile(), set()
+    for name, rows in pictures_in(path):
+        faces = []
+        for line, numbers in rows:
+            with at(path, line):
+                lengths.add(len(numbers))
+                if len(numbers) not in (4, 5, 10) or len(lengths) > 1:
+                    raise ValueError(
+                        f"it has {len(numbers)} numbers. Every row of WIDER FACE has 10, or 4 for "
+                        "a box alone, or 5 with a score"
+                    )
+                if min(numbers[2:4]) > 0:
+                    faces.append(_face(numbers))
+        file.skip(Skipped.NO_AREA, count=len(rows) - len(faces))
+        file.entries.append(Entry(name, checked(faces)))
+    file.has_scores = lengths == {5}
+    return file
+
+
+def _face(numbers: list[float]) -> Face:
+    x, y, width, height, *rest = numbers
+    fields: dict[str, AttributeValue] = {SCORE: rest[0]} if len(rest) == 1 else {}
+    if len(rest) == len(_FIELDS):
+        if any(value not in (0, 1, 2) for value in rest):
+            raise ValueError(f"{', '.join(_FIELDS)} must each be 0, 1 or 2")
+        fields = dict(zip(_FIELDS, map(as_text, rest), strict=True))
+    ignore = fields.pop("invalid", "0") != "0"
+    return imported_face(Box(x - 0.5, y - 0.5, width, height), ignore=ignore, attributes=fields)
 
 
 def write(entries: Sequence[Entry]) -> bytes:
     lines = []
     for entry in entries:
-        faces = entry.labels.faces
-        rows = [(*whole_box(face.box), 0, 0, 0, int(face.ignore), 0, 0) for face in faces]
-        lines += [entry.name, str(len(faces))]
+        rows = [(*whole_box(face.box), *_fields(face)) for face in entry.labels.faces]
+        lines += [entry.name, str(len(rows))]
         lines += ["".join(f"{value} " for value in row) for row in rows or [(0,) * 10]]
     return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
 
 
-def _is_invalid(attributes: list[float]) -> bool:
-    return attributes[3:4] == [1]  # after blur, expression and illumination
-
-
-def _numbers(line: str) -> list[float]:
-    try:
-        numbers = [float(word) for word in line.split()]
-    except ValueError:
-        return []
-    return numbers if len(numbers) >= 4 else []
+def _fields(face: Face) -> list[str]:
+    values = {**face.attributes, "invalid": face.ignore}
+    return [as_text(values.get(name, "0")) for name in _FIELDS]
 
 
 FORMAT = LabelFormat(
@@ -76,5 +76,9 @@ FORMAT = LabelFormat(
     (".txt",),
     read,
     write,
-    holds=Holds.BOXES | Holds.OVERHANG | Holds.IGNORED_HEADS | Holds.ANY_NUMBER_OF_FACES,
+    lambda start: first_row(start) is not None,
+    holds=ALL_GEOMETRY & ~Holds.EYES & ~Holds.FRACTIONS,
+    holds_attribute=lambda name, value: (
+        name in _FIELDS and name != "invalid" and as_text(value) in ("0", "1", "2")
+    ),
 )

@@ -1,36 +1,42 @@
-"""YOLO pose: a text file for each picture, in fractions of its size, and a `data.yaml`.
+"""YOLO's labels and predictions: a text file for each picture, in fractions of its size.
 
 As in COCO, boxes are measured from the picture's corner, and keypoints from pixel 0.
 """
 
-import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box, Point
+from facesieve.core.labels.attributes import as_text
 from facesieve.core.labels.faces import Face
-from facesieve.datasets.files.reading import read_text, reading
+from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_text
+from facesieve.datasets.files.text_files import at, conforming, number, numbered_lines, start_of
 from facesieve.datasets.labels.formats.base import (
     ALL_GEOMETRY,
     MAKER,
+    SCORE,
     Entry,
     Holds,
     LabelFile,
     LabelFormat,
-    SizesOf,
-    checked,
+    Request,
 )
-from facesieve.datasets.labels.formats.folders import file_for_each, files_in, picture_suffix
-from facesieve.datasets.labels.formats.keypoints import (
-    VISIBLE,
-    face_classes,
-    keypoint_face,
-    passed_over,
+from facesieve.datasets.labels.formats.drawings import add_drawings
+from facesieve.datasets.labels.formats.folders import (
+    file_for_each,
+    files_in,
+    picture_elsewhere,
+    picture_suffix,
 )
+from facesieve.datasets.labels.formats.keypoints import VISIBLE, keypoint_shape, least_visible
+from facesieve.datasets.labels.formats.shapes import Drawing, Kind, Shape, drawn_shape
+from facesieve.datasets.labels.formats.yolo_rows import Row, RowLayout, row_layout
 
 _DESCRIPTION = f"""\
 # Made by {MAKER}. The picture of labels/NAME.txt belongs at images/NAME.jpg, or .png and so on.
@@ -43,61 +49,181 @@ flip_idx: [1, 0]
 kpt_names:
   0: [left_eye, right_eye]
 """
+_YAML = (".yaml", ".yml")
+_NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _NOT_LABELS = re.compile(r"classes|train|val|valid|test|readme.*|licen[cs]e", re.IGNORECASE)
-# The numbers for each keypoint, by how many follow the box. Six could be 2 x 3 or 3 x 2.
-_USUAL_STEPS = {0: 3, 4: 2, 10: 2, 15: 3, 34: 2, 51: 3, 136: 2, 204: 3, 196: 2, 294: 3}
 
 
-@dataclass(frozen=True)
-class _Description:
-    step: int | None = None
-    point_names: Sequence[str] = ()
-    classes: set[int] | None = None
-    ours: bool = False
+class _Description(Struct):
+    names: list[str | int] | dict[int, str | int] = []
+    kpt_shape: tuple[int, Literal[2, 3]] | None = None
+    kpt_names: dict[int, list[str | int]] | None = None
+    task: str = ""
 
 
-def read(path: Path, sizes_of: SizesOf) -> LabelFile:
-    description = _describe(path)
-    result, others = LabelFile(sides_are_sure=description.ours), 0
-    pictures = _pictures_in(path)
-    sizes = sizes_of([name for _, name in pictures])
-    for file, name in pictures:
-        try:
-            rows = [line.split() for line in read_text(file).splitlines() if line.strip()]
-            with reading(file):
-                numbers = [[float(word) for word in row] for row in rows]
-                if (size := sizes.get(name)) is None and numbers:
-                    result.unmatched.append(name)
-                    continue
-                faces = [_face(row, size or (1, 1), description) for row in numbers]
-            others += faces.count(None)
-            result.entries.append(Entry(name, checked([face for face in faces if face]), size))
-        except FacesieveError as error:
-            result.errors.append(str(error))
-    result.remarks += passed_over(others)
-    return result
+class _Picture(NamedTuple):
+    source: Path
+    name: str
+    rows: list[tuple[int, Row]]  # each after its line's number
 
 
-def _pictures_in(path: Path) -> list[tuple[Path, str]]:
-    """Each label file, and its picture's path from the folder that was given."""
-    folder = path.parent if path.is_file() else path
-    if path.suffix.lower() in (".yaml", ".yml"):
-        path = folder
-    pictures = []
-    for file, name in files_in(path, ".txt"):
-        if file.parent == path and _NOT_LABELS.fullmatch(file.stem):
+def read(path: Path, request: Request) -> LabelFile:
+    file = LabelFile()
+    pictures = _pictures_in(path, file)
+    description = _describe(path, pictures, file)
+    file.sides_are_sure = file.is_ours
+    rows = [row for picture in pictures for _, row in picture.rows]
+    longest = max(pictures, key=lambda p: max((len(r) for _, r in p.rows), default=0), default=None)
+    with at(longest.source if longest else path, "in its rows"):
+        layout = row_layout(rows, description.kpt_shape, description.task)
+        flags = (flag for row in rows for flag in row[7 : len(row) - layout.tail : 3])
+        least = least_visible(flags) if layout.step == 3 else 1
+    ids = {row[-1] for row in rows} if layout.tail else set()
+    has_ids = layout.tail == 2 or (max(ids, default=0) > 1 and not any(own % 1 for own in ids))
+    file.has_scores = layout.tail > has_ids
+    reader = _RowReader(description, layout, least, file, has_ids=has_ids)
+    sizes, drawings = request.sizes_of([picture.name for picture in pictures]), []
+    for source, name, own in pictures:
+        if (size := sizes.get(name)) is None and own:
+            file.unmatched.append(name)
             continue
-        parts = list(file.absolute().parts)
-        if "labels" in parts[:-1]:
-            parts[len(parts) - 2 - parts[-2::-1].index("labels")] = "images"
-        if suffix := picture_suffix(file):
-            name += suffix
-        elif suffix := picture_suffix(Path(*parts)):
-            name = _relative(Path(*parts).with_suffix(suffix), folder)
-        else:
-            name = name.removeprefix("labels/")
-        pictures.append((file, name))
+        try:
+            shapes = [reader.shape(source, line, row, size or (1, 1)) for line, row in own]
+            drawings.append(Drawing(name, size, shapes))
+        except FacesieveError as error:
+            file.errors.append(str(error))
+    return add_drawings(file, drawings, path, request, declared=reader.classes.values())
+
+
+def _pictures_in(path: Path, file: LabelFile) -> list[_Picture]:
+    """Each label file, with its picture's path from the folder that was given."""
+    folder = path.parent if path.is_file() else path
+    pictures = []
+    for source, name in files_in(folder if path.suffix.lower() in _YAML else path, ".txt"):
+        beside = picture_suffix(source)
+        found = name + beside if beside else picture_elsewhere(source, "labels", "images", folder)
+        try:
+            if not found and source != path:
+                is_labels = source.parent.name == "labels" or not source.stat().st_size
+                if _NOT_LABELS.fullmatch(source.stem) or not (is_labels or fits(start_of(source))):
+                    continue
+            file.files.append(source)
+            pictures.append(_Picture(source, found or name.removeprefix("labels/"), _rows(source)))
+        except (FacesieveError, OSError) as error:
+            file.errors.append(str(error))
     return pictures
+
+
+def _rows(source: Path) -> list[tuple[int, Row]]:
+    rows = []
+    for line, text in numbered_lines(source):
+        with at(source, line):
+            row = [*map(number, text.split())]
+            if len(row) < 5:
+                raise ValueError(f"it has {len(row)} numbers, where a class and a box are five")
+            if row[0] < 0 or row[0] % 1:
+                raise ValueError(f"its class is {row[0]:g}, and not a whole number from 0 up")
+            if max(map(abs, row[1:5])) > 1.5:
+                raise ValueError("a box is in pixels, and not in fractions of the picture's size")
+            rows.append((line, row))
+    return rows
+
+
+def _describe(path: Path, pictures: list[_Picture], file: LabelFile) -> _Description:
+    """From the dataset's YAML file, or else from a list of the classes' names."""
+    folder = (path.parent if path.is_file() else path).absolute()
+    inner = pictures[0].source.absolute().parent if pictures else folder
+    near = dict.fromkeys([folder, inner, *inner.parents[:2], *folder.parents[:2]])
+    for place in near:
+        is_given = path.suffix.lower() in _YAML
+        for source in [path] if is_given else sorted(place.glob("*.y*ml")):
+            if is_given or (source.is_file() and _is_description(start_of(source))):
+                file.files.append(source)
+                return _read_yaml(source, file)
+        for source in (place / name for name in _NAME_LISTS if (place / name).is_file()):
+            file.files.append(source)
+            return _Description([name for _, name in numbered_lines(source)])
+    return _Description()
+
+
+def _is_description(start: str) -> bool:
+    return bool(re.search(r"^(names|kpt_shape)\s*:", start.replace("\r", "\n"), re.MULTILINE))
+
+
+def _read_yaml(source: Path, file: LabelFile) -> _Description:
+    import yaml
+
+    text = read_text(source, MOST_SETTINGS_BYTES)
+    file.is_ours = MAKER in text
+    with at(source, "in its settings"):
+        try:
+            if "<<" in text and text.count("*") > 100:  # merges can double a file at each step
+                raise RecursionError
+            return conforming(yaml.safe_load(text), _Description)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise FacesieveError(f"{source}, line {line}: the YAML is malformed.") from error
+        except (yaml.YAMLError, RecursionError) as error:
+            raise ValueError("the YAML is malformed, or nested too deeply") from error
+
+
+class _RowReader:
+    def __init__(
+        self,
+        description: _Description,
+        layout: RowLayout,
+        least: float,
+        file: LabelFile,
+        *,
+        has_ids: bool,
+    ) -> None:
+        self._description, self._layout, self._least = description, layout, least
+        self._file, self._has_ids = file, has_ids
+        names = description.names
+        pairs = enumerate(names) if isinstance(names, list) else names.items()
+        self.classes = {kind: str(name) for kind, name in pairs}
+
+    def shape(self, source: Path, line: int, row: Row, size: Size) -> Shape:
+        with at(source, line):
+            kind, tail = int(row[0]), self._layout.tail
+            if self.classes and kind not in self.classes:
+                raise ValueError(f"its class is {kind}, which the list of classes lacks")
+            if len(row) - tail < 5:
+                raise ValueError("it lacks the confidence or the id that the other rows end with")
+            shape = self._geometry(kind, row[1 : len(row) - tail], size)
+        if self._file.has_scores:
+            shape.attributes[SCORE] = row[-tail]
+        if self._has_ids:
+            shape.person = as_text(row[-1])
+        return shape
+
+    def _geometry(self, kind: int, numbers: Row, size: Size) -> Shape:
+        label, step, (width, height) = self.classes.get(kind, str(kind)), self._layout.step, size
+        if step is None and len(numbers) > 4:
+            corners = zip(numbers[::2], numbers[1::2], strict=True)
+            return drawn_shape(label, Kind.BOX, [(x * width, y * height) for x, y in corners])
+        x, y, across, down, *rest = numbers
+        box = Box.around((x * width - 0.5, y * height - 0.5), across * width, down * height)
+        if rest and (shape := self._description.kpt_shape) and len(rest) != shape[0] * shape[1]:
+            raise ValueError(
+                f"it has {len(rest)} numbers after the box, and kpt_shape is {[*shape]}"
+            )
+        if step is None or not rest:
+            return Shape(label, Kind.BOX, box)
+        keypoints = []
+        for u, v, *flag in (rest[start : start + step] for start in range(0, len(rest), step)):
+            is_given = (u > 0 or v > 0) and (not flag or flag[0] > 0)
+            if is_given and max(u, v) > 1.5:
+                raise ValueError("a keypoint is in pixels, and not in fractions of the picture")
+            keypoints.append((u * width, v * height, (flag or [VISIBLE])[0] if is_given else 0))
+        names = [*map(str, (self._description.kpt_names or {}).get(kind, ()))]
+        return keypoint_shape(label, box, keypoints, names, self._least, self._file)
+
+
+def fits(start: str) -> object:
+    """Poses and calibrations are .txt files of numbers too."""
+    row = r"\s*\d{1,4}(\.0*(e\+00)?)?([ \t]+[-+]?[.\d][-+.\de]*){4}"
+    return re.match(row, start) or _is_description(start)
 
 
 def write(entries: Sequence[Entry]) -> dict[str, bytes]:
@@ -109,59 +235,6 @@ def write(entries: Sequence[Entry]) -> dict[str, bytes]:
         return "labels/" + name.removeprefix("images/")
 
     return {"data.yaml": _DESCRIPTION.encode(), **file_for_each(entries, ".txt", text, place=place)}
-
-
-def _relative(picture: Path, folder: Path) -> str:
-    return Path(os.path.relpath(picture, folder)).as_posix()
-
-
-def _describe(path: Path) -> _Description:
-    import yaml
-
-    folder = (path.parent if path.is_file() else path).absolute()
-    nearby = (file for near in (folder, *folder.parents[:2]) for file in near.glob("*.y*ml"))
-    for file in (path,) if path.suffix.lower() in (".yaml", ".yml") else nearby:
-        try:
-            text = read_text(file)
-            content = yaml.safe_load(text) if re.search(r"^names\s*:", text, re.M) else None
-        except (yaml.YAMLError, RecursionError) as error:
-            raise FacesieveError(f"{file} is not valid YAML: {error}") from error
-        if content:
-            with reading(file):
-                names = content["names"]
-                names = dict(enumerate(names)) if isinstance(names, list) else names
-                classes = face_classes({int(key): str(name) for key, name in names.items()})
-                point_names = (content.get("kpt_names") or {}).get(min(classes), ())
-                step = int(content["kpt_shape"][1]) if "kpt_shape" in content else None
-                if step not in (None, 2, 3):
-                    raise ValueError("kpt_shape must end with 2 or 3")
-                return _Description(step, [*map(str, point_names)], classes, MAKER in text)
-    return _Description()
-
-
-def _face(row: list[float], size: Size, description: _Description) -> Face | None:
-    if len(row) < 5:
-        raise ValueError(f"a line has {len(row)} numbers, where a class and a box are five")
-    if description.classes is not None and row[0] not in description.classes:
-        return None
-    (width, height), rest = size, row[5:]
-    step = description.step or _USUAL_STEPS.get(len(rest))
-    if not step and len(rest) == 6 and VISIBLE in (rest[2], rest[5]):
-        step = 3  # no coordinate is 2
-    if not step or len(rest) % step:
-        raise ValueError(
-            f"{len(rest)} numbers after a box do not say what the keypoints are. "
-            "Put the dataset's YAML file, with its kpt_shape, beside the labels folder"
-        )
-    if max(row[1:5]) > 1.5:
-        raise ValueError("a box is in pixels, and not in fractions of the picture's size")
-    points: list[Point | None] = []
-    for x, y, *visibility in (rest[start : start + step] for start in range(0, len(rest), step)):
-        is_seen = visibility == [VISIBLE] if visibility else x > 0 or y > 0
-        points.append((x * width, y * height) if is_seen else None)
-    centre = row[1] * width - 0.5, row[2] * height - 0.5
-    box = Box.around(centre, row[3] * width, row[4] * height) if min(row[3:5]) > 0 else None
-    return keypoint_face(box, points, description.point_names, ignore=False)
 
 
 def _line(face: Face, size: Size) -> str:
@@ -182,11 +255,13 @@ def _line(face: Face, size: Size) -> str:
 
 FORMAT = LabelFormat(
     "yolo",
-    "YOLO pose",
-    (".txt", ".yaml", ".yml"),
+    "YOLO",
+    (".txt", *_YAML),
     read,
     write,
+    fits,
     holds=ALL_GEOMETRY & ~Holds.IGNORED_HEADS & ~Holds.OVERHANG,
     is_folder=True,
     needs_sizes=True,
+    picture_at=lambda name: "images/" + name.removeprefix("images/"),
 )

@@ -10,7 +10,7 @@ from facesieve.core.camera.orientation import Orientation
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
-from facesieve.datasets.labels.exporting import dataset_entries, prepare_export
+from facesieve.datasets.labels.exporting import Gathered, dataset_entries, prepare_export
 from facesieve.datasets.labels.formats.base import Entry
 from facesieve.datasets.labels.formats.catalogue import FORMATS, read_labels, recognise
 from facesieve.datasets.labels.importing import Placer
@@ -52,13 +52,13 @@ def random_labels(seed):
 
 
 def exported(dataset, labels, name, folder):
-    export = prepare_export(dataset_entries(dataset, labels), FORMATS[name])
-    export.write(folder / TARGETS[name], is_protected=lambda _: False)
+    export = prepare_export(Gathered(dataset_entries(dataset, labels)), FORMATS[name])
+    export.write(folder / TARGETS[name])
     return folder / TARGETS[name], export
 
 
 def entries_of(path, size=None):
-    file = read_labels(path, lambda names: dict.fromkeys(names, size) if size else {})
+    file = read_labels(path, lambda names, _: dict.fromkeys(names, size) if size else {})
     assert not file.errors
     return file.entries
 
@@ -109,7 +109,7 @@ def test_an_export_of_a_turned_recording_stays_on_its_pixels(tmp_path, dataset, 
 def test_an_export_says_what_its_format_cannot_hold(dataset):
     def losses(name):
         entries = dataset_entries(dataset, random_labels(0))
-        return " ".join(prepare_export(entries, FORMATS[name]).losses)
+        return " ".join(prepare_export(Gathered(entries), FORMATS[name]).losses)
 
     assert losses("csv") == losses("hdf5") == ""
     assert "Left out 1 frame that nobody marked as checked" in losses("coco")
@@ -218,7 +218,7 @@ class TestAsPeopleMakeThem:
         keys = ("label", "shape_type", "points", "group_id")
         shapes = [dict(zip(keys, shape, strict=False)) for shape in shapes]
         (folder / "a.json").write_text(json.dumps({"shapes": shapes, "imagePath": "..\\a.png"}))
-        return read_labels(folder / "a.json", lambda _: {})
+        return read_labels(folder / "a.json")
 
     def test_labelme_eyes_without_groups_go_to_the_face_around_them(self, tmp_path):
         file = self.labelme(
@@ -378,7 +378,7 @@ class TestBadInput:
 
     def test_xml_entities_are_not_expanded(self, tmp_path):
         (tmp_path / "a.xml").write_text('<!DOCTYPE d [<!ENTITY e "x">]><dataset>&e;</dataset>')
-        with pytest.raises(FacesieveError, match=r"a\.xml.*Entit"):
+        with pytest.raises(FacesieveError, match=r"a\.xml.*entities"):
             entries_of(tmp_path / "a.xml")
 
     @pytest.mark.parametrize("name", ["../a.png", "/tmp/a.png", "C:\\a.png", "x/../../a.png"])
@@ -403,4 +403,4 @@ class TestBadInput:
 def test_a_format_of_one_file_is_not_written_to_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(FacesieveError, match="is a folder"):
-        prepare_export([], FORMATS["csv"]).write(Path(), is_protected=lambda _: False)
+        prepare_export(Gathered([]), FORMATS["csv"]).write(Path())

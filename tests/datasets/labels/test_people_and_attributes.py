@@ -23,7 +23,7 @@ def written(folder, name, *frames):
 
 
 def faces_in(path):
-    return [one for entry in read_labels(path, lambda _: {}).entries for one in entry.labels.faces]
+    return [one for entry in read_labels(path).entries for one in entry.labels.faces]
 
 
 @pytest.mark.parametrize("name", ["csv", "hdf5"])
@@ -48,8 +48,8 @@ def test_hdf5_keeps_flags_and_numbers_and_the_csv_spells_them(tmp_path):
     labels = FrameLabels(tuple(face(20, attributes=own) for own in values))
     assert [f.attributes for f in faces_in(written(tmp_path, "hdf5", labels))] == values
     assert [f.attributes for f in faces_in(written(tmp_path, "csv", labels))] == [
-        {"glasses": "true", "age": "31"},
-        {"glasses": "false"},
+        {"glasses": "1", "age": "31"},
+        {"glasses": "0"},
         {"age": "0.5"},
     ]
 
@@ -72,7 +72,7 @@ def test_a_long_note_is_not_held_once_for_each_frame(tmp_path):
     plain = FrameLabels(checked=True)
     tracemalloc.start()
     path = written(tmp_path, "hdf5", replace(plain, note="é" * 10_000), *[plain] * 2000)
-    notes = [entry.labels.note for entry in read_labels(path, lambda _: {}).entries]
+    notes = [entry.labels.note for entry in read_labels(path).entries]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert notes == ["é" * 10_000] + [""] * 2000

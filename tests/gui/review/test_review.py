@@ -90,6 +90,7 @@ def test_an_import_asks_before_replacing_and_is_one_undo_step(
     settle(document)
     assert open_labels(folder).all() == before
     next(b for b in window.findChild(QMessageBox).buttons() if answer in b.text()).click()
+    settle(document)
     if answer != "Cancel":
         first = shifted(truth[0], 6) if answer == "Replace mine" else truth[0]
         assert open_labels(folder).all() == {0: first, 1: replace(truth[1], note="mine")}

@@ -1,0 +1,38 @@
+"""Writing an export of many files: all of them or none, and over nobody's work."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from facesieve.core.files import Input, WouldOverwrite, WriteGuard, replacing_together
+from facesieve.datasets.files.pictures import PICTURE_SUFFIXES
+
+Progress = Callable[[int, int], object]  # the count done, and the total. It may raise, to stop.
+
+
+class FolderWriter:
+    def __init__(self, folder: Path, stage: Path, guard: WriteGuard, *, overwrite: bool) -> None:
+        self._folder, self._stage, self._guard, self._overwrite = folder, stage, guard, overwrite
+        self.targets: set[Path] = set()
+
+    def add(self, name: str, content: bytes) -> None:
+        """A file that has this content already is left alone."""
+        self.targets.add(target := self._folder / name)
+        with suppress(OSError):
+            if target.stat().st_size == len(content) and target.read_bytes() == content:
+                return
+        self._guard.check(target)
+        if target.suffix.lower() in PICTURE_SUFFIXES and target.exists() and not self._overwrite:
+            raise WouldOverwrite(f"{target} is another picture, which labels may belong to.")
+        (file := self._stage / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+
+
+@contextmanager
+def writing_into(
+    folder: Path, inputs: Iterable[Input], *, overwrite: bool
+) -> Iterator[FolderWriter]:
+    """The files appear when the block ends. `inputs` are those of a `WriteGuard`."""
+    with replacing_together(folder) as stage:
+        guard = WriteGuard(*inputs, overwrite=overwrite)
+        yield FolderWriter(folder, stage, guard, overwrite=overwrite)

@@ -1,0 +1,71 @@
+"""Which of a file's classes are faces."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.labels.formats.base import LabelFile, quoted
+from facesieve.datasets.labels.formats.landmarks import eye_side
+
+_FACE = {"face", "faces", "head", "heads"}
+_BODY = {"person", "persons", "people", "pedestrian", "body", "human"}
+_PARTS = {"nose", "mouth", "lip", "lips", "ear", "ears", "eyebrow", "brow", "hair", "hand"}
+
+
+class WhichClasses(FacesieveError):
+    """The file does not say which of its `classes` are faces, so the user must."""
+
+    def __init__(self, path: Path, classes: Collection[str], cause: str) -> None:
+        self.classes = sorted(classes)
+        super().__init__(
+            f"{path} has {cause}. Its classes are {quoted(self.classes)}. Say which are faces, "
+            "with facesieve convert --classes NAME,NAME or in File > Import labels."
+        )
+
+
+def names_a_face(name: str) -> bool:
+    words = _words(name)
+    is_denied = bool(words) and words[0] in ("no", "non", "not")
+    return bool(_FACE.intersection(words)) and not is_denied and not names_a_part(name)
+
+
+def names_a_head(name: str) -> bool:
+    return not {"face", "faces"}.intersection(_words(name)) and names_a_face(name)
+
+
+def names_a_body(name: str) -> bool:
+    return bool(_BODY.intersection(_words(name)))
+
+
+def names_a_part(name: str) -> bool:
+    return bool(eye_side(name) or _PARTS.intersection(_words(name)))
+
+
+def face_classes(
+    path: Path,
+    file: LabelFile,
+    *,
+    named: Collection[str],
+    boxed: Collection[str],
+    chosen: Collection[str],
+) -> set[str]:
+    """The `chosen` classes, or those of `named` that say face or head, or the only `boxed` one."""
+    if chosen:
+        if unknown := set(chosen) - set(named):
+            raise WhichClasses(path, named, f"no class {quoted(sorted(unknown))}")
+        return set(chosen)
+    if faces := set(filter(names_a_face, named)):
+        return faces | {""}  # a box without a class is taken at its word
+    candidates = [name for name in boxed if not names_a_part(name)]
+    if len(candidates) > 1 or any(map(names_a_body, candidates)):
+        raise WhichClasses(path, candidates, "no class named face or head")
+    if candidates and candidates[0] not in ("", "0", "1"):
+        file.remarks.append(
+            f"No class is named face or head, so {quoted(candidates)} was read as one."
+        )
+    return set(candidates)
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

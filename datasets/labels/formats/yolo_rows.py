@@ -1,0 +1,96 @@
+"""What the numbers of a YOLO row mean. Boxes, poses, outlines and turned boxes look alike."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+Row = list[float]  # a class, and fractions of the picture's size
+
+_BOX = 5
+_SAMPLED_ROWS = 200
+_NAMES_A_SHAPE = "Put the dataset's YAML file, with its kpt_shape, beside the labels folder"
+
+
+class RowLayout(NamedTuple):
+    """`step` numbers for each keypoint, or none for an outline. After those come `tail` more: a
+    confidence, a track's id, or both."""
+
+    step: int | None
+    tail: int = 0
+
+
+def row_layout(rows: Sequence[Row], keypoints: tuple[int, int] | None, task: str) -> RowLayout:
+    """From the dataset's description, or else from all its rows. Raises ValueError if they could
+    mean several things."""
+    lengths = {len(row) for row in rows}
+    if keypoints:
+        count, step = keypoints
+        tails = {length - _BOX - count * step for length in lengths if length > _BOX}
+        return RowLayout(step, min(tails) if tails and 0 <= min(tails) <= 2 else 0)
+    longer = list(islice((row for row in rows if len(row) > _BOX), _SAMPLED_ROWS))
+    if not longer or (lengths <= {_BOX + 1}):
+        return RowLayout(2, max(lengths, default=_BOX) - _BOX)
+    if lengths == {_BOX + 2} and all(row[-1] >= 1 and not row[-1] % 1 for row in longer):
+        return RowLayout(2, 2)
+    tails = {(len(row) - 1) % 2 for row in rows if len(row) > _BOX}
+    outline = RowLayout(None, min(tails)) if len(tails) == 1 else None
+    if outline and (task in ("segment", "obb") or len(lengths - {_BOX}) > 1):
+        return outline
+    poses = _pose_layouts(longer) if len(lengths - {_BOX}) == 1 else []
+    # Triples tell by their flags, or because read as pairs they would leave the box.
+    triples = [own for own in poses if own.step == 3]
+    if sure := [own for own in triples if triples == poses or _has_flags(longer, own)]:
+        return sure[0]
+    poses = [own for own in poses if own.tail == poses[0].tail]
+    if outline and all(_is_turned_box(row) for row in longer):
+        return outline
+    could_be_outlines = outline and all(_could_be_outline(row, outline.tail) for row in longer)
+    if outline and not poses and could_be_outlines:
+        return outline
+    if len(poses) == 1 and not could_be_outlines:
+        return poses[0]
+    raise ValueError(
+        f"{len(longer[0]) - _BOX} numbers after a box do not say whether they are keypoints, and "
+        f"which, or an outline. {_NAMES_A_SHAPE}, or with 'task: segment'"
+    )
+
+
+def _pose_layouts(rows: list[Row]) -> list[RowLayout]:
+    """Those under which the keypoints lie on their boxes, the shortest tails first."""
+    extra = len(rows[0]) - _BOX
+    return [
+        layout
+        for layout in (RowLayout(step, tail) for tail in (0, 1, 2) for step in (3, 2))
+        if layout.step and extra > layout.tail and (extra - layout.tail) % layout.step == 0
+        if sum(_lies_on_box(row, layout) for row in rows) >= 0.9 * len(rows)
+    ]
+
+
+def _has_flags(rows: list[Row], layout: RowLayout) -> bool:
+    return all(set(row[_BOX + 2 : len(row) - layout.tail : 3]) <= {-1, 0, 1, 2} for row in rows)
+
+
+def _lies_on_box(row: Row, layout: RowLayout) -> bool:
+    _, x, y, width, height, *rest = row[: len(row) - layout.tail]
+    points = zip(rest[:: layout.step], rest[1 :: layout.step], strict=True)
+    given = [(u, v) for u, v in points if u > 0 or v > 0]
+    near = sum(abs(u - x) <= 0.75 * width and abs(v - y) <= 0.75 * height for u, v in given)
+    return near >= 0.8 * len(given)
+
+
+def _is_turned_box(row: Row) -> bool:
+    """Its diagonals halve each other, whatever the picture's proportions."""
+    if len(row) not in (9, 10):
+        return False
+    return all(abs(row[i] + row[i + 4] - row[i + 2] - row[i + 6]) < 0.003 for i in (1, 2))
+
+
+def _could_be_outline(row: Row, tail: int) -> bool:
+    """Read as an outline, a box's width and height would be its second corner, far off."""
+    numbers = row[1 : len(row) - tail]
+    first, second, *rest = zip(numbers[::2], numbers[1::2], strict=True)
+    if not rest or min(numbers) < -0.1:
+        return False
+    reach = max(math.dist(first, point) for point in rest)
+    return math.dist(first, second) <= 1.5 * reach

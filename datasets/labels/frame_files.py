@@ -1,0 +1,83 @@
+"""Frames as picture files, for the tools that cannot open a recording."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from facesieve.core.camera.orientation import Orientation
+from facesieve.datasets.files.pictures import PICTURE_SUFFIXES, read_colour
+from facesieve.datasets.files.reading import read_bytes, reading
+from facesieve.datasets.recordings.dataset import Dataset, FrameSource, Recording
+
+# The name of a picture that we made says which frame it is, so that labels find their way back.
+# It has f for the pixels as they are stored, and t for those turned as they are displayed.
+MADE_NAME = re.compile(r"(?:^|/)([^/]*)-([ft])(\d{6,9})(?:\.png)?$")
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm")
+
+
+class FramePicture(NamedTuple):
+    """A file that other tools open as it is, or else a frame to be written as a PNG `name`."""
+
+    file: Path | None
+    name: str = ""
+    source: FrameSource | None = None
+
+    def content(self) -> bytes:
+        if self.file:
+            with reading(self.file):
+                return read_bytes(self.file)
+        assert self.source
+        # Without a unit the depth is not loaded, unless it is all that there is to show.
+        setup = replace(self.source.setup, unit=None, orientation=Orientation())
+        colour = replace(self.source, setup=setup).load().colour
+        assert colour is not None
+        return png_bytes(colour)
+
+
+def frame_picture(recording: Recording, position: int) -> FramePicture:
+    source = recording.source(position)
+    if file := picture_file(source):
+        return FramePicture(file)
+    folder = recording.prefix.rpartition("/")[0] if recording.path.is_file() else recording.prefix
+    start = f"{folder.rstrip('/')}/" if folder else ""
+    name = f"{start}{short_name(recording)}-frames/{made_name(recording, position)}"
+    return FramePicture(None, name, source)
+
+
+def picture_file(source: FrameSource) -> Path | None:
+    item = source.picture
+    is_plain = item.reader is read_colour and not item.where and not source.setup.bgr
+    return Path(item.path) if is_plain and item.path.lower().endswith(PICTURE_SUFFIXES) else None
+
+
+def made_name(recording: Recording, position: int, *, is_turned: bool = False) -> str:
+    return f"{short_name(recording)}-{'t' if is_turned else 'f'}{position:06}.png"
+
+
+def short_name(recording: Recording) -> str:
+    """The same through whichever folder the recording is opened, and fit for a file's name."""
+    is_part = recording.path.is_file() and not recording.prefix
+    name = recording.name if is_part else recording.path.name
+    return re.sub(r"[^\w.-]+", "_", name.removesuffix(recording.path.suffix)).strip(".") or "frame"
+
+
+def is_plain_video(recording: Recording) -> bool:
+    return recording.path.suffix.lower() in _VIDEO_SUFFIXES and not recording.has_depth
+
+
+def positions_of(dataset: Dataset, recording: Recording) -> list[int] | range:
+    """Of the dataset's frames among all of the recording's, of which a range may leave some out."""
+    if len(recording.frames) == len(recording.own_ids):
+        return range(len(recording.frames))
+    places = {recording.prefix + own: place for place, own in enumerate(recording.own_ids)}
+    return [places[dataset.ids[index]] for index in recording.frames]
+
+
+def png_bytes(picture: np.ndarray) -> bytes:
+    """Of RGB, or of one channel."""
+    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+    return cv2.imencode(".png", pixels)[1].tobytes()

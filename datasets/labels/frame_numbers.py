@@ -1,0 +1,71 @@
+"""Finding the frames that a file means by numbers, without ever being one off."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.labels.faces import bare_name
+from facesieve.datasets.labels.formats.base import Numbering, counted, quoted
+from facesieve.datasets.recordings.dataset import Recording
+
+
+def numbered_recording(recordings: Sequence[Recording], file: Path) -> Recording:
+    """The only one, or the one that lies with the file, or that it is named after."""
+    folder = file.absolute().parent
+    near = folder.parent if folder.name in ("gt", "det") else folder
+    for fitting in (
+        recordings,
+        [one for one in recordings if one.path.stem == file.stem],
+        [one for one in recordings if one.path.is_relative_to(near)],
+    ):
+        if len(fitting) == 1:
+            return fitting[0]
+    raise FacesieveError(
+        f"{file} numbers the frames of one recording, and the dataset has "
+        f"{quoted([one.name for one in recordings])}. Open the one that it is of."
+    )
+
+
+def places_by_number(
+    numbers: Collection[int], numbering: Numbering, ids: Sequence[str], file: Path
+) -> dict[int, int]:
+    """The place among `ids` of each frame number, both counted from 0."""
+    labelled = numbering.labelled
+    if labelled and len(labelled) == len(ids):  # the tool was given just these pictures
+        return {number: labelled.index(number) for number in numbers if number in labelled}
+    last = max([*numbers, *(labelled or ())[-1:]], default=0)
+    if last < len(ids):
+        return {number: number for number in numbers}
+    # Some pictures are missing, so only their names can tell which are left.
+    named = _numbers_in(ids)
+    if named and (first := min(named)) in (0, numbering.first):
+        return {number: named[number + first] for number in numbers if number + first in named}
+    raise FacesieveError(
+        f"{file} has labels up to frame {last + numbering.first:,}, counted from "
+        f"{numbering.first}, and the recording has {counted(len(ids), 'frame')}, from {ids[0]}. "
+        "Their names do not tell which are missing. Give all the frames that were labelled."
+    )
+
+
+def places_by_bare_id(image_ids: Collection[int], ids: Sequence[str], file: Path) -> dict[int, int]:
+    """COCO's ids are often the numbers that the pictures are named by. They are taken so unless
+    they could as well count the pictures, and would then mean others."""
+    bare = list(map(bare_name, ids))
+    named = _numbers_in(ids) if all(map(str.isdecimal, bare)) else {}
+    if named.keys() & set(image_ids):
+        first = int(0 not in image_ids)
+        can_count = max(image_ids) - first < len(ids)
+        if not can_count or all(named.get(own) == own - first for own in image_ids):
+            return {own: named[own] for own in image_ids if own in named}
+    raise FacesieveError(
+        f"{file} gives only an image_id for each picture, which does not tell its frame. Put the "
+        "COCO annotations with those ids beside it, or give each result a file_name."
+    )
+
+
+def _numbers_in(ids: Sequence[str]) -> dict[int, int]:
+    """The place of each name's last number. Empty unless each has one of its own."""
+    found = (re.search(r"(?<!\d)(\d{1,18})\D*$", bare_name(name)) for name in ids)
+    places = {int(own[1]): place for place, own in enumerate(found) if own}
+    return places if len(places) == len(ids) else {}

@@ -1,0 +1,372 @@
+"""Label files as other tools write them: read right, or refused by name."""
+
+import json
+
+import pytest
+from label_support import make_pictures
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box
+from facesieve.datasets.labels.formats.catalogue import read_labels
+from facesieve.datasets.labels.formats.classes import WhichClasses
+from facesieve.datasets.labels.importing import Placer
+from facesieve.datasets.recordings.dataset import open_dataset
+from support import shared
+
+SIZE = (200, 100)
+FACE = ".5 .5 .2 .6"  # as YOLO has it
+BOX = (79.5, 19.5, 40, 60)
+EYES = (90, 40, 110, 40)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Writes files by their names, and reads the first, or the folder that `at` names."""
+
+    def run(files, at=None, **options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            text = content if isinstance(content, str) else json.dumps(content)
+            (tmp_path / name).write_text(text, "utf-8")
+        path = tmp_path / (next(iter(files)) if at is None else at)
+        file = read_labels(path, lambda names, _: dict.fromkeys(names, SIZE), **options)
+        if file.errors:
+            raise FacesieveError(file.errors[0])
+        file.faces = [face for entry in file.entries for face in entry.labels.faces]
+        file.said = " ".join(file.remarks)
+        return file
+
+    return run
+
+
+def geometry(face):
+    return pytest.approx((*face.box, *(face.right_eye or ()), *(face.left_eye or ())), abs=1e-4)
+
+
+def coco(categories, *annotations):
+    return {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": n, **own} for n, own in enumerate(categories)],
+        "annotations": [{"image_id": 1, "bbox": [80, 20, 40, 60], **own} for own in annotations],
+    }
+
+
+class TestYolo:
+    def test_classes_come_from_their_list_and_eye_boxes_become_eyes(self, read):
+        rows = f"1 {FACE}\n0 .1 .1 .1 .1\n2 .4525 .405 .04 .04\n3 .5525 .405 .04 .04"
+        names = "cup\nface\nright_eye\nleft_eye\n"
+        file = read({"labels/a.txt": rows, "classes.txt": names}, at="")
+        assert [geometry(face) for face in file.faces] == [BOX + EYES]
+        assert file.remarks == ["Passed over 1 shape of no face's class: 'cup'."]
+
+    def test_unnamed_classes_and_bodies_are_asked_about(self, read):
+        files = {"a.txt": f"0 {FACE}\n1 .1 .1 .1 .1"}
+        with pytest.raises(WhichClasses, match="'0', '1'"):
+            read(files)
+        assert [geometry(face) for face in read(files, classes=["0"]).faces] == [BOX]
+        with pytest.raises(WhichClasses, match="no class 'face'"):
+            read(files, classes=["face"])
+        with pytest.raises(WhichClasses, match="'person'"):
+            read({"a.txt": f"0 {FACE}", "classes.txt": "person"})
+
+    @pytest.mark.parametrize(
+        ("rest", "eyes", "score", "person"),
+        [
+            (".9", (), 0.9, ""),
+            (".9 7", (), 0.9, "7"),
+            ("7", (), None, "7"),
+            (".45 .4 1 .55 .4 1", EYES, None, ""),
+            (".45 .4 2 .55 .4 2 .8", EYES, 0.8, ""),
+            (".45 .4 2 .55 .4 1", EYES[:2], None, ""),
+            (".45 .4 .55 .4 .5 .5 .46 .6 .54 .6", EYES, None, ""),
+            (".45 .4 .9 .55 .4 .97 .5 .5 .9 .46 .6 .9 .54 .6 .9 .7", EYES, 0.7, ""),
+        ],
+    )
+    def test_what_follows_a_box(self, read, rest, eyes, score, person):
+        file = read({"a.txt": f"0 {FACE} {rest}"})
+        (face,) = file.faces
+        assert (geometry(face), face.person) == (BOX + eyes, person)
+        assert (face.attributes.get("score"), file.has_scores) == (score, score is not None)
+
+    @pytest.mark.parametrize(
+        "rows",
+        [
+            ["0 .4 .2 .6 .2 .6 .8 .4 .8"],
+            ["0 .5 .2 .6 .5 .5 .8 .4 .5", "0 .4 .2 .6 .2 .6 .5 .6 .8 .4 .8"],
+        ],
+    )
+    def test_turned_boxes_and_outlines_give_their_bounds(self, read, rows):
+        faces = read({"a.txt": "\n".join(rows)}).faces
+        assert [geometry(face) for face in faces] == [BOX] * len(rows)
+
+    @pytest.mark.parametrize(
+        ("row", "cause"),
+        [
+            ("0 .5 .5 .52 .55 .5 .6 .45 .55", "keypoints, and which, or an outline"),
+            (f"0 {FACE}\n0 .5 .5 .2", "line 2: it has 4 numbers"),
+            (f"0 {FACE}\n0 .5 x .2 .2", "line 2: 'x' is not a number"),
+            ("0 100 50 40 60", "line 1: a box is in pixels"),
+        ],
+    )
+    def test_what_could_mean_anything_is_refused(self, read, row, cause):
+        with pytest.raises(FacesieveError, match=cause):
+            read({"a.txt": row})
+
+
+class TestCoco:
+    def test_a_tree_of_categories_does_not_hide_its_faces(self, read):
+        under = [{"name": name, "supercategory": "faces"} for name in ("masked", "bare", "nose")]
+        content = coco([{"name": "faces"}, *under], *({"category_id": n} for n in (1, 2, 3)))
+        faces = read({"a.json": content}).faces
+        assert [face.attributes for face in faces] == [{"class": "masked"}, {"class": "bare"}]
+
+    def test_a_project_named_after_faces_may_hold_other_things(self, read):
+        under = [{"name": name, "supercategory": "faces"} for name in ("face", "phone")]
+        file = read(
+            {"a.json": coco([{"name": "faces"}, *under], *({"category_id": n} for n in (1, 2)))}
+        )
+        assert (len(file.faces), "'phone'" in file.said) == (1, True)
+
+    @pytest.mark.parametrize(
+        ("flags", "eyes"), [((1, 1), EYES), ((2, 1), EYES[:2]), ((0.9, 0.2), EYES[:2])]
+    )
+    def test_a_flag_is_read_by_how_the_file_uses_them(self, read, flags, eyes):
+        category = {"name": "face", "keypoints": ["right_eye", "left_eye"]}
+        keypoints = [90, 40, flags[0], 110, 40, flags[1]]
+        file = read({"a.json": coco([category], {"category_id": 0, "keypoints": keypoints})})
+        assert geometry(file.faces[0]) == BOX + eyes
+        assert ("occluded" in file.said) == (len(eyes) == 2)
+
+    def test_points_that_are_named_otherwise_are_no_eyes(self, read):
+        category = {"name": "face", "keypoints": ["nose", "chin"]}
+        file = read({"a.json": coco([category], {"category_id": 0, "keypoints": [90, 40, 2] * 2})})
+        assert (geometry(file.faces[0]), "known to be an eye" in file.said) == (BOX, True)
+
+    def test_a_skeleton_joins_the_box_around_it_or_makes_its_own(self, read):
+        categories = [{"name": "face"}, {"name": "eyes", "keypoints": ["right_eye", "left_eye"]}]
+        skeletons = [
+            {"category_id": 1, "bbox": [x, 40, 20, 0], "keypoints": [x, 40, 2, x + 20, 40, 2]}
+            for x in (90, 10)
+        ]
+        boxed, bare = read({"a.json": coco(categories, {"category_id": 0}, *skeletons)}).faces
+        assert (geometry(boxed), bare.box) == (BOX + EYES, Box.from_eyes((10, 40), (30, 40)))
+
+    def test_tracks_and_further_fields(self, read):
+        more = {
+            "category_id": 0,
+            "age": 31,
+            "mesh": [1],
+            "attributes": {"track_id": 4, "hat": True},
+        }
+        file = read({"a.json": coco([{"name": "head"}], more)})
+        assert (file.faces[0].person, file.faces[0].attributes) == ("4", {"age": 31, "hat": True})
+        assert "'mesh'" in file.said
+
+    def test_a_head_around_a_face_is_one_label(self, read):
+        head = {"category_id": 1, "bbox": [70, 5, 60, 80]}
+        lone = {"category_id": 1, "bbox": [0, 0, 20, 20]}
+        content = coco([{"name": "face"}, {"name": "head"}], {"category_id": 0}, head, lone)
+        assert [face.box.width for face in read({"a.json": content}).faces] == [40, 20]
+
+    def test_a_fault_is_named_by_its_place(self, read):
+        with pytest.raises(
+            FacesieveError, match=r"annotations\[1\]: in bbox\[2\], expected number"
+        ):
+            read({"a.json": coco([], {}, {"bbox": [1, 2, "wide", 4]})})
+
+
+def voc(*objects, name="a.png"):
+    def element(label, edges, more=""):
+        titles = ("xmin", "ymin", "xmax", "ymax")
+        box = "".join(f"<{n}>{value}</{n}>" for n, value in zip(titles, edges, strict=True))
+        return f"<object><name>{label}</name>{more}<bndbox>{box}</bndbox></object>"
+
+    inner = "".join(element(*own) for own in objects)
+    return f"<annotation><filename>{name}</filename>{inner}</annotation>"
+
+
+class TestVoc:
+    @pytest.mark.parametrize("edges", [(81, 21, 120, 80), (80.00001, 20, 120, 80)])
+    def test_the_devkit_counts_from_one_and_other_writers_do_not(self, read, edges):
+        more = "<difficult>1</difficult><pose>Left</pose><truncated>0</truncated>"
+        (face,) = read({"a.xml": voc(("face", edges, more))}).faces
+        assert (geometry(face), face.ignore, face.attributes) == (BOX, True, {"pose": "Left"})
+
+    def test_the_picture_is_found_by_the_files_stem(self, tmp_path, read):
+        make_pictures(tmp_path, ["JPEGImages/b.png"])
+        file = read({"Annotations/b.xml": voc(("head", (1, 1, 9, 9)), name="old.jpg")}, at="")
+        assert [entry.name for entry in file.entries] == ["JPEGImages/b.png"]
+
+    def test_a_folder_accounts_for_each_of_its_files(self, tmp_path, read):
+        make_pictures(tmp_path, ["a.png", "b.png"])
+        files = {"a.xml": voc(("face", (1, 1, 9, 9))), "b.txt": f"0 {FACE}", "notes.md": "Hello"}
+        file = read(files, at="")
+        assert ([e.name for e in file.entries], file.title) == (
+            ["a.png", "b.png"],
+            "Pascal VOC and YOLO",
+        )
+        assert file.remarks == ["Passed over 1 other file: 'notes.md'."]
+
+
+class TestLabelStudio:
+    def region(self, key, kind, label, **value):
+        size = {"original_width": 200, "original_height": 100}
+        return {"id": key, "type": kind, "value": {kind: [label], **value}, **size}
+
+    def test_regions_answers_and_the_latest_annotation(self, read):
+        result = [
+            self.region(
+                "f", "rectanglelabels", "Face", x=70, y=30, width=20, height=60, rotation=90
+            ),
+            {"id": "f", "type": "textarea", "from_name": "person", "value": {"text": ["Ann"]}},
+            {"id": "f", "type": "choices", "from_name": "mood", "value": {"choices": ["calm"]}},
+            self.region("e", "keypointlabels", "Right Eye", x=45.25, y=40.5),
+        ]
+        annotations = [{"result": []}, {"result": result}, {"result": [], "was_cancelled": True}]
+        tasks = [
+            {"data": {"image": "/data/upload/3/0a1b2c3d-my%20a.png"}, "annotations": annotations},
+            {"data": {"image": "/data/local-files/?d=set/b.png"}, "annotations": []},
+        ]
+        file = read({"a.json": tasks})
+        (face,) = file.faces
+        assert [entry.name for entry in file.entries] == ["my a.png"]
+        assert geometry(face) == (79.5, 29.5, 60, 40, 90, 40)
+        assert (face.person, face.attributes) == ("Ann", {"mood": "calm"})
+        assert "1 task that nobody" in file.said and "1 further annotation" in file.said
+
+    def test_json_min(self, read):
+        region = {"x": 40, "y": 20, "width": 20, "height": 60, "rectanglelabels": ["face"]}
+        region |= {"original_width": 200, "original_height": 100}
+        file = read({"a.json": [{"image": "s3://bucket/a.png", "label": [region]}]})
+        assert (file.entries[0].name, geometry(file.faces[0])) == ("a.png", BOX)
+
+
+class TestLists:
+    def test_real_fddb(self):
+        file = read_labels(shared("formats/fddb/FDDB-fold-01-ellipseList.txt"))
+        assert sum(len(entry.labels.faces) for entry in file.entries) == 17
+        assert file.entries[0].labels.faces[0].box == pytest.approx(
+            (70.4, 52.9, 66.2, 110), abs=0.1
+        )
+
+    def test_real_celeba(self):
+        (face,) = read_labels(shared("formats/face_lists")).entries[0].labels.faces
+        assert (face.right_eye, face.left_eye) == ((69, 109), (106, 113))
+
+    @pytest.mark.parametrize(
+        ("text", "title", "wanted"),
+        [
+            ("x/a\n1\n30 20 1.5707963 99.5 49.5  1", "FDDB", BOX),
+            ("1\nimage_id x_1 y_1 width height\na.jpg 80 20 40 60", "CelebA", BOX),
+            ("a.jpg\n1\n80 20 40 60 0.7", "WIDER FACE", BOX),
+            (
+                "# a b.jpg\n80 20 40 60 90 40 0 110 40 1" + " -1" * 9 + " .8",
+                "RetinaFace",
+                BOX + EYES,
+            ),
+            ("# a.jpg 200 100\n80 20 120 80" + " -1" * 15, "RetinaFace", BOX),
+            ("3,7,81,21,40,60,1,1,1.0", "MOTChallenge", BOX),
+            (
+                "filename,width,height,class,xmin,ymin,xmax,ymax\na,200,100,face,80,20,120,80",
+                "CSV",
+                BOX,
+            ),
+            ("Image;X1;Y1;X2;Y2;width;height\na.png;0,4;0,2;0,6;0,8;;", "CSV", BOX),
+        ],
+    )
+    def test_each_is_told_from_the_others(self, read, text, title, wanted):
+        file = read({"list.txt": text})
+        assert (file.title, [geometry(face) for face in file.faces]) == (title, [wanted])
+
+    @pytest.mark.parametrize(
+        ("text", "cause"),
+        [
+            ("a.jpg\n999999999\n1 2 3 4", "line 1: it promises 999,999,999 faces"),
+            ("a.jpg\n2\n1 2 3 4\n1 2 3 4 5 6 7", "line 4: it has 7 numbers"),
+            ("a\n1\n30 20 90 99.5 49.5 1", "line 3: .* radians"),
+            ("9\nimage_id x_1 y_1 width height\na.jpg 8 2 4 6", "line 1: it promises 9 pictures"),
+            ("# a.jpg\n1 2 3 4 5 6 7", "line 2: it has 7 numbers"),
+            ("0,1,81,21,40,60,1,1,1", "line 1: .* count from 1"),
+            ("file,x,y,width,height\na.png,.5,.5,.2,.6", "line 2: .* fractions"),
+            ("a/b\na/c\na/d", "no labels of a known format"),
+        ],
+    )
+    def test_broken_promises_are_refused(self, read, text, cause):
+        with pytest.raises(FacesieveError, match=cause):
+            read({"list.txt": text})
+
+    def test_a_table_of_corners_keeps_only_its_faces(self, read):
+        file = read({"a.csv": "image,label,xmin,ymin,xmax,ymax\na,face,8,2,12,8\nb,car,1,1,9,9"})
+        assert [len(entry.labels.faces) for entry in file.entries] == [1, 0]
+        assert "'car'" in file.said
+
+    @pytest.mark.parametrize("name", ["Åsa/0.png", "R&D/0.png", "O'Hara.png"])
+    def test_names_as_dlib_writes_them(self, tmp_path, name):
+        import dlib
+
+        dataset, image = dlib.image_dataset_metadata.dataset(), dlib.image_dataset_metadata.image()
+        image.filename = name
+        dataset.images.append(image)
+        dlib.image_dataset_metadata.save_image_dataset_metadata(dataset, str(tmp_path / "a.xml"))
+        assert [entry.name for entry in read_labels(tmp_path / "a.xml").entries] == [name]
+
+
+class TestFrameNumbers:
+    def frames_with_faces(self, folder, names, numbers, **task):
+        dataset = open_dataset(make_pictures(folder / "frames", names))
+        boxes = "".join(f'<box frame="{n}" xtl="9" ytl="9" xbr="50" ybr="60"/>' for n in numbers)
+        meta = "".join(f"<{key}>{value}</{key}>" for key, value in task.items())
+        (path := folder / "video.xml").write_text(
+            f'<annotations><meta><task>{meta}</task></meta><track id="0" label="face">{boxes}'
+            "</track></annotations>"
+        )
+        labels = Placer(dataset).read(path).labels
+        return [dataset.ids[index] for index, own in labels.items() if own.faces]
+
+    @pytest.mark.parametrize(
+        ("names", "numbers", "task", "wanted"),
+        [
+            ("frame_000001 frame_000002 frame_000003", [1], {"size": 3}, ["frame_000002"]),
+            ("9 10 11", [0, 1], {}, ["9", "10"]),
+            ("a b c", [15], {"size": 3, "start_frame": 10, "frame_filter": "step=5"}, ["b"]),
+            ("f0 f5 f10", [4, 5, 6], {"size": 11}, ["f5"]),
+        ],
+    )
+    def test_a_number_finds_its_picture(self, tmp_path, names, numbers, task, wanted):
+        names = [f"{name}.png" for name in names.split()]
+        found = self.frames_with_faces(tmp_path, names, numbers, **task)
+        assert found == [f"{name}.png" for name in wanted]
+
+    def test_pictures_that_could_be_one_off_are_refused(self, tmp_path):
+        with pytest.raises(FacesieveError, match="do not tell which are missing"):
+            self.frames_with_faces(tmp_path, ["1.png", "2.png"], [0, 1, 2], size=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.json", '{"images": ' + "[" * 200_000, "nested deeper"),
+        ("a.xml", "<annotations>" + "<a>" * 200_000, "nested deeper"),
+        ("data.yaml", "names: " + "[" * 2000, "nested too deeply"),
+        ("a.csv", "file," * 3000, "2,000 columns"),
+        ("gt.txt", "2000000000,1,1,1,9,9", "limit of 1,000,000"),
+        (
+            "a.xml",
+            '<annotations><meta><task><size>2000000000</size></task></meta><track label="a"/>'
+            "</annotations>",
+            "limit of 1,000,000",
+        ),
+        ("a.txt", "a.jpg\n10001\n" + "1 1 9 9\n" * 10_001, "limit of 10,000"),
+    ],
+    ids=range(7),
+)
+def test_what_is_past_a_limit_is_refused(read, name, text, cause):
+    with pytest.raises(FacesieveError, match=cause):
+        read({name: text})
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "a.csv").open("wb") as file:
+        file.truncate(2**29 + 1)
+    with pytest.raises(FacesieveError, match="limit of 512 MiB"):
+        read_labels(path)
