@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_heads import head_scene
+
+import facesieve
+from facesieve import Box, Frame
+from facesieve.core.pipeline.positions import label_positions
+from support import shared
+
+
+@pytest.mark.parametrize("eyes", ["bare", "holes", "lenses", "mirrors"])
+def test_eyes_are_within_a_centimetre_of_the_truth(eyes):
+    for seed, distance in enumerate(np.linspace(0.7, 2, 10)):
+        frame, face, true = head_scene(seed, distance=distance, eyes=eyes)
+        head, *found = label_positions(frame, [face]).reshape(3, 3)
+        assert np.linalg.norm(found - true, axis=1).max() < 0.01
+        assert head[2] == pytest.approx(distance - 0.08, abs=0.02)
+
+
+def test_the_wall_never_stands_in_for_a_head_that_is_a_hole():
+    frame, face, _ = head_scene(0, distance=1, wall=0.3)
+    holed = Frame(None, np.where(frame.depth < 1.2, np.nan, frame.depth), frame.camera)
+    loose = replace(face, box=face.box.scaled(1.3))
+    assert np.isnan(label_positions(holed, [face, loose])).all()
+
+
+def test_what_cannot_be_known_is_nan():
+    frame, face, _ = head_scene(0, distance=1)
+    outside = replace(face, box=Box(-90, -90, 50, 50))
+    odd = replace(face, right_eye=None, left_eye=(5, 5))  # hidden, and on the wall
+    known = np.isfinite(label_positions(frame, [face, odd, outside])).reshape(3, 3, 3)
+    assert known.any(axis=2).tolist() == [[True] * 3, [True, False, False], [False] * 3]
+    assert np.isnan(label_positions(Frame(np.zeros((9, 9, 3), np.uint8)), [face])).all()
+
+
+def test_real_eyes_are_a_human_distance_apart():
+    dataset = facesieve.open_dataset(shared("rgbd"), facesieve.OpenOptions(stride=2))
+    labelled = facesieve.DatasetLabels(dataset).all().items()
+    pairs = [(i, [f for f in own.faces if f.right_eye and f.left_eye]) for i, own in labelled]
+    found = np.concatenate([label_positions(dataset.load(i), faces) for i, faces in pairs if faces])
+    apart = np.linalg.norm(found[:, 3:6] - found[:, 6:], axis=1)
+    apart = apart[np.isfinite(apart)]
+    assert len(apart) > 0.85 * len(found) and np.mean(abs(apart - 0.065) <= 0.02) >= 0.97
