@@ -38,7 +38,8 @@ def generated_row(eyes: str, near: float, far: float) -> list[object]:
     errors = []
     for seed, distance in enumerate(np.linspace(near, far, 100)):
         frame, face, true = head_scene(seed, distance=distance, eyes=eyes)
-        errors += [*np.linalg.norm(label_positions(frame, [face])[0, 3:].reshape(2, 3) - true, axis=1)]
+        found = label_positions(frame, [face])[0, 3:].reshape(2, 3)
+        errors += [*np.linalg.norm(found - true, axis=1)]
     mm = 1000 * np.array(errors)
     return [eyes, f"{near} to {far}", np.nanmedian(mm), np.nanmax(mm), f"{np.mean(mm <= 10):.1%}"]
 

@@ -22,9 +22,10 @@ def relief(x, y):
 
 
 def head_scene(seed, *, distance, eyes="bare", wall=0.4):
-    """A frame, its label, and the 2 x 3 true eyes. `eyes` is "bare", "holes", "lenses" or "mirrors".
+    """A frame, its label, and the 2 x 3 true eyes.
 
-    Noise, steps of disparity, shadows and dropouts are those of a Kinect 1.
+    `eyes` is "bare", "holes", "lenses" or "mirrors". Noise,
+    steps of disparity, shadows and dropouts are those of a Kinect 1.
     """
     rng = np.random.default_rng(seed)
     turn = cv2.Rodrigues(np.radians(rng.uniform((-15, -30, -10), (15, 30, 10))))[0]
