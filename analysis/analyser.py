@@ -5,7 +5,6 @@ Each worker has a thread that takes a job, waits for the worker to do it, and le
 that they share is guarded by the condition `_changed`, which is notified at each change.
 """
 
-import logging
 import threading
 import time
 from collections import deque
@@ -16,8 +15,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from facesieve.analysis import jobs
+from facesieve.analysis.label_positions import LabelPositions
 from facesieve.analysis.schedule import Schedule, Task
-from facesieve.analysis.workers import ClusterLost, Worker, local_workers, usable_cores
+from facesieve.analysis.workers import Worker, local_workers, usable_cores
 from facesieve.core.evaluation.judge import warm_up
 from facesieve.core.pipeline.measurements import Fault, FrameResult, Measurements
 from facesieve.core.pipeline.plan import Plan, with_everything
@@ -32,6 +32,8 @@ MOST_WINDOW_WORKERS = 3  # each takes about 250 MB
 ALL_DETECTORS_UP_TO = 1000  # frames; in a larger dataset a detector waits until it is enabled
 SHORTEST_PAUSE = 0.1  # seconds between two tables, unless the visible frame has a result
 PAUSE_PER_REBUILD = 20  # so that rebuilding a growing table takes a fixed share of the time
+BATCH_SECONDS = 0.4  # a run gives a worker about this much work at a time
+LARGEST_BATCH = 32  # frames
 
 
 class Analyser:
@@ -40,8 +42,8 @@ class Analyser:
     With one it serves a window. That worker stands by for the visible frame and for `ask`, results
     are published as they come, and after the preset the others measure what a toggle could need.
 
-    The publisher calls `on_change` after `measurements` or `faults` changed. A worker's thread
-    calls `after_frame(index, worker, cache)` while that worker still holds the frame.
+    The publisher calls `on_change` after `measurements` or `faults` changed. `positions` are filled
+    in on the way, so that no frame is decoded a second time for its labels.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class Analyser:
         foreground: Worker | None = None,
         cache: bool = True,
         on_change: Callable[[], None] = lambda: None,
-        after_frame: Callable[[int, Worker, Cache | None], None] = lambda *_: None,
+        positions: LabelPositions | None = None,
     ) -> None:
         self.dataset = dataset
         self.measurements = Measurements.empty(len(dataset), dataset.times, dataset.recording_index)
@@ -61,7 +63,7 @@ class Analyser:
         self.paused = False
         self._workers, self._foreground = workers, foreground
         self._cache = Cache(default_cache_file()) if cache else None
-        self._on_change, self._after_frame = on_change, after_frame
+        self._on_change, self._positions = on_change, positions
 
         self._changed = threading.Condition()
         self._schedule = Schedule(len(dataset))
@@ -73,9 +75,14 @@ class Analyser:
         self._crash: Exception | None = None
         self._closed = False
 
-        self._drivers = [self._start(self._drive, worker, False) for worker in workers]
         if foreground:
-            self._drivers.append(self._start(self._drive, foreground, True))
+            self._drivers = [self._start(self._serve_window, worker, False) for worker in workers]
+            self._drivers.append(self._start(self._serve_window, foreground, True))
+        else:
+            self._drivers = [
+                self._start(self._serve_run, worker, len(dataset) * place // len(workers))
+                for place, worker in enumerate(workers)
+            ]
         self._publisher = self._start(self._publish)
 
     @classmethod
@@ -203,51 +210,71 @@ class Analyser:
 
     # A worker's thread.
 
-    def _drive(self, worker: Worker, in_foreground: bool) -> None:
-        while job := self._take_job(in_foreground):
-            job(worker)
-            with self._changing():
-                self._running -= 1
+    def _serve_window(self, worker: Worker, in_foreground: bool) -> None:
+        """One frame at a time, so that the user's next move is never kept waiting."""
 
-    def _take_job(self, in_foreground: bool) -> Job | None:
+        def take() -> Job:
+            if in_foreground and self._questions:
+                return self._questions.popleft()
+            return partial(self._measure, self._claim(self._next_task(in_foreground), 1))
+
+        while job := self._await_job(in_foreground, take):
+            self._do(job, worker)
+
+    def _serve_run(self, worker: Worker, frame: int) -> None:
+        """Batches of frames from `frame` on, as a video is far quicker to read in order."""
+        size = 1
+
+        def take() -> Job:
+            nonlocal frame
+            task = self._claim(self._schedule.at(frame) or self._next_task(False), size)
+            frame = task.frames.stop
+            return partial(self._measure, task)
+
+        while job := self._await_job(False, take):
+            began = time.monotonic()
+            self._do(job, worker)
+            is_quick = time.monotonic() - began < BATCH_SECONDS
+            size = min(2 * size, LARGEST_BATCH) if is_quick else max(size // 2, 1)
+
+    def _await_job(self, in_foreground: bool, take: Callable[[], Job]) -> Job | None:
         """Blocks until there is one. None once closed."""
         with self._changed:
             self._changed.wait_for(lambda: self._closed or self._has_job(in_foreground))
             if self._closed:
                 return None
             self._running += 1
-            if in_foreground and self._questions:
-                return self._questions.popleft()
-            task = self._next_task(in_foreground)
-            assert task
-            self._schedule.claim(task)
-            return partial(self._measure, task)
+            return take()
+
+    def _claim(self, task: Task | None, most: int) -> Task:
+        assert task
+        return self._schedule.claim(task, most)
+
+    def _do(self, job: Job, worker: Worker) -> None:
+        try:
+            job(worker)
+        except Exception:
+            if not self._closed:  # closing a worker makes its call raise
+                raise
+        with self._changing():
+            self._running -= 1
 
     def _measure(self, task: Task, worker: Worker) -> None:
-        try:
-            result = jobs.analyse(self.dataset.source(task.frame), task.plan, worker, self._cache)
-            self._after_frame(task.frame, worker, self._cache)
-        except Exception as error:
-            if self._closed:
-                return
-            if isinstance(error, ClusterLost):
-                raise
-            name = self.dataset.ids[task.frame]
-            logging.getLogger(__name__).debug("Analysing %s", name, exc_info=True)
-            result = FrameResult.failed(f"{name}: {type(error).__name__}: {error}")
-        must_repeat = bool(result.faults) or task.plan.outdated
+        results = jobs.analyse(self.dataset, task, worker, self._cache, self._positions)
+        plan, is_outdated = task.plan, task.plan.outdated
         with self._changed:
-            if not self._schedule.is_current(task):
-                return
-            self._has_news = True
-            if not must_repeat:
-                self._arrived[task.frame] = task.plan, result
-                return
-            # An earlier plan's fault may be mended by now. If it is not, it comes again.
-            if task.plan in self._schedule.plans:
-                self.faults = {**result.faults, **self.faults}
-            self._schedule.release(task)
-            self._replan(self.preset)
+            for frame, result in results.items():
+                if not self._schedule.is_current(frame, plan):
+                    continue
+                self._has_news = True
+                if result.faults or is_outdated:
+                    # An earlier plan's fault may be mended by now. If it is not, it comes again.
+                    if plan in self._schedule.plans:
+                        self.faults = {**result.faults, **self.faults}
+                    self._schedule.release(frame)
+                    self._replan(self.preset)
+                else:
+                    self._arrived[frame] = plan, result
 
     # The publisher's thread.
 

@@ -1,53 +1,111 @@
-"""What a worker is asked to do with one frame."""
+"""What a worker is asked to do with frames."""
 
+import logging
 import marshal
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from facesieve.analysis.workers import ClusterLost, Worker, WorkerDied
+from facesieve.analysis.label_positions import LabelPositions
+from facesieve.analysis.schedule import Task
+from facesieve.analysis.workers import Worker, WorkerDied
 from facesieve.core.candidate import Abstain
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Evidence
 from facesieve.core.frame import Frame
+from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.measure import ONE_AT_A_TIME, as_candidate, measure_frame
 from facesieve.core.pipeline.measurements import FrameResult, column_names
 from facesieve.core.pipeline.plan import Plan, digest
+from facesieve.core.pipeline.positions import label_positions
 from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.cache import Cache
-from facesieve.datasets.recordings.dataset import FrameSource
+from facesieve.datasets.recordings.dataset import Dataset, FrameSource
 
 Value = TypeVar("Value")
 
 MOST_PARTS = 600  # cached for one frame, over all the settings that were tried on it
 
 
-def analyse(source: FrameSource, plan: Plan, worker: Worker, results: Cache | None) -> FrameResult:
-    """A frame's result: from the cache if its files are unchanged, else from the worker.
+class Request(NamedTuple):
+    source: FrameSource
+    faces: Sequence[Face]  # labels whose positions are wanted
+
+
+class Reply(NamedTuple):
+    result: FrameResult
+    positions: np.ndarray | None = None
+    fits_key: bool = False  # it is complete, and was measured with the plan's models and code
+
+
+def analyse(
+    dataset: Dataset,
+    task: Task,
+    worker: Worker,
+    results: Cache | None,
+    positions: LabelPositions | None = None,
+) -> dict[int, FrameResult]:
+    """Each frame's result: from the cache if its files are unchanged, else from the worker.
 
     The worker in turn reuses the parts that are cached under the frame's content.
     """
-    try:
-        key = digest(source.stamp(), source.id, plan.key, _layout())
-        if results and (stored := results.get(key)):
-            return FrameResult.from_bytes(stored)
-        job = _measure, source, plan, results.file if results and worker.shares_cache else None
+    found: dict[int, FrameResult] = {}
+    requests: dict[int, Request] = {}
+    keys: dict[int, str] = {}
+    for index in task.frames:
         try:
-            result, fits_key = worker.call(*job)
-        except WorkerDied:  # perhaps killed from outside, through no fault of this frame
-            result, fits_key = worker.call(*job)
-    except ClusterLost:
-        raise
-    except WorkerDied as error:
-        return FrameResult.failed(f"{source.id}: {error}")
-    except FacesieveError as error:
+            source = dataset.source(index)
+            keys[index] = digest(source.stamp(), source.id, task.plan.key, _layout())
+        except Exception as error:
+            found[index] = _failed(dataset.ids[index], error)
+            continue
+        faces = positions.unknown(index, source, results) if positions else ()
+        if results and not faces and (stored := results.get(keys[index])):
+            found[index] = FrameResult.from_bytes(stored)
+        else:
+            requests[index] = Request(source, faces)
+
+    parts_file = results.file if results and worker.shares_cache else None
+    replies = _ask(worker, list(requests.values()), task.plan, parts_file)
+    new: dict[str, bytes] = {}
+    for index, reply in zip(requests, replies, strict=True):
+        found[index] = reply.result
+        if reply.fits_key:
+            new[keys[index]] = reply.result.to_bytes()
+        if positions and requests[index].faces:
+            new |= positions.adopt(index, reply.positions)
+    if results:
+        results.update(new)
+    return found
+
+
+def _ask(
+    worker: Worker, requests: list[Request], plan: Plan, parts_file: Path | None
+) -> list[Reply]:
+    """A worker may be killed from outside, so each frame has a second try, by itself."""
+    with suppress(WorkerDied):
+        return worker.call(_measure, requests, plan, parts_file) if requests else []
+    replies = []
+    for request in requests:
+        try:
+            replies += worker.call(_measure, [request], plan, parts_file)
+        except WorkerDied as error:
+            replies.append(Reply(FrameResult.failed(f"{request.source.id}: {error}")))
+    return replies
+
+
+def _failed(frame_id: str, error: Exception) -> FrameResult:
+    if isinstance(error, FacesieveError):
         return FrameResult.failed(str(error))
-    if results and fits_key and not result.faults:
-        results.put(key, result.to_bytes())
-    return result
+    logging.getLogger(__name__).debug("Analysing %s", frame_id, exc_info=error)
+    return FrameResult.failed(f"{frame_id}: {type(error).__name__}: {error}")
+
+
+# The rest runs in the worker.
 
 
 def on_frame(source: FrameSource, function: Callable[..., Value], *args: Any) -> Value:
@@ -70,26 +128,32 @@ def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evi
     return seen
 
 
-def _measure(source: FrameSource, plan: Plan, cache_file: Path | None) -> tuple[FrameResult, bool]:
-    """The result, and whether the models and the code were those of the plan's keys."""
-    return on_frame(source, _measure_with_parts, plan, cache_file), _fits_keys(plan)
+def _measure(requests: list[Request], plan: Plan, parts_file: Path | None) -> list[Reply]:
+    import numba  # noqa: F401 (measuring needs it anyway, and PNGs are decoded faster with it)
 
+    known_parts = _cache_at(parts_file) if parts_file else None
+    new_parts: dict[str, bytes] = {}
 
-def _measure_with_parts(frame: Frame, plan: Plan, cache_file: Path | None) -> FrameResult:
-    if cache_file is None:
-        return measure_frame(frame, plan)
-    stored = _cache_at(cache_file).get(key := digest(frame.content_hash))
-    parts = marshal.loads(stored) if stored else {}
-    known = len(parts)
-    result = measure_frame(frame, plan, parts)
-    if len(parts) > known and _fits_keys(plan):
-        newest = dict(list(parts.items())[-MOST_PARTS:])
-        _cache_at(cache_file).put(key, marshal.dumps(newest))
-    return result
+    def measure(frame: Frame, faces: Sequence[Face]) -> Reply:
+        stored = known_parts.get(key := digest(frame.content_hash)) if known_parts else None
+        parts = marshal.loads(stored) if stored else {}
+        count = len(parts)
+        result = measure_frame(frame, plan, parts)
+        if known_parts and len(parts) > count:
+            new_parts[key] = marshal.dumps(dict(list(parts.items())[-MOST_PARTS:]))
+        return Reply(result, label_positions(frame, faces) if faces else None, not result.faults)
 
-
-def _fits_keys(plan: Plan) -> bool:
-    return plan.is_for_this_code and not plan.outdated
+    replies = []
+    for source, faces in requests:
+        try:
+            replies.append(on_frame(source, measure, faces))
+        except Exception as error:
+            replies.append(Reply(_failed(source.id, error)))
+    if plan.outdated or not plan.is_for_this_code:
+        return [reply._replace(fits_key=False) for reply in replies]
+    if known_parts:
+        known_parts.update(new_parts)
+    return replies
 
 
 _last_loaded: tuple[tuple[str, str], Frame] | None = None

@@ -64,7 +64,7 @@ def run(
     labels.require_readable()
 
     crew = cluster_workers(scheduler) if scheduler else local_workers(workers)
-    with closing(Analyser(dataset, crew, cache=cache, after_frame=positions.measure)) as analyser:
+    with closing(Analyser(dataset, crew, cache=cache, positions=positions)) as analyser:
         analyser.set_preset(preset)
         finished = False
         while not finished:

@@ -1,6 +1,6 @@
 """Which frame to measure next, and by which plan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from facesieve.core.pipeline.plan import Plan
@@ -9,7 +9,7 @@ LOOK_AHEAD = 3  # frames after the visible one, which are next in line
 
 
 class Task(NamedTuple):
-    frame: int
+    frames: range
     plan: Plan
 
 
@@ -32,7 +32,7 @@ class Schedule:
         self._covers.clear()
 
     def for_visible(self) -> Task | None:
-        return self._first_wanted([] if self.visible is None else [self.visible])
+        return None if self.visible is None else self.at(self.visible)
 
     def next_in_line(self) -> Task | None:
         """A frame just after the visible one, or else the next of the sweeps."""
@@ -44,25 +44,36 @@ class Schedule:
         while self._swept < frames * len(self.plans):
             sweep, step = divmod(self._swept, frames)
             if self._is_wanted(frame := (self._first + step) % frames, self.plans[sweep]):
-                return Task(frame, self.plans[sweep])
+                return Task(range(frame, frame + 1), self.plans[sweep])
             self._swept += 1
         return None
 
-    def claim(self, task: Task) -> None:
-        self._claimed[task.frame] = task.plan
+    def at(self, frame: int) -> Task | None:
+        """That frame, if the first plan still wants it."""
+        return self._first_wanted(range(frame, min(frame + 1, len(self._claimed))))
 
-    def is_current(self, task: Task) -> bool:
+    def claim(self, task: Task, most: int = 1) -> Task:
+        """With the wanted frames that follow it, up to `most` in all."""
+        first, end = task.frames.start, task.frames.stop
+        while end < min(first + most, len(self._claimed)) and self._is_wanted(end, task.plan):
+            end += 1
+        self._claimed[first:end] = [task.plan] * (end - first)
+        return Task(range(first, end), task.plan)
+
+    def is_current(self, frame: int, plan: Plan) -> bool:
         """False once the frame has been claimed again, for a later plan."""
-        return self._claimed[task.frame] is task.plan
+        return self._claimed[frame] is plan
 
-    def release(self, task: Task) -> None:
+    def release(self, frame: int) -> None:
         """The frame has no result after all."""
-        self._claimed[task.frame] = None
+        self._claimed[frame] = None
         self.set_plans(self.plans)
 
-    def _first_wanted(self, frames: Iterable[int]) -> Task | None:
-        tasks = (Task(frame, plan) for plan in self.plans[:1] for frame in frames)
-        return next((task for task in tasks if self._is_wanted(*task)), None)
+    def _first_wanted(self, frames: range) -> Task | None:
+        for frame in frames if self.plans else ():
+            if self._is_wanted(frame, self.plans[0]):
+                return Task(range(frame, frame + 1), self.plans[0])
+        return None
 
     def _is_wanted(self, frame: int, plan: Plan) -> bool:
         if (held := self._claimed[frame]) is None:

@@ -5,7 +5,7 @@ Whatever goes wrong with it, the answer is a miss. It never raises, and never se
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -39,13 +39,16 @@ class Cache:
                     return value
         return None
 
-    def put(self, key: str, value: bytes) -> None:
+    def update(self, entries: Mapping[str, bytes]) -> None:
+        """In one transaction, which costs little more for many entries than for one."""
+        if not entries:
+            return
+        rows = [(key, value, _checksum(key, value)) for key, value in entries.items()]
         with self._forgiving():
-            database = self._database()
-            database.execute(
-                "REPLACE INTO entries VALUES (?, ?, ?)", (key, value, _checksum(key, value))
-            )
-            self._unchecked_bytes += len(value)
+            with (database := self._database()):
+                database.execute("BEGIN IMMEDIATE")
+                database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            self._unchecked_bytes += sum(map(len, entries.values()))
             if self._unchecked_bytes > self._limit / 100:
                 self._unchecked_bytes = 0
                 self._evict(database)

@@ -14,7 +14,7 @@ def value(number):
 def fill(file, numbers, **options):
     with closing(Cache(file, **options)) as cache:
         for number in numbers:
-            cache.put(str(number), value(number))
+            cache.update({str(number): value(number)})
 
 
 def test_it_stays_near_its_limit_and_keeps_the_newest(tmp_path):
@@ -35,7 +35,7 @@ def test_damage_gives_a_miss_and_never_a_wrong_value(seed, tmp_path):
     with closing(Cache(file)) as cache:
         assert all(cache.get(str(n)) in (None, value(n)) for n in range(40))
         for _ in range(2):  # the first write may be the one that finds the damage
-            cache.put("new", b"1")
+            cache.update({"new": b"1"})
         assert cache.get("new") == b"1"
 
 
@@ -50,5 +50,5 @@ def test_two_writers_lose_nothing(tmp_path):
 def test_a_folder_that_cannot_be_made_is_only_a_miss(tmp_path):
     (tmp_path / "file").touch()
     cache = Cache(tmp_path / "file" / "cache")
-    cache.put("key", b"1")
+    cache.update({"key": b"1"})
     assert cache.get("key") is None

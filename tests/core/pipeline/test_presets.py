@@ -1,4 +1,5 @@
 import math
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -149,3 +150,18 @@ def test_a_preset_past_its_limits_is_refused_by_name(text, tmp_path):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(FacesieveError, match=r"mine\.toml.*(limit|nested)"):
         load_preset(tmp_path / "mine.toml")
+
+
+def test_a_saved_preset_takes_its_own_models_along(tmp_path):
+    for name in ("work/net.npz", "work/other/net.npz", "work/found.csv", "send/beside.npz"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    models = {"net": "work/net.npz", "eyes": "work/other/net.npz", "learned": "send/beside.npz"}
+    files = {name: tmp_path / file for name, file in (models | {"csv": "work/found.csv"}).items()}
+    for _ in range(2):
+        save_preset(Preset().with_files(files), str(tmp_path / "send" / "tuned.toml"))
+    received = (tmp_path / "send").rename(tmp_path / "received")
+    shutil.rmtree(tmp_path / "work")
+    own = load_preset(received / "tuned.toml").own_files
+    assert {name: own[name].read_text() for name in models} == models
+    assert own["csv"] == files["csv"] and len(list((received / "tuned.models").iterdir())) == 2

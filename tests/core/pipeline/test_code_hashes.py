@@ -1,0 +1,37 @@
+import pytest
+
+from facesieve.core.pipeline.code_hashes import plug_in_hash
+
+FILES = {
+    "my_part/__init__.py": "def measure():\n    import my_formula, json\n    open('limits.json')",
+    "my_part/inner/helper.py": "",
+    "my_part/limits.json": "{}",
+    "my_formula.py": "from my_constants.sizes import WIDTH",
+    "my_constants/__init__.py": "",
+    "my_constants/sizes.py": "WIDTH = 1",
+    "my_part-1.0.dist-info/METADATA": "",
+}
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", list(FILES)[:-1])
+def test_an_edit_to_anything_that_a_plug_in_uses_changes_its_hash(name, site):
+    before = plug_in_hash("my_part")
+    (site / name).write_text(FILES[name] + "\n\n")
+    assert plug_in_hash("my_part") != before
+
+
+def test_an_upgrade_changes_it_and_another_script_beside_it_does_not(site):
+    before = plug_in_hash("my_part")
+    (site / "notebook.py").write_text("import my_part")
+    assert plug_in_hash("my_part") == before
+    (site / "my_part-1.0.dist-info").rename(site / "my_part-1.1.dist-info")
+    assert plug_in_hash("my_part") != before
