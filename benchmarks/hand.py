@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from facesieve.core.geometry import Point
+from facesieve.gui.faces.strip import FaceStrip
+from facesieve.gui.faces.tiles import Tile
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.shell.main_window import MainWindow
@@ -46,6 +48,11 @@ class Hand:
     def pane(self) -> Pane:
         assert self.window.workspace
         return self.window.workspace.stage.panes[self.layer]
+
+    @property
+    def strip(self) -> FaceStrip:
+        assert self.window.workspace
+        return self.window.workspace.strip
 
     def look(self) -> None:
         """Wait until the frame is on screen with its suggestions."""
@@ -86,6 +93,9 @@ class Hand:
 
     def drag(self, start: Point, end: Point, *, button: Qt.MouseButton = LEFT) -> None:
         self.drag_on(self.pane, self.pane.place_of(start), self.pane.place_of(end), button=button)
+
+    def drag_in(self, tile: Tile, start: Point, end: Point) -> None:
+        self.drag_on(self.strip.viewport(), tile.place_of(start), tile.place_of(end))
 
     def wheel(self, point: Point, notches: int) -> None:
         self.wheel_on(self.pane, self.pane.place_of(point), notches)

@@ -26,7 +26,6 @@ from timing import print_table, shared
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.gui.labelling.edits import eyes_of
-from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
@@ -60,6 +59,7 @@ class Monkey:
             mock.patch("sys.excepthook", lambda _kind, error, _trace: self._fail(error)),
             mock.patch.object(threading, "excepthook", lambda hook: self._fail(hook.exc_value)),
             mock.patch("facesieve.gui.workbench.parts.fetch_model", side_effect=refusal),
+            mock.patch("PySide6.QtGui.QDesktopServices.openUrl"),
             mock.patch.object(self._window, "closeEvent", lambda event: event.ignore()),
         ):
             QTimer.singleShot(0, self._step)
@@ -113,6 +113,8 @@ class Monkey:
             self._press(PLAIN_KEYS) if chance < 0.3 else self._poke(front)
         elif chance < 0.35:
             self._press(self._shortcuts())
+        elif chance < 0.45 and self._hand.strip.isVisible() and self._hand.strip.tiles:
+            self._edit_a_tile()
         elif chance < 0.75:
             self._label()
         else:
@@ -131,7 +133,8 @@ class Monkey:
     def _label(self) -> None:
         """In a pane, and mostly on the eyes and corners of what is drawn there."""
         assert self._window.workspace
-        self._hand.layer = self._random.choice(list(Layer))
+        panes = self._window.workspace.stage.panes
+        self._hand.layer = self._random.choice([key for key in panes if panes[key].isVisible()])
         pane, places = self._hand.pane, []
         for mark in self._window.workspace.scene.marks.current():
             box = mark.face.box
@@ -139,6 +142,12 @@ class Monkey:
         places = [place for place in places if pane.rect().contains(place)]
         aims = places and self._random.random() < 0.6
         self._use_mouse(pane, self._random.choice(places) if aims else self._somewhere(pane))
+
+    def _edit_a_tile(self) -> None:
+        tile = self._random.choice(self._hand.strip.tiles)
+        points = tile.face.box[:2], tile.face.box.centre, *eyes_of(tile.face).values()
+        places = [*map(tile.place_of, points), *(each.center() for each in tile.buttons.values())]
+        self._use_mouse(self._hand.strip.viewport(), self._random.choice(places))
 
     def _poke(self, top: QWidget) -> None:
         widgets = [top, *top.findChildren(QWidget)]

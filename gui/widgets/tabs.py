@@ -59,4 +59,5 @@ class Tabs(QTabWidget):
         if title not in self._built and (layout := self.currentWidget().layout()) is not None:
             self._built[title] = self._builders[title]()
             layout.addWidget(self._built[title])
+            self._built[title].show()
         return self._built[title]
