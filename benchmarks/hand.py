@@ -129,8 +129,8 @@ class Hand:
         held: Qt.KeyboardModifier = PLAIN,
     ) -> None:
         handle = widget.window().windowHandle()
-        for step, place in enumerate(places):
-            _send(QTest.mouseMove, handle, at := _in_window(widget, place))
+        for step, at in enumerate([_in_window(widget, place) for place in places]):
+            _send(QTest.mouseMove, handle, at)
             turn_event_loop() if step else _send(QTest.mousePress, handle, button, held, at)
         _send(QTest.mouseRelease, handle, button, held, at)
         self._done()

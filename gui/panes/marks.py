@@ -15,6 +15,7 @@ from facesieve.core.pipeline.verdicts import outside
 from facesieve.gui.document import Document
 from facesieve.gui.labelling.gestures import Gestures
 from facesieve.gui.labelling.suggestions import Suggestion, Suggestions
+from facesieve.gui.people.words import attribute_words
 from facesieve.gui.widgets import theme
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
@@ -131,7 +132,7 @@ class Marks(QObject):
 
 def label_mark(face: Face) -> Mark:
     by = f"{face.origin} by {face.labeller}" if face.labeller else str(face.origin)
-    captions = face.person, "ignored" if face.ignore else "", by
+    captions = face.person, "ignored" if face.ignore else "", attribute_words(face.attributes), by
     return Mark(face, theme.IGNORED if face.ignore else theme.LABEL, width=2, captions=captions)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from facesieve.gui.models.people import People
 from facesieve.gui.panes.pictures import Layer
 from facesieve.gui.shell.layouts import DEBUG, LABEL, TUNE, Layouts
 from facesieve.gui.widgets.actions import Actions
@@ -16,6 +17,7 @@ JOBS = {
     DEBUG: ("F7", "Find out why a face was lost, or a false one kept"),
     TUNE: ("F8", "Set the limits, and see what they gain and lose"),
 }
+LANES = "A lane for each person on the timeline, to label whole tracks at once"
 _SWITCH_STYLE = """
 QToolButton { border: none; border-radius: 4px; padding: 4px 10px; font-weight: 600 }
 QToolButton:hover, QToolButton:focus { background: palette(mid) }
@@ -24,23 +26,34 @@ QToolButton:checked { background: palette(highlight); color: palette(highlighted
 
 
 class LayoutSwitch(QWidget):
-    def __init__(self, layouts: Layouts) -> None:
+    """A button for each layout, and in a sequence one that unfolds the people's lanes."""
+
+    def __init__(self, layouts: Layouts, people: People) -> None:
         super().__init__()
-        self._layouts = layouts
+        self._layouts, self._people = layouts, people
         self.buttons: dict[str, QToolButton] = {
             name: button(
                 name, partial(layouts.switch, name), tip=f"{job} ({key})", checkable=True, flat=True
             )
             for name, (key, job) in JOBS.items()
         }
-        self.setStyleSheet(_SWITCH_STYLE)
-        self.setLayout(row(*self.buttons.values(), spacing=2))
+        for own in self.buttons.values():
+            own.setStyleSheet(_SWITCH_STYLE)
+        self.lanes = button("People", tip=f"{LANES} (F12)", checkable=True)
+        self.lanes.clicked.connect(lambda shown: layouts.adjust(people_shown=shown))
+        self.setLayout(line := row(*self.buttons.values(), self.lanes, spacing=2))
+        line.insertSpacing(len(JOBS), 6)
+        people.changed.connect(self._refresh)
         layouts.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         for name, own in self.buttons.items():
             own.setChecked(name == self._layouts.name)
+        lanes = self._people.lanes
+        self.lanes.setText(f"People: {len(lanes):,}" if len(lanes) else "People")
+        self.lanes.setChecked(self._layouts.current.people_shown)
+        self.lanes.setVisible(lanes.has_sequences or len(lanes) > 0)
 
 
 def add_layout_actions(layouts: Layouts, actions: Actions) -> None:
@@ -79,6 +92,7 @@ def add_layout_actions(layouts: Layouts, actions: Actions) -> None:
         enlarge = partial(layouts.adjust, large_pane=layer)
         choice(panes, title, enlarge, partial(is_large, layer), str(number))
     toggle(panes, "Small panes beside the large one", "small_panes", "4")
+    toggle("View/layout", "People on the timeline", "people_shown", "F12")
     toggle("View/layout", "Frame list", "list_shown", "F9")
     toggle("View/layout", "Side panel", "side_shown", "F10")
     toggle("View/layout", "Tabs under the panes", "tabs_shown", "F11")

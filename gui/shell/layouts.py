@@ -20,6 +20,7 @@ class Layout(msgspec.Struct, frozen=True):
     large_pane: Layer | None = None  # None makes the three equal
     small_panes: bool = True
     rejected_shown: bool = True
+    people_shown: bool = False  # the lanes of the timeline, which take room from the picture
     list_shown: bool = True
     side_shown: bool = True
     tabs_shown: bool = True

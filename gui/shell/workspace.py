@@ -62,7 +62,8 @@ class Workspace(QWidget):
         document.settings.is_kept = opened.preset is None
         self.scene = Scene(document)
         self.layouts = Layouts(self)
-        self.switch, self.hint = LayoutSwitch(self.layouts), Hint(self.scene, self.layouts)
+        self.switch = LayoutSwitch(self.layouts, document.people)
+        self.hint = Hint(self.scene, self.layouts)
         self.stage = Stage(self.scene)
         self.states = FrameStates(document)
         self.route = Route(document, self.states)
@@ -76,6 +77,7 @@ class Workspace(QWidget):
         self.exporter = Exporter(document, host)
         faces = holding(column(self.strip, self.frame_panel, spacing=0))
         self.layouts.changed.connect(self._follow_layout)
+        self.transport.lane_shown.connect(lambda: self.layouts.adjust(people_shown=True))
         self._follow_layout()
         views = Views(
             self.frame_list, self.face_panel, self.stage, self.transport, faces, host.tabs
@@ -134,7 +136,7 @@ class Workspace(QWidget):
     def _follow_layout(self) -> None:
         layout, is_labelling = self.layouts.current, self.layouts.is_labelling
         self.stage.show_panes(layout.large_pane, small=layout.small_panes)
-        self.transport.show_people(is_labelling)
+        self.transport.show_people(layout.people_shown)
         self.document.overlays.show_candidates(
             outcomes=not is_labelling, rejected=layout.rejected_shown
         )

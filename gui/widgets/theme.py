@@ -110,6 +110,9 @@ def apply_theme() -> None:
         palette.setColor(QPalette.ColorRole.Base, QColor(chosen.line).lighter(120))
     for widgets in ("QCheckBox", "QRadioButton"):
         QApplication.setPalette(palette, widgets)  # type: ignore[arg-type]
+    for widget in QApplication.allWidgets():
+        if sheet := widget.styleSheet():  # which keeps the palette that it was set under
+            widget.setStyleSheet(sheet)
 
 
 def _palette(chosen: Colours) -> QPalette:

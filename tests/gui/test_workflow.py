@@ -93,7 +93,7 @@ def test_random_clicks_and_keys_raise_nothing_and_lose_no_label(
     monkeypatch.setattr("facesieve.analysis.analyser.Analyser.set_preset", lambda *_: None)
     monkey = Monkey(window, Request(folder), seed=1)
     monkey.play(200)
-    assert monkey.failures == []
+    assert not monkey.failures, monkey.failures[0]
     assert monkey.counts["steps undone and redone"] > 5
 
 

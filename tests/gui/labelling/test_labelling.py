@@ -60,6 +60,11 @@ def test_two_clicks_in_any_pane_and_order_make_a_face(blank):
     assert not blank.window.document.labels.current.checked
 
 
+def test_a_label_records_no_name_but_one_that_was_typed(blank):
+    blank.click((300, 200), (340, 200))
+    assert faces(blank)[0].labeller == ""
+
+
 def test_a_box_is_drawn_resized_given_eyes_and_ignored(blank):
     blank.drag((100, 100), (200, 220))
     assert faces(blank)[0].box == pytest.approx((100, 100, 100, 120), abs=2)

@@ -1,5 +1,5 @@
 import pytest
-from hand import Hand
+from hand import Hand, wait_until
 from PySide6.QtCore import QMargins, QPoint, QRect
 from PySide6.QtGui import QTextDocument
 from PySide6.QtTest import QTest
@@ -31,8 +31,7 @@ def shown_panes(hand):
     return [layer for layer, pane in hand.window.workspace.stage.panes.items() if pane.isVisible()]
 
 
-def test_label_gives_the_picture_most_of_the_window(open_window, portraits):
-    hand = Hand(open_window(portraits(1)))
+def test_label_gives_the_picture_most_of_the_window(hand):
     workspace = hand.window.workspace
     corner, far = hand.pane.place_of((0, 0)), hand.pane.place_of((639, 479))
     assert (far - corner).x() * (far - corner).y() > 0.5 * 1366 * 768
@@ -66,6 +65,18 @@ def test_each_layout_remembers_itself_across_starts(hand, open_window, folder):
     assert workspace.strip.width() == pytest.approx(before + 80, abs=2)
     workspace.layouts.reset()
     assert shown_panes(again) == [Layer.COLOUR] and workspace.strip.width() == before
+
+
+def test_the_lanes_unfold_only_when_asked_for(hand):
+    workspace = hand.window.workspace
+    wait_until(lambda: len(workspace.document.people.lanes))
+    assert not workspace.transport.people.isVisible()
+    hand.click_on(workspace.switch.lanes)
+    assert workspace.transport.people.lanes.height() > 50
+    hand.key("F12")
+    assert not workspace.transport.people.isVisible()
+    hand.key("Shift+Enter")  # which shows the first track
+    assert workspace.transport.people.strip.isVisible()
 
 
 def test_a_damaged_memory_gives_the_default_layout(open_window, folder):
