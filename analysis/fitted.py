@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,9 +25,6 @@ from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset
 
-if TYPE_CHECKING:
-    from facesieve.analysis.result import Result
-
 FITTED_ON = "fitted_on"
 LIMITS = "the tuned limits"
 _MARKS: WeakKeyDictionary[Dataset, dict[int, str]] = WeakKeyDictionary()
@@ -42,12 +38,6 @@ def frame_marks(dataset: Dataset, frames: Iterable[int]) -> list[str]:
             stored = dataset.source(index).picture.stored_bytes()
             known[index] = b64encode(xxhash.xxh3_64_digest(stored)[:6]).decode()
     return [known.get(index, "") for index in frames]
-
-
-def fitted_in(result: "Result") -> Fitted:
-    """`fitted_frames` of a result's scored frames, by its models as they were when it was made."""
-    contents = {name: used.content for name, used in result.snapshot.models.items() if used.content}
-    return fitted_frames(result.dataset, result.preset, result.judgement.pairing.scored, contents)
 
 
 def fitted_frames(

@@ -12,12 +12,16 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from facesieve.analysis import tables
+from facesieve.analysis.fitted import fitted_frames
 from facesieve.analysis.label_positions import LabelPositions
+from facesieve.analysis.metrics_tables import metrics_tables
 from facesieve.analysis.worth_labelling import worth_labelling
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.headline import Fitted, caveats, estimates
+from facesieve.core.evaluation.intervals import Estimate
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.evaluation.scoring import Totals
+from facesieve.core.evaluation.totals import Totals
 from facesieve.core.files import WriteGuard, replacing
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.pipeline.measurements import Fault, Measurements
@@ -75,6 +79,23 @@ class Result:
     def totals(self) -> Totals:
         """The figures over all checked frames."""
         return self.judgement.totals
+
+    @cached_property
+    def estimates(self) -> Mapping[str, Estimate]:
+        """The value and 95% interval of "dr", "false_positives_per_frame", "precision", "recall"
+        and "ap50". One that has nothing to divide by is absent."""
+        return estimates(self.judgement)
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        """For the tuned limits and each refitted model, a mask of the scored frames that it saw."""
+        contents = {name: model.content for name, model in self._models.items() if model.content}
+        return fitted_frames(self.dataset, self.preset, self.judgement.pairing.scored, contents)
+
+    @property
+    def caveats(self) -> list[str]:
+        """A sentence for each reason why the figures are partial, or flatter."""
+        return caveats(self.judgement, self.fitted)
 
     @property
     def model_hashes(self) -> dict[str, str]:
@@ -190,7 +211,7 @@ class Result:
 
     @cached_property
     def _frames(self) -> tables.Table:
-        return tables.frames_table(self.dataset, self._labels, self.judgement)
+        return tables.frames_table(self.dataset, self._labels, self.judgement, self.fitted)
 
     @cached_property
     def _tables(self) -> dict[str, tables.Table]:
@@ -201,7 +222,7 @@ class Result:
             "labels": tables.labels_table(self._labels, self.snapshot.positions.table(), judgement),
             "candidates": tables.candidates_table(judgement),
             "detections": tables.detections_table(judgement),
-            **tables.metrics_tables(dataset, judgement),
+            **metrics_tables(dataset, judgement, self.fitted),
         }
 
 

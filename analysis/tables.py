@@ -1,14 +1,13 @@
 """A judgement as the flat tables of an export. Text in the long ones is UTF-8 bytes, for speed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
 
 import numpy as np
 
 from facesieve.core.detectors.base import COLUMNS, EYES, visible_eyes
+from facesieve.core.evaluation.headline import Fitted, fitted_among
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.metrics import detector_alone, funnel
-from facesieve.core.evaluation.scoring import REPORTED_EDS, Outcome, Totals
+from facesieve.core.evaluation.scoring import Outcome
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.pipeline.measurements import FACTS
 from facesieve.core.pipeline.merging import UNUSED
@@ -19,10 +18,11 @@ from facesieve.datasets.labels.formats.hdf5 import frame_columns, label_columns
 from facesieve.datasets.recordings.dataset import Dataset
 
 Table = dict[str, np.ndarray]
-RATES = "dr", "dr_without_accepted", "false_positives_per_frame", "precision", "recall", "ap50"
 
 
-def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Judgement) -> Table:
+def frames_table(
+    dataset: Dataset, labels: Sequence[FrameLabels], judgement: Judgement, fitted: Fitted
+) -> Table:
     facts = dict(zip(FACTS, judgement.measurements.facts.T, strict=True))
     status = np.where(judgement.analysed, "ok", "pending")
     status[list(judgement.measurements.errors)] = "skipped"
@@ -32,6 +32,7 @@ def frames_table(dataset: Dataset, labels: Sequence[FrameLabels], judgement: Jud
         **facts,
         **{side: np.nan_to_num(facts[side]).astype(np.int32) for side in ("width", "height")},
         "status": status,
+        "fitted": fitted_among(judgement.pairing.scored, fitted),
         "recording": np.array([recording.name for recording in recordings], object),
         "time": dataset.times,
         "sequence": judgement.tracks.sequence,
@@ -98,35 +99,6 @@ def anonymous_tables(frames: Table, labels: Table) -> dict[str, Table]:
     return {
         "frames": frames | {"note": np.full(len(frames["id"]), "", object)},
         "labels": labels | {"labeller": nobody, "person": np.array(people, object)},
-    }
-
-
-def metrics_tables(dataset: Dataset, judgement: Judgement) -> dict[str, Table]:
-    preset, matching = judgement.preset, judgement.matching
-    detectors = {name: detector_alone(judgement, name) for name in preset.enabled_detectors}
-    totals = _totals_table("scope", {"all": judgement.totals})
-    for ed in REPORTED_EDS:
-        totals[f"dr_ed_{ed:.2f}".replace(".", "")] = np.array([matching.dr_at(ed)], float)
-    by_recording = matching.totals_by(dataset.recording_index, len(dataset.recordings))
-    return {
-        "metrics/totals": totals,
-        "metrics/detectors": _totals_table(
-            "detector", {name: alone.unfiltered.totals for name, alone in detectors.items()}
-        ),
-        "metrics/filters_alone": _totals_table(
-            "filter", {name: judgement.alone(name) for name in preset.enabled_filters}
-        ),
-        "metrics/filters_cumulative": _totals_table("filter", funnel(judgement)),
-        "metrics/recordings": _totals_table("recording", dict(enumerate(by_recording)))
-        | {"recording": recordings_table(dataset)["name"]},
-    }
-
-
-def _totals_table(title: str, rows: Mapping[str, Totals] | Mapping[int, Totals]) -> Table:
-    kinds = {field.name: np.int64 for field in fields(Totals)} | dict.fromkeys(RATES, float)
-    return {
-        title: np.array(list(rows), object),
-        **{n: np.array([getattr(t, n) for t in rows.values()], kind) for n, kind in kinds.items()},
     }
 
 

@@ -1,9 +1,8 @@
 """The figures that `facesieve run` prints."""
 
-from facesieve.analysis.fitted import fitted_in
 from facesieve.analysis.result import Result
 from facesieve.core.evaluation.curves import floor_matchings
-from facesieve.core.evaluation.headline import TITLES, caveats, estimates, fitted_among, rate_text
+from facesieve.core.evaluation.headline import TITLES, fitted_among, rate_text
 from facesieve.core.evaluation.metrics import funnel
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.wording import counted, percent
@@ -21,14 +20,14 @@ def as_dictionary(result: Result) -> dict[str, object]:
         **{name: getattr(result.totals, name) for name in _TOTALS},
         "skipped": len(result.skipped),
         "kept": int(judgement.kept.sum()),
-        "intervals": {name: [one.low, one.high] for name, one in estimates(judgement).items()},
-        "fitted_frames": int(fitted_among(judgement.pairing.scored, fitted_in(result)).sum()),
-        "caveats": caveats(judgement, fitted_in(result)),
+        "intervals": {name: [one.low, one.high] for name, one in result.estimates.items()},
+        "fitted_frames": int(fitted_among(judgement.pairing.scored, result.fitted).sum()),
+        "caveats": result.caveats,
     }
 
 
 def as_lines(result: Result) -> list[str]:
-    judgement, totals, known = result.judgement, result.totals, estimates(result.judgement)
+    judgement, totals, known = result.judgement, result.totals, result.estimates
     lines = [
         f"Frames: {len(result.dataset)} ({totals.checked} scored, {len(result.skipped)} skipped)",
         f"Candidates: {len(judgement)} ({judgement.kept.sum()} kept)",
@@ -54,7 +53,7 @@ def as_lines(result: Result) -> list[str]:
         floors = floor_matchings(judgement).items()
         areas = (f"{percent(own.totals.ap50)} with the filters {state}" for state, own in floors)
         lines.append(f"  AP down to the detectors' floors: {', '.join(areas)}")
-    lines += caveats(judgement, fitted_in(result))
+    lines += result.caveats
     if judgement.preset.enabled_filters:
         rows = [
             [Cell(name), Cell(str(step.hits)), Cell(str(step.false_positives))]

@@ -12,7 +12,6 @@ import cv2
 
 from facesieve.analysis.appearance import Slicer
 from facesieve.analysis.compare import compare
-from facesieve.analysis.fitted import fitted_in
 from facesieve.analysis.report.plots import chart_svg, histogram_svg
 from facesieve.analysis.report.style import STYLE
 from facesieve.analysis.result import Result, check_target
@@ -21,7 +20,7 @@ from facesieve.core.evaluation import breakdowns, curves
 from facesieve.core.evaluation.bounds import measured_quantities
 from facesieve.core.evaluation.comparison import Comparison
 from facesieve.core.evaluation.examples import OVERALL, Examples
-from facesieve.core.evaluation.headline import caveats, headline_table
+from facesieve.core.evaluation.headline import headline_table
 from facesieve.core.evaluation.histograms import histogram
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import without_idle_methods
@@ -121,6 +120,7 @@ def _sections(
     yield from _slices(slicer, judgement)
     charts = [curves.trade_off(judgement)] if counts.faces else []
     charts += [curves.eye_accuracy(judgement)] if counts.faces > counts.eyeless_faces else []
+    charts = [chart for chart in charts if any(series.x.any() for series in chart.series)]
     yield from (_section(chart.title, chart.note, chart_svg(chart)) for chart in charts)
     yield from _histograms(judgement)
     for query in (OVERALL["missed"], OVERALL["false"]) if pictures else ():
@@ -153,9 +153,7 @@ def _headline(result: Result, judgement: Judgement) -> Iterator[str]:
         *(f"{kind}: {', '.join(map(method_text, on)) or 'none'}." for kind, on in methods.items()),
     )
     yield f"<p>{escape(' '.join(about))}</p>"
-    remarks = caveats(judgement, fitted_in(result)) + [
-        fault.message for fault in result.faults.values()
-    ]
+    remarks = result.caveats + [fault.message for fault in result.faults.values()]
     if counts.checked:
         table = headline_table(judgement)
         cards = (

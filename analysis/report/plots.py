@@ -47,7 +47,7 @@ def chart_svg(chart: Chart) -> str:
 
 
 def histogram_svg(quantity: Quantity, counts: np.ndarray, limits: Limits) -> str:
-    left, top, width, height = 14, 38, 286, 120
+    left, top, width, height = 22, 38, 280, 120
     bottom, method = top + height, method_title(quantity.part)
     parts = [
         f'<text x="{left}" y="14" font-weight="600">{escape(method)}</text>',

@@ -73,17 +73,17 @@ def funnel_table(judgement: Judgement) -> Table:
                 Cell(f"{totals.false_positives:,}", left, totals.false_positives / most),
             )
         )
-    header = "After", "Kept", "Detection rate", "Faces lost", "False removed", "False left"
+    header = "After", "Kept", "Detection\nrate", "Faces\nlost", "False\nremoved", "False\nleft"
     return Table("Funnel", header, rows, "Each filter is added to those above it.")
 
 
 def filters_table(judgement: Judgement) -> Table:
     columns = {
         "Rejects": "rejected",
-        "False removed": "false",
-        "Faces lost": "faces",
-        "False, only it": "own false",
-        "Faces, only it": "own faces",
+        "False\nremoved": "false",
+        "Faces\nlost": "faces",
+        "False,\nonly it": "own false",
+        "Faces,\nonly it": "own faces",
         "Abstains": "abstained",
     }
     rows = []
@@ -112,8 +112,8 @@ def detectors_table(judgement: Judgement) -> Table:
             cells += [Cell(percent(counts.dr), found), Cell(f"{counts.false_positives:,}", false)]
         rows.append([*cells, *(Cell.counting(query, judgement) for query in adds.values())])
     header = (
-        "Detector", "Found alone", "False alone", "Found, filtered", "False, filtered",
-        "Faces it adds", "False it adds",
+        "Detector", "Found\nalone", "False\nalone", "Found,\nfiltered", "False,\nfiltered",
+        "Faces\nit adds", "False\nit adds",
     )  # fmt: skip
     note = (
         "Alone is without any filter or other detector, and filtered is with the filters. It adds "

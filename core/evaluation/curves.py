@@ -54,8 +54,8 @@ def precision_recall(judgement: Judgement) -> Chart:
         curve = matching.precision_recall
         x, y = np.append(0, curve.recall), np.append(curve.envelope[:1].sum(), curve.envelope)
         drawn = np.unique(np.linspace(0, len(x) - 1, MOST_DRAWN).astype(int))
-        # A step at each point and a drop at the end, so that the area under the line is the AP.
-        x, y = np.repeat(x[drawn], 2), np.append(np.repeat(y[drawn], 2)[1:], 0)
+        # A step at each point, so that the area under the line is the AP.
+        x, y = np.repeat(x[drawn], 2)[:-1], np.repeat(y[drawn], 2)[1:]
         name = f"Filters {state}, AP {percent(curve.average_precision)}"
         series.append(Series(name, 100 * x, 100 * y, colour))
     if totals.recall is not None and totals.precision is not None:

@@ -66,7 +66,9 @@ def headline_table(judgement: Judgement) -> Table:
         one = known.get(name)
         figures = (text(one.value), one.range_text(text)) if one else (NOTHING, "")
         rows.append([Cell(title), *map(Cell, figures), counts.get(name, Cell(""))])
-    note = "Precision, recall and AP match boxes at IoU 0.5."
+    note = (
+        "Precision, recall and AP match boxes at IoU 0.5, so they also count boxes that fit badly."
+    )
     return Table("Summary", ("", "Value", "95% interval", "Count"), rows, note)
 
 

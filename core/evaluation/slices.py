@@ -49,7 +49,7 @@ def slicings(
             "Yaw", (15, 30, 60), "°", _yaws,
             "To either side, as the surest detection on the head estimates it, at any score.",
         ),
-        _banded("Distance", (1, 1.5, 2, 3, 4), " m", of_pixels("distance"), "Of the head."),
+        _banded("Distance", (1, 1.5, 2, 3, 4), " m", of_pixels("distance"), "From the camera."),
         _banded(
             "Brightness", (15, 30, 50, 70), "%", of_pixels("brightness", 100),
             "The mean grey level in the box.",

@@ -13,7 +13,7 @@ def tuning_table(tuning: Tuning) -> Table:
         each = rate_text(totals.false_positives / totals.checked)
         return [percent(totals.dr), f"{totals.hits:,}", f"{totals.false_positives:,}", each]
 
-    titles = ["Detection rate", "Faces found", "False positives", "…a frame"]
+    titles = ["Detection rate", "Faces found", "False positives", "False positives a frame"]
     columns = [titles, figures(tuning.before), figures(tuning.after)]
     header = ["", "Before", "Tuned"]
     faces, frames = tuning.before.faces, tuning.before.checked

@@ -52,7 +52,7 @@ class Account(QScrollArea):
     def _remedy(self, remedy: Remedy) -> QBoxLayout:
         apply = button("Apply", partial(self._document.settings.set, remedy.preset, "remedy"))
         self.apply_buttons.append(apply)
-        change = plain_label("\n".join(remedy.changes), wrap=True)
+        change = plain_label("\n".join(remedy.changes).replace(": ", ":\n"), wrap=True)
         cost = plain_label(remedy.cost, faint=True, wrap=True)
         line = row(apply, column(change, cost, spacing=0), spacing=6)
         line.setStretch(1, 1)

@@ -21,7 +21,7 @@ from facesieve.gui.workbench.live import LiveView, go_to_detection
 from facesieve.gui.workbench.tables import plain_table
 
 Role = Qt.ItemDataRole
-WORDS_WIDTH, NUMBERS_WIDTH = 24, 9  # the least of a column, in letters
+LEAST_LETTERS = {"Frame": 26, "Outcome": 24, "Detectors": 14}  # across a column
 
 
 class Candidates(LiveView):
@@ -34,6 +34,7 @@ class Candidates(LiveView):
         self.model = _Rows(self)
         self.table = plain_table()
         self.header = FilterHeader(self.table, FILTER_HELP)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setModel(self.model)
         self.table.setSelectionBehavior(self.table.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(self.table.SelectionMode.SingleSelection)
@@ -68,7 +69,7 @@ class Candidates(LiveView):
         if before != self.model.titles:
             letter = self.fontMetrics().averageCharWidth()
             for place, own in enumerate(found.columns):
-                least = letter * (WORDS_WIDTH if own.is_words else NUMBERS_WIDTH)
+                least = letter * LEAST_LETTERS.get(own.title, 9)
                 self.table.setColumnWidth(place, max(least, self.header.sectionSizeHint(place)))
         self.header.show_columns(self.model.titles, found.unreadable)
         shown, kept = (
@@ -137,6 +138,8 @@ class _Rows(QAbstractTableModel):
         own, candidate = self.listing.columns[index.column()], self.listing.candidates[index.row()]
         if role == Role.DisplayRole:
             return own.text(int(candidate))
+        if role == Role.ToolTipRole:
+            return plain_tip(own.text(int(candidate)))
         if role == Role.TextAlignmentRole and not own.is_words:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == Role.BackgroundRole and own.quantity and self.listing.rejects(own, candidate):

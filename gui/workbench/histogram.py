@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from facesieve.core.evaluation.bounds import SIDES, Bound, Quantity
+from facesieve.core.evaluation.bounds import SIDES, Bound, Quantity, measured_quantities
 from facesieve.core.evaluation.histograms import BINS, bars, histogram
 from facesieve.core.evaluation.wording import method_title, number_text
 from facesieve.core.pipeline.preset import Preset
@@ -66,6 +67,10 @@ class Histogram(QWidget):
     def _count(self) -> None:
         judgement = self._document.analysis.judgement
         assert judgement is not None
+        if self.quantity.is_score:  # whose axis follows the scores, if those are the user's own
+            part, measurements = self.quantity.part, judgement.measurements
+            spanning = partial(measured_quantities, part, measurements)
+            (self.quantity,) = judgement.memo.get(f"{part} span", (measurements,), spanning)
         if (counts := histogram(judgement, self.quantity)) is not self.counts:
             self.counts, self._bars = counts, None
             self.update()
@@ -84,7 +89,7 @@ class Histogram(QWidget):
     def paintEvent(self, _event: QEvent) -> None:
         colours, plot, own = theme.colours(), self._plot, colour_of(self.quantity.part)
         with QPainter(self) as painter:
-            look = self.size(), self.devicePixelRatioF(), colours
+            look = self.size(), self.devicePixelRatioF(), colours, self.quantity
             if look != self._axis[0]:
                 self._axis, self._bars = (look, self._layer(self._paint_axis)), None
             self._bars = self._bars or self._layer(self._paint_bars)

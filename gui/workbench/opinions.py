@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal, SignalInstance
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from facesieve.core.evaluation.inspection import Opinion
+from facesieve.core.evaluation.inspection import Opinion, Reading
 from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.pipeline.verdicts import Verdict
 from facesieve.gui.widgets import theme
@@ -26,20 +26,22 @@ class OpinionList(QTreeWidget):
         super().__init__(columnCount=3)
         frameless(self)
         self.setHeaderHidden(True)
-        self.setIndentation(20)
+        self.setIndentation(28)
         self.setRootIsDecorated(False)
         self.setItemsExpandable(False)
         self.setHorizontalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for signal in (self.currentItemChanged, self.itemClicked):
-            signal.connect(lambda item, _: item and self.chosen.emit(item.data(0, FILTER)))
-        self.itemDoubleClicked.connect(lambda item, _: self.opened.emit(item.data(0, FILTER)))
+            signal.connect(lambda item, _: _emit(self.chosen, item))
+        self.itemDoubleClicked.connect(lambda item, _: _emit(self.opened, item))
 
     def show_opinions(self, opinions: Sequence[Opinion], highlighted: str) -> None:
         scrolled = self.verticalScrollBar().value()
         with QSignalBlocker(self):
             self.clear()
-            for opinion in opinions:
+            for place, opinion in enumerate(opinions):
+                if not opinion.enabled and (place == 0 or opinions[place - 1].enabled):
+                    QTreeWidgetItem(self, ["Switched off:"]).setFlags(Qt.ItemFlag.NoItemFlags)
                 self.addTopLevelItem(item := _item(opinion))
                 if opinion.filter == highlighted:
                     self.setCurrentItem(item)
@@ -47,26 +49,33 @@ class OpinionList(QTreeWidget):
         self.verticalScrollBar().setValue(scrolled)
 
 
+def _emit(signal: SignalInstance, item: QTreeWidgetItem | None) -> None:
+    if item and (name := item.data(0, FILTER)):
+        signal.emit(name)
+
+
 def _item(opinion: Opinion) -> QTreeWidgetItem:
     """An enabled filter with several values has a row for each, and any other shows one value."""
     name, rejects = opinion.filter, opinion.verdict == Verdict.REJECT
-    if_off = "would reject" if rejects else "is off"
-    title = (
-        f"{method_title(name)} {VERDICTS.get(opinion.verdict, '') if opinion.enabled else if_off}"
-    )
     several = opinion.enabled and len(opinion.readings) > 1 and opinion.verdict != Verdict.ABSTAIN
-    deciding = opinion.deciding
-    item = QTreeWidgetItem([title] if several else [title, deciding.value, deciding.limits])
+    verdict = VERDICTS.get(opinion.verdict, "")
+    cells = [verdict] if several else _cells(opinion.deciding)
+    item = QTreeWidgetItem([method_title(name), *cells])
     item.setData(0, FILTER, name)
     item.setIcon(0, chip(colour_of(name)))
-    tip = f"{method_text(name)}. Click for its evidence; double-click for its limits."
-    item.setToolTip(0, plain_tip(tip))
+    state = verdict if opinion.enabled else f"is off, and {verdict} if it is on"
+    tip = f"{method_text(name)} {state}. Click for its evidence; double-click for its limits."
     for place in range(3):
+        item.setToolTip(place, plain_tip(tip))
         if not opinion.enabled:
             item.setForeground(place, tint(theme.colours().faint, 255))
         elif rejects:
             item.setBackground(place, tint(colour_of(name), 70))
     for reading in opinion.readings if several else ():
-        value = f"× {reading.value}" if reading.outside else reading.value
-        QTreeWidgetItem(item, [reading.title, value, reading.limits]).setData(0, FILTER, name)
+        QTreeWidgetItem(item, [reading.title, *_cells(reading)]).setData(0, FILTER, name)
     return item
+
+
+def _cells(reading: Reading) -> list[str]:
+    limits = reading.limits.replace("at least", "≥").replace("at most", "≤").replace(" to ", "–")
+    return [f"× {reading.value}" if reading.outside else reading.value, limits]

@@ -83,7 +83,7 @@ class TuningDialog(QDialog):
         self.setLayout(
             column(row(goal, self.loss, STRETCH, spacing=8), *parts, spacing=8, margin=12)
         )
-        self.resize(600, 620)
+        self.resize(640, min(640, self.screen().availableSize().height() - 60))
         self.loss.valueChanged.connect(self._tune)
         self.switch.toggled.connect(self._tune)
         self.settings.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)

@@ -8,7 +8,6 @@ import pytest
 import facesieve
 from facesieve import FacesieveError, Preset
 from facesieve.analysis.demo import write_synthetic_recording
-from facesieve.analysis.fitted import fitted_in
 from facesieve.analysis.refit import Refitter, keep_model, refit_filter
 from facesieve.core.tuning.summary import tuning_table
 
@@ -60,13 +59,15 @@ def test_fitted_frames_are_marked_under_any_name_and_no_others(folder, refitted_
         labels.edit({5: facesieve.FrameLabels(checked=True)}, "Check")
     result = analysed(copy, refitted_preset)
     refitted_preset.filters["learned"].file.unlink()
-    (fitted,) = fitted_in(result).values()
+    (fitted,) = result.fitted.values()
     assert fitted.tolist() == [True] * 5 + [False]
+    assert result.table("frames")["fitted"].tolist() == fitted.tolist()
+    assert result.table("metrics/totals")["fitted_frames"] == 5
     facesieve.report(result, tmp_path / "report.html")
     assert "were fitted on 5 of the 6 scored frames" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
-    assert not fitted_in(analysed(copy))
+    assert not analysed(copy).fitted
 
 
 def test_tuning_after_a_refit_refits_without_each_fold(folder, refitted_preset, monkeypatch):

@@ -177,7 +177,8 @@ def test_a_lost_face_is_explained_and_brought_back(bench):
 
     inspector = hand.tab("Inspector")
     assert inspector.account.title.text() == "A filter rejected it"
-    assert inspector.opinions.topLevelItem(0).text(0) == f"{method_title('size')} rejects"
+    first = inspector.opinions.topLevelItem(0)
+    assert (first.text(0), first.text(1)) == (method_title("size"), "rejects")
     assert "Ruler" in inspector.evidence.view.tiles[0][0].title
     assert dict(inspector.case.facts)["Head"].endswith(" m")
     assert not hand.document.overlays.evidence  # it would hide the label's eyes
