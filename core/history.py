@@ -40,6 +40,12 @@ class UndoStack:
                 undo = partial(_call_all, [step.undo for step in reversed(steps)])
                 self.record(Step(title, undo, partial(_call_all, [step.redo for step in steps])))
 
+    def discard(self, step: Step) -> None:
+        """For a step that was recorded ahead of its work, which then came to nothing."""
+        for steps in (self.done, self.undone):
+            steps[:] = [other for other in steps if other is not step]
+        self.announce()
+
     def undo(self) -> None:
         if self.done:
             self.undone.append(step := self.done.pop())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from facesieve.core import geometry
 from facesieve.core.geometry import Box, Point, same_head
-from facesieve.core.labels.faces import Face, FrameLabels, Origin
+from facesieve.core.labels.faces import Decision, DecisionKind, Face, FrameLabels, Origin
 
 CONFLICT_ED = 0.15
 
@@ -27,9 +27,25 @@ class Conflict(NamedTuple):
         return self.theirs not in labels.faces
 
     def settled(self, labels: FrameLabels, face: Face | None) -> FrameLabels:
-        """My `labels` with `face`, or with nothing, in place of mine."""
-        faces = [face if own == self.mine else own for own in labels.faces]
-        return replace(labels, faces=tuple(filter(None, faces if self.mine else [*faces, face])))
+        """My `labels` with `face`, or with nothing, in place of mine, whose id it takes."""
+        if (mine := self.mine) is None:
+            return replace(labels, faces=tuple(filter(None, (*labels.faces, face))))
+        if face:
+            person, attributes = face.person or mine.person, {**mine.attributes, **face.attributes}
+            face = replace(face, id=mine.id, person=person, attributes=attributes)
+        faces = (face if own.id == mine.id and own == mine else own for own in labels.faces)
+        return replace(labels, faces=tuple(filter(None, faces)))
+
+    @property
+    def keeping_mine(self) -> Decision:
+        """It names their box, so the conflict opens again if they move it."""
+        face = self.theirs or self.mine
+        assert face
+        return Decision(DecisionKind.KEPT_MINE, face.box)
+
+    def is_kept_by(self, decision: Decision) -> bool:
+        kind, box = self.keeping_mine
+        return decision.kind == kind and math.dist(decision.box, box) < 0.01
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """The attributes that a user declares for faces, beyond the fixed ones."""
 
 import math
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from facesieve.core.labels.faces import AttributeValue
 
@@ -48,3 +51,32 @@ class Attribute:
 def as_text(value: AttributeValue) -> str:
     """A flag as 1 or 0, and a whole number without a point."""
     return value if isinstance(value, str) else repr(float(value)).removesuffix(".0")
+
+
+class Declaration(NamedTuple):
+    """A dataset's attributes as of a time. Each store carries them, and the latest counts."""
+
+    time_ns: int = 0
+    attributes: tuple[Attribute, ...] = ()
+    withdrawn: tuple[str, ...] = ()
+
+    def followed_by(self, attributes: Sequence[Attribute]) -> "Declaration":
+        names = [attribute.name for attribute in attributes]
+        for attribute in attributes:
+            if not attribute.name.strip() or names.count(attribute.name) > 1:
+                raise ValueError(f"the name '{attribute.name}' is empty, or is given twice")
+            if attribute.kind == AttributeKind.CHOICE and not attribute.choices:
+                raise ValueError(f"{attribute.name} has nothing to choose from")
+        earlier = {*self.withdrawn, *(attribute.name for attribute in self.attributes)}
+        withdrawn = tuple(sorted(earlier.difference(names)))
+        return Declaration(max(time.time_ns(), self.time_ns + 1), tuple(attributes), withdrawn)
+
+    def merged(self, other: "Declaration") -> "Declaration":
+        """The later one, with those attributes of the earlier that it has never heard of."""
+        earlier, later = (self, other) if self.time_ns < other.time_ns else (other, self)
+        known = {*later.withdrawn, *(attribute.name for attribute in later.attributes)}
+        return Declaration(
+            later.time_ns,
+            (*later.attributes, *(own for own in earlier.attributes if own.name not in known)),
+            (*later.withdrawn, *(name for name in earlier.withdrawn if name not in known)),
+        )

@@ -1,55 +1,108 @@
-"""Replaying an edit on labels that someone else has changed meanwhile."""
+"""Replaying an edit on labels that someone else has changed meanwhile. Faces go by their ids."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from typing import TypeVar
 
-from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.geometry import same_head
+from facesieve.core.labels.faces import Face, FrameLabels, with_ids
+from facesieve.core.labels.records import FrameState
+
+Value = TypeVar("Value")
 
 
-def replay(before: FrameLabels, after: FrameLabels, *, onto: FrameLabels) -> FrameLabels:
+def replay(
+    before: FrameState, after: FrameState, *, onto: FrameState, is_undo: bool = False
+) -> FrameState:
     """Make the change from `before` to `after` in `onto`, and keep the rest of `onto`.
 
-    Where both changed one face or the note, both versions are kept.
+    Where both moved one face or wrote the note, both versions are kept. An undo instead leaves
+    whatever the other has changed as they left it.
     """
-    if onto == before:
+    if onto is before or onto == before:
         return after
-    result = _replay(before, after, onto, keep_both=True)
-    if after.note not in (before.note, result.note):
-        return replace(result, note="\n".join(filter(None, (onto.note, after.note))))
-    return result
-
-
-def replay_untouched(before: FrameLabels, after: FrameLabels, *, onto: FrameLabels) -> FrameLabels:
-    """Like `replay`, but what the other has changed stays as they left it. For undo and redo."""
-    return after if onto == before else _replay(before, after, onto, keep_both=False)
-
-
-def _replay(
-    before: FrameLabels, after: FrameLabels, onto: FrameLabels, *, keep_both: bool
-) -> FrameLabels:
-    faces = list(onto.faces)
-    for old, new in zip_longest(_only_in(before, after), _only_in(after, before)):
-        if old in faces:
-            place = faces.index(old)
-            del faces[place]
-        elif old is None or keep_both:
-            place = len(faces)
-        else:
-            continue
-        if new is not None and not any(_coincide(new, face) for face in faces):
-            faces.insert(place, new)
-    return FrameLabels(
-        tuple(faces),
-        checked=after.checked if onto.checked == before.checked else onto.checked,
-        flagged=after.flagged if onto.flagged == before.flagged else onto.flagged,
-        note=after.note if onto.note == before.note else onto.note,
+    old, new, now = before.labels, after.labels, onto.labels
+    note = _three_way(old.note, new.note, now.note, now.note)
+    if not is_undo and new.note not in (old.note, note):
+        note = "\n".join(filter(None, (now.note, new.note)))
+    labels = FrameLabels(
+        _replay_faces(old.faces, new.faces, now.faces, is_undo),
+        _three_way(old.checked, new.checked, now.checked, now.checked),
+        _three_way(old.flagged, new.flagged, now.flagged, now.flagged),
+        note,
+    )
+    return FrameState(
+        with_ids("", labels),  # the second version of a face needs an id of its own
+        _replay_set(before.decisions, after.decisions, onto.decisions),
+        _replay_set(before.answered, after.answered, onto.answered),
     )
 
 
-def _only_in(one: FrameLabels, other: FrameLabels) -> list[Face]:
-    return list((Counter(one.faces) - Counter(other.faces)).elements())
+def with_ids_of(earlier: FrameLabels, labels: FrameLabels) -> FrameLabels:
+    """A face without an id takes that of the earlier face that it replaces on its head."""
+    ids = {face.id for face in labels.faces}
+    if "" not in ids or not (gone := [face for face in earlier.faces if face.id not in ids]):
+        return labels
+    faces = list(labels.faces)
+    for is_successor in (Face.__eq__, lambda old, new: same_head(old.box, new.box)):
+        for place, face in enumerate(faces):
+            if not face.id and (old := next((f for f in gone if is_successor(f, face)), None)):
+                gone = [other for other in gone if other is not old]
+                faces[place] = replace(face, id=old.id)
+    return replace(labels, faces=tuple(faces))
 
 
-def _coincide(one: Face, other: Face) -> bool:
-    return replace(one, origin=other.origin, labeller=other.labeller) == other
+def _replay_faces(
+    before: Sequence[Face], after: Sequence[Face], onto: Sequence[Face], is_undo: bool
+) -> tuple[Face, ...]:
+    old, new = {face.id: face for face in before}, {face.id: face for face in after}
+    present = {face.id for face in onto}
+    faces, added = [], []
+    for face in onto:
+        was, wanted = old.get(face.id), new.get(face.id)
+        if was is None:
+            faces.append(face)
+        elif wanted is None:
+            faces += [] if face == was else [face]  # a deletion spares what it has not seen
+        else:
+            faces.append(_replay_face(was, wanted, face, is_undo))
+            if not is_undo and _geometry(wanted) not in (_geometry(was), _geometry(faces[-1])):
+                added.append(wanted)
+    for face in after:
+        was = old.get(face.id)
+        if was is None or (face.id not in present and face != was and not is_undo):
+            added.append(face)
+    shown = set(map(_geometry, faces))
+    return (*faces, *(face for face in added if _geometry(face) not in shown))
+
+
+def _replay_face(before: Face, after: Face, onto: Face, is_undo: bool) -> Face:
+    def chosen(old: Value, new: Value, now: Value) -> Value:
+        return _three_way(old, new, now, now if is_undo or new == old else new)
+
+    attributes = {
+        name: chosen(*(face.attributes.get(name) for face in (before, after, onto)))
+        for name in {**onto.attributes, **after.attributes}
+    }
+    is_moved = _geometry(onto) == _geometry(before) != _geometry(after)
+    return replace(
+        after if is_moved else onto,
+        ignore=chosen(before.ignore, after.ignore, onto.ignore),
+        person=chosen(before.person, after.person, onto.person),
+        attributes={name: value for name, value in attributes.items() if value is not None},
+    )
+
+
+def _replay_set(
+    before: Sequence[Value], after: Sequence[Value], onto: Sequence[Value]
+) -> tuple[Value, ...]:
+    removed, added = set(before) - set(after), [item for item in after if item not in before]
+    return tuple(dict.fromkeys(item for item in (*onto, *added) if item not in removed))
+
+
+def _three_way(before: Value, after: Value, onto: Value, otherwise: Value) -> Value:
+    return after if onto == before else otherwise
+
+
+def _geometry(face: Face) -> tuple[object, ...]:
+    return face.box, face.right_eye, face.left_eye

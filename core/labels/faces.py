@@ -39,8 +39,8 @@ class Face:
 
     @property
     def is_keyframe(self) -> bool:
-        """A person placed it, here or in another tool."""
-        return self.origin != Origin.ACCEPTED
+        """A person drew or corrected it."""
+        return self.origin == Origin.DRAWN
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from facesieve.datasets.labels.store import LabelStore
 INTERVAL_S = 300
 KEPT_LATEST = 10
 KEPT_DAYS = 10  # of the days with edits, each keeps its last copy
+_FOR_GOOD = ".format-1"
 _STAMP = "%Y%m%dT%H%M%S.%fZ"
 
 
@@ -58,19 +59,22 @@ def list_backups(store: LabelStore) -> list[Backup]:
     backups = []
     for path in _folder(store).glob("*.sqlite"):
         with suppress(ValueError):
-            backups.append(Backup(datetime.strptime(path.stem, _STAMP).replace(tzinfo=UTC), path))
+            made = datetime.strptime(path.stem.removesuffix(_FOR_GOOD), _STAMP)
+            backups.append(Backup(made.replace(tzinfo=UTC), path))
     return sorted(backups, reverse=True)
 
 
-def back_up(store: LabelStore) -> None:
-    """Add a copy and drop old ones. A damaged store raises, so it never displaces a good copy."""
-    copy = LabelStore(_folder(store) / f"{_now()}.sqlite")
+def back_up(store: LabelStore, *, for_good: bool = False) -> None:
+    """Add a copy and drop old ones. A damaged store raises, so it never displaces a good copy.
+
+    The copy of a store that is about to be migrated is kept `for_good`.
+    """
+    copy = LabelStore(_folder(store) / f"{_now()}{_FOR_GOOD if for_good else ''}.sqlite")
     try:
-        store.check()
         store.read()
         copy.path.parent.mkdir(exist_ok=True)
         copy.create(copy_of=store)
-        backups = list_backups(store)
+        backups = [own for own in list_backups(store) if _FOR_GOOD not in own.path.name]
         last_of_day = {backup.made.date(): backup for backup in reversed(backups)}
         kept = {*backups[:KEPT_LATEST], *list(last_of_day.values())[-KEPT_DAYS:]}
         for backup in set(backups) - kept:
@@ -82,7 +86,6 @@ def back_up(store: LabelStore) -> None:
 def restore(store: LabelStore, backup: Backup) -> None:
     """Put a copy of `backup` in the store's place. What was there is kept under another name."""
     source = LabelStore(backup.path)
-    source.check()
     source.read()
     copy = LabelStore(store.path.with_name(f".restoring-{_now()}"))
     copy.create(copy_of=source)

@@ -1,59 +1,173 @@
-"""Telling whether a frame still has the picture that its labels were drawn on."""
+"""A recording's pictures, and whether they are those that labels were drawn on."""
 
-import os
-from functools import lru_cache
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import xxhash
 
-from facesieve.datasets.labels.importing import stored_size
-from facesieve.datasets.labels.store import Picture
-from facesieve.datasets.recordings.dataset import Dataset
+from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
+from facesieve.datasets.files.frame_names import plain
+from facesieve.datasets.labels.rows import Picture, Sample
+from facesieve.datasets.recordings.formats.hdf5 import EXPORT_LAYOUT
+from facesieve.datasets.recordings.recording import Recording
+from facesieve.datasets.recordings.source import Item
 
-_HASHED_BYTES = 4 * 2**20  # all of a picture, and of a container as much as fits into an edit
-_KNOWN: WeakKeyDictionary[Dataset, dict[int, Picture]] = WeakKeyDictionary()
-
-
-def picture_of(dataset: Dataset, index: int) -> Picture:
-    """Remembered, so a large edit is quick if its frames were asked for in the background.
-
-    A picture that cannot be read has no size and no hash.
-    """
-    path, known = _file_of(dataset, index), _KNOWN.setdefault(dataset, {})
-    stamp = _stamp(path)
-    if index not in known or known[index].stamp != stamp:
-        known[index] = Picture(stored_size(dataset, index) or (0, 0), _hash(path, stamp), stamp)
-    return known[index]
+SAMPLES = 16
+_START_BYTES = 4 * 2**20  # format 1 hashed this much of a file, and of a container
+_NEIGHBOUR_DIGITS = 8
 
 
-def is_same(dataset: Dataset, index: int, remembered: Picture) -> bool | None:
-    """None if either picture is unknown."""
-    path = _file_of(dataset, index)
-    stamp = _stamp(path)
-    if not stamp or not remembered.content_hash:
-        return None
-    return stamp == remembered.stamp or _hash(path, stamp) == remembered.content_hash
+class Pictures:
+    """Those of one folder or container. Positions count them all, before any range or stride."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        self._recordings = recordings
+        self._starts = [0, *accumulate(len(recording.own_ids) for recording in recordings)]
+        self.path, self.title = recordings[0].path, recordings[0].name
+        self.in_container = not self.path.is_dir() or bool(self._item(0).files)
+        self._hashes: dict[int, tuple[str, str]] = {}  # each with the stamp that it holds for
+        self._stream_sizes: dict[Recording, tuple[int, int]] = {}
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [plain(own) for recording in self._recordings for own in recording.own_ids]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self)), strict=True))
+
+    def folders(self) -> set[str]:
+        """The subfolders that hold its colour or depth, and those on the way to them."""
+        if self.in_container:
+            return set()
+        folders = {Path(folder) for folder in {name.rpartition("/")[0] for name in self.names}}
+        if (depth := self._recordings[0].source(0).depth) and (file := Path(depth.path)):
+            with suppress(ValueError):
+                folders.add(file.parent.relative_to(self.path))
+        return {own.as_posix() for folder in folders for own in (folder, *folder.parents)} - {"."}
+
+    def stamp(self, position: int) -> str:
+        """Empty if the file cannot be reached."""
+        return stamp_of(self._file(position))
+
+    def content_hash(self, position: int) -> str:
+        """Of the stored bytes. Empty if they cannot be read."""
+        stamp, known = self.stamp(position), self._hashes.get(position)
+        if known is None or known[0] != stamp:
+            try:
+                content = self._item(position).stored_bytes()
+            except FacesieveError:
+                return ""
+            known = stamp, f"{len(content)}:{xxhash.xxh3_64_hexdigest(content)}"
+            self._hashes[position] = known
+        return known[1]
+
+    def file_hash(self, position: int) -> str:
+        return file_hash(self._file(position))
+
+    def neighbours(self, position: int) -> tuple[str, str]:
+        previous, following = (
+            self.content_hash(other)[-_NEIGHBOUR_DIGITS:] if 0 <= other < len(self) else "none"
+            for other in (position - 1, position + 1)
+        )
+        return previous, following
+
+    def size(self, position: int) -> tuple[int, int]:
+        """As stored, or (0, 0) for a picture that cannot be read."""
+        recording = self._recordings[bisect_right(self._starts, position) - 1]
+        try:
+            size = self._stream_sizes.get(recording) or self._item(position).size()
+        except FacesieveError:
+            return 0, 0
+        if self.in_container and recording.layout != EXPORT_LAYOUT:
+            self._stream_sizes[recording] = size  # telling it takes decoding a frame
+        return size
+
+    def is_unchanged(self, position: int, picture: Picture) -> bool:
+        """Whether the picture is known by its stamp alone."""
+        return picture.stamp == self.stamp(position) and picture.stream in ("", self._stream)
+
+    def shows(self, position: int, picture: Picture) -> bool:
+        """Whether the frame has this picture. If either is unknown, its name has to do."""
+        if self.is_unchanged(position, picture):
+            return True
+        if not (stamp := self.stamp(position)) or not picture.stamp:
+            return True
+        if not picture.content_hash:  # a move to another drive keeps the length and the time
+            return stamp.rpartition(":")[0] == picture.stamp.rpartition(":")[0]
+        if picture.position < 0:
+            is_same_stream = picture.stream in ("", self._stream)
+            return is_same_stream and picture.content_hash == self.file_hash(position)
+        if not self.in_container and length_in(stamp) != length_in(picture.content_hash):
+            return False
+        return picture.content_hash == self.content_hash(position)
+
+    def described(self, position: int) -> Picture:
+        hashes = self.content_hash(position), self.stamp(position)
+        context = position, *self.neighbours(position), self._stream
+        return Picture(self.size(position), *hashes, *context)
+
+    def stamped(self, position: int) -> Picture:
+        """Enough to save a large edit at once, without reading its pictures."""
+        content_hash = self.file_hash(position) if self.in_container else ""
+        return Picture((0, 0), content_hash, self.stamp(position), stream=self._stream)
+
+    def samples(self) -> tuple[Sample, ...]:
+        """Spread evenly over the recording."""
+        positions = sorted({step * (len(self) - 1) // (SAMPLES - 1) for step in range(SAMPLES)})
+        return tuple(
+            Sample(self.names[position], position, content_hash, self.file_hash(position))
+            for position in positions
+            if (content_hash := self.content_hash(position))
+        )
+
+    @cached_property
+    def _stream(self) -> str:
+        """One container holds other pictures when another of its streams is chosen."""
+        recording = self._recordings[0]
+        if not self.in_container:
+            return ""
+        if recording.has_colour:
+            return f"colour {recording.choices.colour_stream or ''}"
+        return f"depth {recording.choices.depth_stream or ''}"
+
+    def _item(self, position: int) -> Item:
+        part = bisect_right(self._starts, position) - 1
+        return self._recordings[part].source(position - self._starts[part]).picture
+
+    def _file(self, position: int) -> str:
+        item = self._item(position)
+        return item.files[0] if item.files else item.path
 
 
-def _file_of(dataset: Dataset, index: int) -> str:
-    picture = dataset.source(index).picture
-    return picture.files[0] if picture.files else picture.path
+def stamp_of(path: str | Path) -> str:
+    """It stays the same when the file is renamed."""
+    stamp = file_stamp(path)
+    return f"{stamp.size}:{stamp.modified_ns}:{stamp.inode}" if stamp else ""
 
 
-def _stamp(path: str) -> str:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the look)
-    except OSError:
-        return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}"
+def length_in(stamp_or_hash: str) -> str:
+    """Both start with the number of bytes, so most pictures differ without being read."""
+    return stamp_or_hash.partition(":")[0]
+
+
+def file_hash(path: str | Path) -> str:
+    """Of the file's length and start, which for most pictures is their content hash."""
+    return _file_hash(str(path), stamp_of(path))
 
 
 @lru_cache(maxsize=64)
-def _hash(path: str, stamp: str) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            length = stamp.partition(":")[0]
-            return f"{length}:{xxhash.xxh3_64_hexdigest(file.read(_HASHED_BYTES))}"
-    except OSError:
-        return ""
+def _file_hash(path: str, stamp: str) -> str:
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return f"{length_in(stamp)}:{xxhash.xxh3_64_hexdigest(file.read(_START_BYTES))}"
+    return ""

@@ -1,29 +1,41 @@
-"""Where a recording's label store lies, and finding it again after the recording has moved."""
+"""Which stores hold a recording's labels, and which one takes its edits.
+
+| Role     | Where                                                                   |
+|----------|-------------------------------------------------------------------------|
+| own      | In the recording's folder, or beside its container                      |
+| related  | A sync tool's copy of that, or the store of one of its subfolders       |
+| outer    | In a folder above, which was once opened as the recording               |
+| distant  | In the user's folder or under --store, or left behind by a move         |
+| doubtful | A distant one that may be another recording's: its labels are offered   |
+"""
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
-
-import xxhash
+from typing import Literal, NamedTuple
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.file_stamp import file_stamp
+from facesieve.core.files import STORE_FOLDER
 from facesieve.core.folders import user_folder
-from facesieve.datasets.labels.store import LabelStore
+from facesieve.core.labels.records import digest
+from facesieve.datasets.labels.pictures import Pictures, file_hash, stamp_of
+from facesieve.datasets.labels.recognition import Candidate, Candidates, Likeness
+from facesieve.datasets.labels.rows import Row
+from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
-FOLDER_NAME = "facesieve-labels"
-FILE_NAME = "labels.sqlite"
-_PATHS = "recording.txt"  # in a store that lies elsewhere: the paths that its recording has had
+_HOMES = "recording.txt"  # in a distant store: the paths that its recording has had
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 @dataclass(frozen=True)
 class StorePlace:
-    """`folder` holds the store and its backups. It is made at the first edit."""
+    """Where edits go. `folder` holds the store and its backups, and is made at the first edit."""
 
     recording: Path
     folder: Path
@@ -34,78 +46,194 @@ class StorePlace:
         return LabelStore(self.folder / FILE_NAME)
 
 
+class FoundStore(NamedTuple):
+    """`folder` leads from a related store's recording to it, or from an outer store to that."""
+
+    path: Path
+    role: Literal["own", "related", "outer", "distant", "doubtful"]
+    folder: str = ""
+    is_at_this_path: bool = False  # a distant store was once written for this path
+
+
 class Places:
-    """`fits` callbacks say whether a store's labels were drawn on the recording's pictures."""
+    """For the recordings in `opened`. A `chosen` folder takes all their edits."""
 
-    def __init__(self, chosen_folder: Path | None) -> None:
-        self._folder = chosen_folder or user_folder("data") / "labels"
-        self._reason: Literal["read-only", "chosen"] = "chosen" if chosen_folder else "read-only"
+    def __init__(self, opened: Path, chosen: Path | None) -> None:
+        self._opened, self._chosen = opened, chosen
+        self.distant_folder = chosen or user_folder("data") / "labels"
+        self._outer_files = cache(_store_files)  # many recordings share a parent
+        self._stray_rows: dict[Path, tuple[object, list[Row]]] = {}
 
-    def beside(self, recording: Path, fits: Callable[[LabelStore], bool]) -> StorePlace:
-        if recording.is_dir():
-            return StorePlace(recording, recording / FOLDER_NAME, "beside")
-        place = StorePlace(recording, Path(f"{recording}.{FOLDER_NAME}"), "beside")
-        if not place.folder.exists():
-            # A container that was renamed has left its store under the old name.
-            for folder in recording.parent.glob(f"*.{FOLDER_NAME}"):
-                left = StorePlace(recording, folder, "beside")
-                if not folder.with_suffix("").exists() and fits(left.store):
-                    try:
-                        folder.rename(place.folder)
-                    except OSError:
-                        return left
-                    break
-        return place
+    def find(self, pictures: Pictures, *, thorough: bool) -> tuple[StorePlace, list[FoundStore]]:
+        """The stores that exist, those that win a conflict first. `thorough` is slower."""
+        recording, beside = pictures.path, _beside(pictures.path)
+        found = [
+            FoundStore(file, "own" if file == beside.store.path else "related")
+            for file in _store_files(beside.folder)
+        ]
+        copies = self._copied_folders.get(recording, ()) if thorough else ()
+        found += [FoundStore(file, "related") for own in copies for file in _store_files(own)]
+        for folder in sorted(pictures.folders()):
+            files = _store_files(recording / folder / STORE_FOLDER)
+            found += [FoundStore(file, "related", f"{folder}/") for file in files]
+        for parent in () if pictures.in_container else recording.parents:
+            way = f"{recording.relative_to(parent).as_posix()}/"
+            found += [FoundStore(f, "outer", way) for f in self._outer_files(parent / STORE_FOLDER)]
+        kept = self._elsewhere.like(pictures, thorough=thorough)
+        place = self._for_edits(pictures, kept)
+        left = self._left_behind.like(pictures, thorough=True) if thorough else {}
+        known = {store.path for store in found}
+        for candidate, likeness in (kept | left).items():
+            if not _has_parted(candidate, place, kept):
+                is_same, is_here = likeness == Likeness.SAME, recording.resolve() in candidate.homes
+                found += [
+                    FoundStore(file, "distant" if is_same else "doubtful", is_at_this_path=is_here)
+                    for file in _store_files(candidate.folder)
+                    if file not in known
+                ]
+        return place, found
 
-    def for_edits(self, beside: StorePlace, fits: Callable[[LabelStore], bool]) -> StorePlace:
-        """A store that was once kept elsewhere stays there, as it has the newest labels."""
-        recording = beside.recording
-        path = str(recording.resolve())
-        for folder, paths in self._known.items():
-            if path in paths:
-                return StorePlace(recording, folder, self._reason)
-        for folder in self._orphans():
-            if fits((place := StorePlace(recording, folder, self._reason)).store):
-                self._known[folder].append(path)  # so that no twin recording takes it too
-                return place
-        if self._reason == "read-only" and _is_writable(beside):
-            return beside
-        return self._elsewhere(recording)
+    def has_distant_stores(self) -> bool:
+        return bool(self._elsewhere)
 
-    def prepared(self, place: StorePlace) -> StorePlace:
+    def own_files(self, recording: Path) -> list[Path]:
+        """The recording's own store, and a sync tool's copies of it."""
+        return _store_files(_beside(recording).folder)
+
+    def stray_rows(self, outer: Path) -> list[Row]:
+        """Those of an outer store whose pictures are no longer where they were."""
+        stamp, home = file_stamp(outer), outer.parent.parent
+        if self._stray_rows.get(outer, (None, []))[0] != stamp:
+            rows = [row for row in LabelStore(outer).read() if not _is_at(home / row.name, row)]
+            self._stray_rows[outer] = stamp, rows
+        return self._stray_rows[outer][1]
+
+    def prepared(self, place: StorePlace, pictures: Pictures) -> StorePlace:
         """Make the folder. If the recording turns out to be read-only, make it elsewhere."""
         try:
             place.folder.mkdir(parents=place.reason != "beside", exist_ok=True)
-            path = str(place.recording.resolve())
-            if place.reason != "beside" and path not in _paths_in(place.folder):
-                with (place.folder / _PATHS).open("ab") as paths:
-                    paths.write(b"\n" + os.fsencode(path) + b"\n")
-                    paths.flush()
-                    os.fsync(paths.fileno())
+            home = place.recording.resolve()
+            if place.reason != "beside" and home not in _homes_of(place.folder):
+                with (place.folder / _HOMES).open("ab") as homes:
+                    homes.write(b"\n" + os.fsencode(home) + b"\n")
+                    homes.flush()
+                    os.fsync(homes.fileno())
         except OSError as error:
             if place.reason == "beside" and error.errno in _REFUSALS:
-                return self.prepared(self._elsewhere(place.recording))
+                return self.prepared(self._new_place(pictures), pictures)
             raise FacesieveError(f"Cannot make {place.folder}: {error.strerror}.") from error
         return place
 
-    def _elsewhere(self, recording: Path) -> StorePlace:
-        digest = xxhash.xxh3_64_hexdigest(os.fsencode(recording.resolve()))
-        return StorePlace(recording, self._folder / f"{recording.name[:40]}-{digest}", self._reason)
-
-    def _orphans(self) -> Iterator[Path]:
-        for folder, paths in self._known.items():
-            if not any(map(os.path.exists, paths)):
-                yield folder
+    @cached_property
+    def nearby(self) -> list[Path]:
+        """Every store folder inside the opened folder, or beside the opened file."""
+        if not self._opened.is_dir():
+            return sorted(self._opened.parent.glob(f"*.{STORE_FOLDER}"))
+        return sorted(_store_folders_in(self._opened))
 
     @cached_property
-    def _known(self) -> dict[Path, list[str]]:
-        folders = sorted(file.parent for file in self._folder.glob(f"*/{_PATHS}"))
-        return {folder: _paths_in(folder) for folder in folders}
+    def _copied_folders(self) -> dict[Path, list[Path]]:
+        """By recording: what a sync tool renamed when two computers each made a store."""
+        copies = defaultdict(list)
+        for folder in self.nearby:
+            if folder.name.startswith(STORE_FOLDER) and folder.name != STORE_FOLDER:
+                copies[folder.parent].append(folder)
+        return copies
+
+    @cached_property
+    def _left_behind(self) -> Candidates:
+        """The nearby stores whose pictures are no longer with them."""
+        candidates = (Candidate(folder, [home_of(folder)]) for folder in self.nearby)
+        return Candidates(own for own in candidates if own.samples and not own.present_homes)
+
+    @cached_property
+    def _elsewhere(self) -> Candidates:
+        """Read once. Two windows that start a store meanwhile agree on its name."""
+        folders = {self.distant_folder, user_folder("data") / "labels"}
+        stores = [file.parent for folder in folders for file in folder.glob(f"*/{FILE_NAME}")]
+        return Candidates(Candidate(folder, _homes_of(folder)) for folder in stores)
+
+    def _for_edits(self, pictures: Pictures, kept: dict[Candidate, Likeness]) -> StorePlace:
+        beside = _beside(pictures.path)
+        if not self._chosen and _is_writable(beside):
+            return beside
+        home = pictures.path.resolve()
+        usable = [
+            candidate
+            for candidate, likeness in kept.items()
+            if likeness == Likeness.SAME
+            and candidate.folder.parent == self.distant_folder
+            and (home in candidate.homes or not candidate.present_homes)
+        ]
+        if not usable:
+            return self._new_place(pictures)
+        best = max(usable, key=lambda candidate: home in candidate.homes)
+        return StorePlace(pictures.path, best.folder, "chosen" if self._chosen else "read-only")
+
+    def _new_place(self, pictures: Pictures) -> StorePlace:
+        """Named by content too, as two cards may be mounted at one path."""
+        ends = [pictures.file_hash(p) for p in (0, len(pictures) // 2, len(pictures) - 1)]
+        name = digest(os.fsencode(pictures.path.resolve()), len(pictures), ends)
+        folder = self.distant_folder / f"{pictures.path.name[:40]}-{name}"
+        return StorePlace(pictures.path, folder, "chosen" if self._chosen else "read-only")
 
 
-def _paths_in(folder: Path) -> list[str]:
+def home_of(store_folder: Path) -> Path:
+    """The recording that a store folder lies in or beside."""
+    is_inside = store_folder.name.startswith(STORE_FOLDER)
+    return store_folder.parent if is_inside else store_folder.with_suffix("")
+
+
+def _beside(recording: Path) -> StorePlace:
+    folder = recording / STORE_FOLDER if recording.is_dir() else Path(f"{recording}.{STORE_FOLDER}")
+    return StorePlace(recording, folder, "beside")
+
+
+def _is_at(file: Path, row: Row) -> bool:
+    stamp, picture = stamp_of(file), row.picture
+    return bool(stamp) and (stamp == picture.stamp or file_hash(file) == picture.content_hash)
+
+
+def _has_parted(candidate: Candidate, place: StorePlace, kept: dict[Candidate, Likeness]) -> bool:
+    """A copy of a recording starts with the original's labels, and parts at its first edit."""
+    home = place.recording.resolve()
+    if candidate.folder == place.folder or home in candidate.homes or not place.store.path.exists():
+        return False
+    if not any(
+        not (other.is_relative_to(home) or home.is_relative_to(other))
+        for other in candidate.present_homes
+    ):
+        return False
+    if any(other.folder == place.folder and home in other.homes for other in kept):
+        return True
+    with suppress(FacesieveError), place.store.open() as connection:
+        return candidate.folder.name in connection.about().absorbed
+    return False
+
+
+def _store_files(folder: Path) -> list[Path]:
+    """The store first, and then the copies that a sync tool has made of it."""
+    if not os.path.isdir(folder):  # noqa: PTH112 (it never raises)
+        return []
+    files = folder.glob("labels*.sqlite")
+    return sorted(files, key=lambda file: (file != folder / FILE_NAME, file))
+
+
+def _store_folders_in(folder: Path) -> Iterator[Path]:
     with suppress(OSError):
-        return [os.fsdecode(line) for line in (folder / _PATHS).read_bytes().splitlines() if line]
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        for name in names:
+            if name.endswith(STORE_FOLDER) or name.startswith(STORE_FOLDER):
+                yield folder / name
+            elif not name.startswith("."):
+                yield from _store_folders_in(folder / name)
+
+
+def _homes_of(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        lines = (folder / _HOMES).read_bytes().splitlines()
+        return [Path(os.fsdecode(line)) for line in lines if line]
     return []
 
 

@@ -1,315 +1,309 @@
-"""One recording's labels: its store, over whatever labels lay there before."""
+"""One recording's labels in memory, and how they keep in step with its stores.
+
+Three tables say all there is to know about a frame:
+
+    _shown     its labels as the caller last saw or set them
+    unsaved    if it has edits that are not on disk: the labels that they started from
+    _outdated  it is in here if the stores may hold something else than it started from
+
+What is shown changes only by an edit of that frame or by `refresh`. So an edit is always compared
+with what its maker saw, and cannot drop what they have not seen.
+"""
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.labels.attributes import Declaration
 from facesieve.core.labels.edits import replay
-from facesieve.core.labels.faces import FrameLabels, with_ids
-from facesieve.datasets.files.frame_names import plain
-from facesieve.datasets.labels.backups import list_backups
-from facesieve.datasets.labels.formats.base import counted
-from facesieve.datasets.labels.formats.columns import to_displayed, to_stored
-from facesieve.datasets.labels.importing import NO_LABELS, stored_size
-from facesieve.datasets.labels.pictures import is_same, picture_of
-from facesieve.datasets.labels.places import Places, StorePlace
-from facesieve.datasets.labels.problems import LabelProblems, listed
-from facesieve.datasets.labels.sources import SourceLabels
-from facesieve.datasets.labels.store import DamagedStore, LabelStore, Revision, StoredFrame
-from facesieve.datasets.recordings.dataset import Dataset, Recording
+from facesieve.core.labels.faces import Decision
+from facesieve.core.labels.records import NO_RECORD, NO_STATE, FrameRecord, FrameState, revised
+from facesieve.datasets.labels.frame_view import FrameView
+from facesieve.datasets.labels.gathering import Gathering, merged_rows
+from facesieve.datasets.labels.matching import match
+from facesieve.datasets.labels.offers import Offer, Unplaced
+from facesieve.datasets.labels.places import Places
+from facesieve.datasets.labels.recording_stores import FEW_FRAMES, RecordingStores
+from facesieve.datasets.labels.rows import Row
+from facesieve.datasets.labels.store import DamagedStore, LabelStore
 
 
 class Change(NamedTuple):
-    before: FrameLabels
-    after: FrameLabels
+    before: FrameState
+    after: FrameState
 
 
 class RecordingLabels:
-    """`recordings` are those of one folder or file, which share a store. Frames go by their
-    indices in the dataset, and labels are as displayed.
+    """Frames go by their indices in the dataset, and labels are as displayed.
 
-    What `get` or `all` has returned changes only by an edit of that frame or by `refresh`. So an
-    edit is always compared with what its maker saw, and cannot drop what they have not seen.
+    Reading never raises: `failure` says why the stores cannot be read. While one thread loads or
+    saves, another can still read and edit.
     """
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        recordings: Sequence[Recording],
-        places: Places,
-        sources: SourceLabels,
-        problems: LabelProblems,
-    ) -> None:
-        self._dataset, self._recordings, self._places = dataset, recordings, places
-        self._sources, self._problems = sources, problems
-        self._lock = threading.RLock()
-        self._shown: dict[int, FrameLabels] = {}
-        self._is_complete = False  # every frame with labels is in `_shown`
-        self.unsaved: dict[int, FrameLabels] = {}  # each frame as it was before its unsaved edits
-        self._surprises: set[int] = set()  # edits that met another window's
-        self._revision: Revision | None = None  # of the store, once there is one
-        self.failure: FacesieveError | None = None  # why the store cannot be read
-        beside = places.beside(recordings[0].path, self._fits)
-        self.place: StorePlace = places.for_edits(beside, self._fits)
-        is_under = self.place != beside and beside.store.path.exists()
-        self._lower_store = beside.store if is_under else None
-        try:
-            self._open()
-        except FacesieveError as error:
-            self._set_failure(error)
+    def __init__(self, view: FrameView, places: Places, *, is_alone: bool) -> None:
+        self.view, self._is_alone = view, is_alone
+        self.stores = RecordingStores(view.pictures, places)
+        self.failure: FacesieveError | None = None
+        self.unsaved: dict[int, FrameState] = {}
+        self._shown: dict[int, FrameState] = {}
+        self._outdated: set[int] = set()
+        self._news: set[int] = set()  # what `refresh` has yet to report
+        self._shows_all = False  # every frame with labels is in `_shown`
+        self._unplaced: tuple[Gathering, Unplaced] | None = None
+        self._offers: list[Offer] | None = None
+        self._memory = threading.RLock()  # guards the tables, and is held only briefly
+        self._disk = threading.RLock()  # guards `stores`; taken first if both are
 
-    def get(self, index: int) -> FrameLabels:
-        if index not in self._shown and not self._is_complete and not self.failure:
-            try:
-                row = self._store.get(self._key(index)) if self._revision else None
-                self._shown.setdefault(index, self._labels(index, row))
-            except FacesieveError as error:
-                self._set_failure(error)
-        return self._shown.get(index, NO_LABELS)
+    def get(self, index: int, *, wait: bool = True) -> FrameState:
+        """Without `wait`, a large recording gives what is quick to find, until `refresh`."""
+        if index not in self._shown and not self._shows_all and not self.failure:
+            with self._noting_failure():
+                self._shown.setdefault(index, self._first_read(index, wait))
+        return self._shown.get(index, NO_STATE)
 
-    def all(self) -> dict[int, FrameLabels]:
-        """Slow the first time, and so made to run beside edits without holding them up."""
-        if not self._is_complete and not self.failure:
-            try:
-                for index, labels in self._read_all().items():
-                    self._shown.setdefault(index, labels)
-                self._is_complete = True
-            except FacesieveError as error:
-                self._set_failure(error)
-        shown = self._shown.copy()
-        return {index: labels for index, labels in shown.items() if labels != NO_LABELS}
+    def all(self) -> dict[int, FrameState]:
+        """Slow the first time."""
+        if not self._shows_all and not self.failure:
+            with self._noting_failure():
+                self._show_all()
+        return self._shown.copy()
 
-    def apply(
-        self, changes: Mapping[int, Change], combine: Callable[..., FrameLabels]
-    ) -> dict[int, Change]:
-        """`combine` each change with the latest labels, in memory. Returns what really changed."""
-        with self._lock:
-            elsewhere: dict[int, FrameLabels] = {}
-            if not self.failure:
+    def decisions(self) -> dict[int, tuple[Decision, ...]]:
+        """Of the frames that have been read."""
+        return {i: state.decisions for i, state in self._shown.copy().items() if state.decisions}
+
+    def apply(self, changes: Mapping[int, Change], *, is_undo: bool) -> dict[int, Change]:
+        """Replay each change on the latest labels, in memory. Returns what really changed."""
+        with self._disk_if_free() as is_free:
+            if is_free and self.stores.gathering and not self.failure:
                 with suppress(FacesieveError):  # saving will meet it again
-                    elsewhere = self._written_since()[1]
-            applied = {}
+                    self._look()
+                self._update(self._outdated & changes.keys())
+        applied = {}
+        with self._memory:
             for index, (before, after) in changes.items():
-                latest = shown = self.get(index)
-                if index not in self.unsaved:
-                    latest = elsewhere.get(index, shown)
-                result = combine(before, self._settled(index, after), onto=latest)
-                if latest != shown:
-                    self._surprises.add(index)
-                self._shown[index] = result
+                latest = self._shown.get(index, NO_STATE)
+                result = replay(before, after, onto=latest, is_undo=is_undo)
                 if result != latest:
                     self.unsaved.setdefault(index, latest)
+                    self._shown[index] = result
                     applied[index] = Change(latest, result)
-            return applied
+                    if result.answered != latest.answered:
+                        self._offers = None
+        return applied
 
-    def save(self) -> None:
+    def save(self, writer: str, declaration: Declaration, *, hurry: bool) -> None:
         """Write the unsaved frames in one transaction, or raise and keep them."""
-        with self._lock:
+        with self._disk:
             if self.failure:
                 self.reload()
             if self.failure:
                 raise self.failure
             if self._can_replace_deleted_store():
-                self._forget_store()
-            indices = {self._key(index): index for index in self.unsaved}
-            pictures = {index: picture_of(self._dataset, index) for index in self.unsaved}
-            saved = {}
+                self.stores.start_again()
+            with self._memory:
+                edits = {i: Change(start, self._shown[i]) for i, start in self.unsaved.items()}
+            indices = {self.view.position_of(index): index for index in edits}
 
-            def merged(key: str, row: StoredFrame | None) -> StoredFrame:
-                index = indices[key]
-                latest = self._displayed(index, row) if row else self._beneath(index)
-                saved[index] = replay(self.unsaved[index], self._shown[index], onto=latest)
-                orientation = self._dataset.recording_of(index).orientation
-                picture = pictures[index]
-                return StoredFrame(to_stored(saved[index], orientation, picture.size), picture)
+            def revise(position: int, row: Row | None) -> FrameRecord:
+                return self._revised(indices[position], row, edits[indices[position]], writer)
 
             try:
-                self._prepare()
-                number = self._store.update(indices, merged)
+                self._loaded()
+                self.stores.write(list(indices), revise, declaration, hurry=hurry)
             except DamagedStore as error:
-                self._set_failure(error)
+                self.failure = error
                 raise
-            assert self._revision
-            if number == self._revision.number + 1:
-                self._revision = self._revision._replace(number=number)
-            self._surprises.update(i for i, labels in saved.items() if labels != self._shown[i])
-            self._shown.update(saved)
-            self.unsaved.clear()
-            for index in saved:
-                self._problems.set(index)
+            with self._memory:
+                for index, (_, saved) in edits.items():
+                    if self._shown[index] is saved:
+                        del self.unsaved[index]
+                    else:  # edited again meanwhile
+                        self.unsaved[index] = saved
+            self._note_changes()
+            self._update(self._outdated & edits.keys())
 
-    def refresh(self) -> set[int]:
-        """The frames that another window has changed."""
-        with self._lock:
+    def describe(self, most: int) -> bool:
+        """See `RecordingStores.describe`. It can wait for another session, so it never raises."""
+        with self._disk, suppress(FacesieveError):
+            return not self.failure and self.stores.describe(most)
+        return False
+
+    @property
+    def has_rescued(self) -> bool:
+        """Whether labels of a swapped store are now only in memory."""
+        return self.stores.gathering is not None and self.stores.gathering.has_rescued
+
+    def refresh(self, *, look: bool) -> set[int]:
+        """Show what others have written, and return the frames that changed."""
+        with self._disk_if_free() as is_free:
+            if is_free and self.failure:
+                self.reload()
+            elif is_free:
+                if look:
+                    self.look()
+                self._update(self._outdated)
+        with self._memory:
+            news, self._news = self._news, set()
+        return news
+
+    def look(self) -> None:
+        """The slow half of `refresh`, which changes nothing that is shown."""
+        with self._disk:
             try:
-                if not self.failure:
-                    revision, written = self._written_since()
-                    if self._revision and revision and revision.identity != self._revision.identity:
-                        self.reload()
-                    else:
-                        self._revision = revision
-                        self._take(written)
-                else:
-                    self.reload()
+                if not self.failure and (self.stores.gathering or self._shown):
+                    self._look()
             except DamagedStore as error:
-                self._set_failure(error)
+                self.failure = error
             except FacesieveError:
                 pass  # busy or unplugged for now: what is shown stays, and an edit would say so
-            changed, self._surprises = self._surprises, set()
-            return changed
 
     def reload(self) -> None:
         """Read everything anew, from a store that was mended or replaced."""
-        try:
-            self._open()
-            labels = self._read_all()
-        except FacesieveError as error:
-            self._set_failure(error)
+        with self._disk, self._noting_failure():
+            self.stores.forget()
+            indices = map(self.view.index_of, self._loaded().positions())
+            self._outdated.update(index for index in indices if index is not None)
+            self._update(self._outdated)
+            self._show_all()
+            self.failure = None
+
+    def as_in(self, store: LabelStore) -> dict[int, FrameState]:
+        """Each frame that either store has, as it would be if `store` took the edits."""
+        gathering, matches = self._loaded(), match(store.read(), self.view.pictures)
+        rows, states = dict((*matches.unchanged, *matches.found)), {}
+        for position in {*rows, *gathering.target}:
+            if (index := self.view.index_of(position)) is not None:
+                row = merged_rows((gathering.own.get(position), rows.get(position)))
+                states[index] = self._state(index, row)
+        return states
+
+    def offers(self) -> list[Offer]:
+        """Those that have not been answered, once the stores have been read."""
+        if (gathering := self.stores.gathering) is None:
+            return []
+        unplaced = self._unplaced_in(gathering)
+        if (offers := self._offers) is None:
+            offers = list(unplaced.offers(self.stores.place.store.path))
+            answered = self._answered(gathering, unplaced) if offers else set()
+            offers = [offer for offer in offers if offer.key not in answered]
+            self._offers = offers = list(self._in_view(offers))
+        return offers
+
+    def _first_read(self, index: int, wait: bool) -> FrameState:
+        position = self.view.position_of(index)
+        if self.stores.gathering is None and len(self.view.pictures) > FEW_FRAMES:
+            row, is_certain = self.stores.peek(position)
+            if is_certain or not wait:
+                self._outdated.add(index)
+                return self.view.state(index, row)
+        return self._state(index, self._loaded().row(position))
+
+    def _show_all(self) -> None:
+        gathering, unseen = self._loaded(), self.view.labelled_in_files()
+        for position in gathering.positions():
+            if (index := self.view.index_of(position)) is not None:
+                self._shown.setdefault(index, self._state(index, gathering.row(position)))
+        for index in unseen - self._shown.keys():
+            self._shown.setdefault(index, self._state(index, None))
+        self._shows_all = True
+
+    def _loaded(self) -> Gathering:
+        if (gathering := self.stores.gathering) is not None:
+            return gathering
+        with self._disk:
+            gathering = self.stores.gathering or self.stores.load()
+            self._outdated.update(self._shown.copy())
+            return gathering
+
+    def _look(self) -> None:
+        self._loaded()
+        self.stores.catch_up()
+        self._note_changes()
+
+    def _note_changes(self) -> None:
+        if changed := self.stores.changed:
+            self._outdated.update(i for i in map(self.view.index_of, changed) if i is not None)
+            self._offers = None
+            changed.clear()
+
+    def _update(self, indices: set[int]) -> None:
+        """Show what the stores hold for these frames, with the unsaved edits on top."""
+        if (gathering := self.stores.gathering) is None:
             return
-        self._set_failure(None)
-        self._take(dict.fromkeys(self._shown.copy(), NO_LABELS) | labels)
-        self._is_complete = True
+        for index in list(indices):
+            state = self._state(index, gathering.row(self.view.position_of(index)))
+            with self._memory:
+                shown = self._shown.get(index, NO_STATE)
+                if index in self.unsaved:
+                    start, self.unsaved[index] = self.unsaved[index], state
+                    state = replay(start, shown, onto=state)
+                if state != shown:
+                    self._news.add(index)
+                self._shown[index] = state
+                self._outdated.discard(index)
 
-    def as_in(self, store: LabelStore) -> dict[int, FrameLabels]:
-        """Each frame that either store has, as it would be if `store` were the recording's."""
-        rows = self._by_index(store.read())
-        frames = {*rows, *self._by_index(self._store.read())}
-        return {index: self._labels(index, rows.get(index)) for index in frames}
+    def _state(self, index: int, row: Row | None) -> FrameState:
+        if (row and row.record.owns_labels) or (gathering := self.stores.gathering) is None:
+            return self.view.state(index, row)
+        former = self._unplaced_in(gathering).vacated.get(self.view.position_of(index))
+        return self.view.state(index, row, former)
 
-    @property
-    def _store(self) -> LabelStore:
-        return self.place.store
+    def _revised(self, index: int, row: Row | None, edit: Change, writer: str) -> FrameRecord:
+        latest = self._state(index, row)
+        result = replay(*edit, onto=latest)
+        if result != edit.after:
+            self._outdated.add(index)
+        size = row.picture.size if row else (0, 0)
+        before, after = (self.view.stored(index, state, size) for state in (latest, result))
+        return revised(row.record if row else NO_RECORD, before, after, writer)
 
-    def _open(self) -> None:
-        if self._lower_store:
-            self._lower_store.check()
-        if self._revision or self._store.path.exists():
-            self._store.check()
-            self._revision = self._store.revision()
-        elif list_backups(self._store):
-            notice = f"The label store {self._store.path} is gone, but it has backups to restore."
-            self._problems.set((self, "gone"), notices=[notice])
+    def _unplaced_in(self, gathering: Gathering) -> Unplaced:
+        if self._unplaced is None or self._unplaced[0] is not gathering:
+            unplaced = Unplaced(gathering, self.view.pictures, is_alone=self._is_alone)
+            self._unplaced, self._offers = (gathering, unplaced), None
+        return self._unplaced[1]
+
+    def _answered(self, gathering: Gathering, unplaced: Unplaced) -> set[str]:
+        states = {p: row.record.state for p in gathering.positions() if (row := gathering.row(p))}
+        states |= {self.view.position_of(i): self._shown[i] for i in self.unsaved.copy()}
+        return unplaced.answered_on_lost_frames.union(*(own.answered for own in states.values()))
+
+    def _in_view(self, offers: list[Offer]) -> Iterator[Offer]:
+        for offer in offers:
+            if offer.frame is None:
+                yield offer
+            elif (index := self.view.index_of(offer.frame)) is not None:
+                yield offer._replace(frame=index)
 
     def _can_replace_deleted_store(self) -> bool:
-        """Only if every frame is in memory. With its pictures gone too, a drive is unplugged."""
+        """With its pictures gone too, a drive is unplugged."""
+        gathering, place = self.stores.gathering, self.stores.place
         return (
-            self._revision is not None
-            and self.place.reason == "beside"
-            and not os.path.exists(self.place.folder)  # noqa: PTH110 (it never raises)
-            and self._is_complete
-            and None not in self._indices.values()
-            and all(picture_of(self._dataset, index).stamp for index in self.unsaved)
+            gathering is not None
+            and gathering.revision is not None
+            and place.reason == "beside"
+            and not os.path.exists(place.folder)  # noqa: PTH110 (it never raises)
+            and self._shows_all
+            and self.view.is_whole
+            and bool(self.view.pictures.stamp(0))
         )
 
-    def _forget_store(self) -> None:
-        """All that it held counts as unsaved again."""
-        for index, labels in self._shown.copy().items():
-            beneath = self._beneath(index)
-            if labels != beneath or index in self.unsaved:
-                self.unsaved[index] = beneath
-        self._revision = None
+    @contextmanager
+    def _disk_if_free(self) -> Iterator[bool]:
+        is_free = self._disk.acquire(blocking=False)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                self._disk.release()
 
-    def _prepare(self) -> None:
-        if self._revision is None or self.place.reason != "beside":
-            self.place = self._places.prepared(self.place)
-        if self._revision is None:
-            if not self._store.path.exists():
-                self._store.create()
-            self._revision = self._store.revision()._replace(number=0)
-
-    def _written_since(self) -> tuple[Revision | None, dict[int, FrameLabels]]:
-        if self._revision is None and not self._store.path.exists():
-            return None, {}
-        if (revision := self._store.revision()) == self._revision:
-            return revision, {}
-        rows = self._store.read(since=self._revision.number if self._revision else 0)
-        return revision, {i: self._displayed(i, row) for i, row in self._by_index(rows).items()}
-
-    def _take(self, written: Mapping[int, FrameLabels]) -> None:
-        for index, labels in written.items():
-            if index in self.unsaved:
-                saved, self.unsaved[index] = self.unsaved[index], labels
-                labels = replay(saved, self._shown[index], onto=labels)
-            if labels != self._shown.get(index):
-                self._shown[index] = labels
-                self._surprises.add(index)
-
-    def _set_failure(self, error: FacesieveError | None) -> None:
-        self.failure = error
-        self._problems.set(self, errors=[str(error)] if error else [])
-        self._problems.set((self, "gone"))
-
-    def _read_all(self) -> dict[int, FrameLabels]:
-        rows = self._lower_store.read() if self._lower_store else {}
-        rows |= self._store.read() if self._revision else {}
-        if vanished := [k for k in rows.keys() - self._indices if rows[k].labels != NO_LABELS]:
-            notice = (
-                f"{self._recordings[0].name} no longer has {counted(len(vanished), 'frame')} with "
-                f"labels, which are kept: {listed(sorted(vanished))}."
-            )
-            self._problems.set((self, "vanished"), notices=[notice])
-        labels = {index: self._labels(index, row) for index, row in self._by_index(rows).items()}
-        for recording in self._recordings:
-            lying = self._sources.labelled_in(recording) - labels.keys()
-            labels.update((index, self._source(index)) for index in lying)
-        return labels
-
-    def _labels(self, index: int, row: StoredFrame | None) -> FrameLabels:
-        if row is None:
-            return self._beneath(index)
-        if row.labels != NO_LABELS and is_same(self._dataset, index, row.picture) is False:
-            size = stored_size(self._dataset, index) or row.picture.size
-            sizes = ", from {}x{} to {}x{}".format(*row.picture.size, *size)
-            notice = (
-                f"{self._dataset.ids[index]} has changed since it was labelled"
-                f"{sizes if size != row.picture.size else ''}. Check its labels."
-            )
-            self._problems.set(index, notices=[notice])
-        return self._displayed(index, row)
-
-    def _beneath(self, index: int) -> FrameLabels:
-        row = self._lower_store.get(self._key(index)) if self._lower_store else None
-        return self._labels(index, row) if row else self._source(index)
-
-    def _source(self, index: int) -> FrameLabels:
-        return with_ids(self._dataset.ids[index], self._sources.get(index))
-
-    def _displayed(self, index: int, row: StoredFrame) -> FrameLabels:
-        orientation = self._dataset.recording_of(index).orientation
-        labels = with_ids(self._dataset.ids[index], row.labels)
-        return to_displayed(labels, orientation, row.picture.size)
-
-    def _settled(self, index: int, labels: FrameLabels) -> FrameLabels:
-        """As they will come back from the store."""
-        labels = with_ids(self._dataset.ids[index], labels)
-        orientation = self._dataset.recording_of(index).orientation
-        if orientation.is_identity:
-            return labels
-        size = stored_size(self._dataset, index) or (0, 0)
-        return to_displayed(to_stored(labels, orientation, size), orientation, size)
-
-    def _fits(self, store: LabelStore) -> bool:
-        with suppress(FacesieveError):
-            rows = self._by_index(store.read(limit=50))
-            return any(is_same(self._dataset, index, row.picture) for index, row in rows.items())
-        return False
-
-    def _key(self, index: int) -> str:
-        return plain(self._dataset.ids[index][len(self._recordings[0].prefix) :])
-
-    def _by_index(self, rows: Mapping[str, StoredFrame]) -> dict[int, StoredFrame]:
-        indices = ((self._indices.get(key), row) for key, row in rows.items())
-        return {index: row for index, row in indices if index is not None}
-
-    @cached_property
-    def _indices(self) -> dict[str, int | None]:
-        """None for a frame that the range or the stride leaves out."""
-        return {
-            plain(own): self._dataset.index_of(recording.prefix + own)
-            for recording in self._recordings
-            for own in recording.own_ids
-        }
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except FacesieveError as error:
+            self.failure = error

@@ -5,14 +5,16 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.labels.faces import FrameLabels, with_ids
 from facesieve.datasets.files.frame_names import stem
 from facesieve.datasets.labels.formats import bioid, csv_table, hdf5, pts
 from facesieve.datasets.labels.formats.base import counted
+from facesieve.datasets.labels.formats.folders import files_in
 from facesieve.datasets.labels.importing import (
     NO_LABELS,
     PlacedLabels,
@@ -89,7 +91,7 @@ class SourceLabels:
     def _read_table(self, place: Path) -> _Table:
         if not (path := _table_in(place)):
             return _NO_TABLE
-        recordings = [r for r in self._dataset.recordings if r.path.is_relative_to(place)]
+        recordings = self._recordings_in[place]
         try:
             if path != place:
                 return self._index_csv(path, Placer(self._dataset, recordings, place))
@@ -98,6 +100,14 @@ class SourceLabels:
             self._problems.set(path, errors=[str(error)])
             return _NO_TABLE
         return _Table(placed.labels.keys(), placed.labels.__getitem__)
+
+    @cached_property
+    def _recordings_in(self) -> dict[Path, list[Recording]]:
+        within = defaultdict(list)
+        for recording in self._dataset.recordings:
+            for place in (recording.path, *recording.path.parents):
+                within[place].append(recording)
+        return within
 
     def _index_csv(self, path: Path, placer: Placer) -> _Table:
         def labels_of(index: int) -> FrameLabels:
@@ -145,6 +155,33 @@ class SourceLabels:
         with suppress(FacesieveError):  # a picture that cannot be read, which loading it reports
             return as_displayed(self._dataset, index, labels)
         return NO_LABELS
+
+
+def read_replacement(
+    dataset: Dataset, path: Path, problems: LabelProblems
+) -> dict[int, FrameLabels]:
+    """The labels of a file that stands in for the dataset's own."""
+    try:
+        placed = Placer(dataset).read(path)
+    except FacesieveError as error:
+        problems.set(path, errors=[str(error)])
+        return {}
+    errors, notices = placed.errors, [f"{path}: {remark}" for remark in placed.remarks]
+    if placed.unmatched:
+        (notices if placed.labels else errors).append(
+            f"{path} has labels of {counted(len(placed.unmatched), 'picture')} that fit no "
+            f"frame. {listed(placed.unmatched)}."
+        )
+    problems.set(path, errors=errors, notices=notices)
+    return {index: with_ids(dataset.ids[index], own) for index, own in placed.labels.items()}
+
+
+def replacement_files(path: Path) -> list[Path]:
+    from facesieve.datasets.labels.formats.catalogue import recognise
+
+    if path.is_dir() and (format_ := recognise(path)):
+        return [file for file, _ in files_in(path, format_.suffixes[0])]
+    return [path]
 
 
 def _table_in(place: Path) -> Path | None:

@@ -1,42 +1,49 @@
-"""One recording's labels in an SQLite file.
+"""One label store: an SQLite file with a row for each edited frame.
 
-Each call opens its own connection. So any thread may call, nothing stays locked between edits,
-and a store that was restored or unplugged meanwhile is noticed.
+Each call opens its own connection. So any thread may call, nothing stays open or locked between
+edits, and a store that was swapped or unplugged meanwhile is noticed.
 """
 
-import json
 import os
 import secrets
 import sqlite3
+import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from facesieve.core.errors import FacesieveError
-from facesieve.core.geometry import Box
-from facesieve.core.labels.faces import Face, FrameLabels, Origin
+import msgspec
 
-FORMAT_VERSION = 1
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.labels.rows import About, Row, decode_row, row_of_format_1
+
+FILE_NAME = "labels.sqlite"
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x46534C42  # "FSLB"
 LOCK_WAIT_S = 2.0
+MOST_STORE_BYTES = 2**32
+MOST_ROW_BYTES = 2**26
+_REMEMBERED_WRITES = 1000
 
-_SCHEMA = f"""
-    BEGIN;
-    PRAGMA application_id = {APPLICATION_ID};
-    PRAGMA user_version = {FORMAT_VERSION};
-    CREATE TABLE store (identity TEXT NOT NULL);
-    CREATE TABLE frames (
-        id TEXT PRIMARY KEY,
+_SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+    """CREATE TABLE frames (
+        name TEXT NOT NULL,
+        picture TEXT NOT NULL,
         content TEXT NOT NULL,
         checksum INTEGER NOT NULL,
-        revision INTEGER NOT NULL
-    ) WITHOUT ROWID;
-    CREATE INDEX frames_by_revision ON frames (revision);
-    INSERT INTO store VALUES (lower(hex(randomblob(16))));
-    COMMIT;
-"""
+        revision INTEGER NOT NULL,
+        PRIMARY KEY (name, picture)
+    )""",
+    "CREATE INDEX frames_by_revision ON frames (revision)",
+    "CREATE TABLE writes (revision INTEGER PRIMARY KEY, token TEXT NOT NULL)",
+    "INSERT INTO writes VALUES (0, '')",
+    "CREATE TABLE about (content TEXT NOT NULL)",
+    "INSERT INTO about VALUES ('{}')",
+)
 
 
 class DamagedStore(FacesieveError):
@@ -47,22 +54,112 @@ class DamagedStore(FacesieveError):
         self.path = path
 
 
-class Picture(NamedTuple):
-    """What labels were drawn on. While its file keeps its `stamp`, it is not hashed again."""
-
-    size: tuple[int, int]
-    content_hash: str
-    stamp: str
-
-
-class StoredFrame(NamedTuple):
-    labels: FrameLabels  # in the pixels of the picture as stored, however it is displayed
-    picture: Picture
-
-
 class Revision(NamedTuple):
-    identity: str  # changes when the file is replaced by a backup
-    number: int  # rises with each write
+    """The last write. Its random `token` tells it from a write of that number in a copy."""
+
+    number: int
+    token: str
+    format_version: int = FORMAT_VERSION
+
+
+NEW_STORE = Revision(0, "")
+
+
+class Connection:
+    """An open store of either format. Only one from `LabelStore.update` may be written to."""
+
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self._path = database, path
+        (self.format_version,) = database.execute("PRAGMA user_version").fetchone()
+        self._next_number = 0
+
+    def check(self) -> None:
+        """Raise unless the file's structure is sound."""
+        (verdict,) = self._database.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise DamagedStore(self._path, verdict.splitlines()[-1])
+
+    def revision(self) -> Revision:
+        query = "SELECT revision, token FROM writes ORDER BY revision DESC"
+        if self.format_version == 1:
+            query = "SELECT (SELECT coalesce(max(revision), 0) FROM frames), identity FROM store"
+        number, token = self._one(query)
+        return Revision(number, token, self.format_version)
+
+    def continues(self, earlier: Revision) -> bool:
+        """False if the file was replaced since, say by a sync tool or by a backup."""
+        if 1 in (self.format_version, earlier.format_version):
+            return self.revision() == earlier
+        query = "SELECT count(*) FROM writes WHERE revision = ? AND token = ?"
+        return earlier == NEW_STORE or self._one(query, earlier.number, earlier.token) == (1,)
+
+    def about(self) -> About:
+        if self.format_version == 1:
+            return About()
+        return msgspec.json.decode(self._one("SELECT content FROM about")[0], type=About)
+
+    def rows(self, *, limit: int = -1) -> list[Row]:
+        return self._select("1 LIMIT ?", limit)
+
+    def rows_since(self, revision: Revision) -> list[Row]:
+        return self._select("revision > ?", revision.number)
+
+    def rows_named(self, name: str) -> list[Row]:
+        """More than one if the name has had several pictures."""
+        return self._select("{name} = ?", name)
+
+    def rows_in(self, folder: str) -> list[Row]:
+        """Those whose names start with `folder`, which ends in a slash."""
+        return self._select("{name} >= ? AND {name} < ?", folder, folder[:-1] + "0")
+
+    def put(self, row: Row) -> None:
+        content = msgspec.json.encode(row)
+        values = (*row.key, content.decode(), zlib.crc32(content), self._next_number)
+        self._database.execute("INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?, ?)", values)
+
+    def delete(self, row: Row) -> None:
+        self._database.execute("DELETE FROM frames WHERE name = ? AND picture = ?", row.key)
+
+    def set_about(self, about: About) -> None:
+        content = msgspec.json.encode(about).decode()
+        self._database.execute("UPDATE about SET content = ?", (content,))
+
+    def begin_revision(self) -> None:
+        """Start a write, in which a store of format 1 becomes one of the present format."""
+        old_rows = []
+        if self.format_version == 1:
+            old_rows = self.rows()
+            for statement in ("DROP TABLE frames", "DROP TABLE store", *_SCHEMA):
+                self._database.execute(statement)
+            self.format_version = FORMAT_VERSION
+        self._next_number = number = self.revision().number + 1
+        self._database.execute("INSERT INTO writes VALUES (?, ?)", (number, secrets.token_hex(8)))
+        self._database.execute(
+            "DELETE FROM writes WHERE revision <= ?", (number - _REMEMBERED_WRITES,)
+        )
+        for row in old_rows:
+            self.put(row)
+
+    def _one(self, query: str, *values: object) -> tuple:
+        if (row := self._database.execute(query, values).fetchone()) is None:
+            raise DamagedStore(self._path, "a table is empty")
+        return row
+
+    def _select(self, condition: str, *values: object) -> list[Row]:
+        is_old = self.format_version == 1
+        query = f"SELECT {{name}}, CAST(content AS BLOB), checksum FROM frames WHERE {condition}"
+        found = self._database.execute(query.format(name="id" if is_old else "name"), values)
+        rows = []
+        for name, content, checksum in found:
+            # SQLite checks its own structure, but would return a flipped digit as a coordinate.
+            start = zlib.crc32(f"{name}\n".encode()) if is_old else 0
+            if content is None or checksum != zlib.crc32(content, start):
+                raise DamagedStore(self._path, f"the labels of {name} fail their checksum")
+            try:
+                rows.append(row_of_format_1(name, content) if is_old else decode_row(content))
+            except (ValueError, KeyError, TypeError, AttributeError, struct.error) as error:
+                raise DamagedStore(self._path, f"in the labels of {name}: {error}") from error
+        return rows
 
 
 class LabelStore:
@@ -77,118 +174,71 @@ class LabelStore:
                 temporary.touch()  # SQLite's own would never let a colleague's group write
             with self._explained(), closing(sqlite3.connect(temporary)) as database:
                 if copy_of is None:
-                    database.executescript(_SCHEMA)
+                    database.executescript(";".join(("BEGIN", *_SCHEMA, "COMMIT")))
                 else:
-                    with copy_of._opened() as source:
+                    with copy_of._connected() as source:
                         source.backup(database)
-                    database.executescript("UPDATE store SET identity = lower(hex(randomblob(16)))")
             with self._explained():
                 _publish(temporary, self.path)
         finally:
             with suppress(OSError):
                 temporary.unlink()
 
-    def check(self) -> None:
-        """Raise unless the file's structure is sound."""
-        with self._opened() as database:
-            (verdict,) = database.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise DamagedStore(self.path, verdict.splitlines()[-1])
+    @contextmanager
+    def open(self) -> Iterator[Connection]:
+        """For reading. Keep the block short: a writer waits for a query under way."""
+        with self._connected() as database:
+            yield Connection(database, self.path)
 
-    def revision(self) -> Revision:
-        with self._opened() as database:
-            row = database.execute(
-                "SELECT identity, (SELECT coalesce(max(revision), 0) FROM frames) FROM store"
-            ).fetchone()
-        if row is None:
-            raise DamagedStore(self.path, "it has no identity")
-        return Revision(*row)
-
-    def get(self, frame_id: str) -> StoredFrame | None:
-        with self._opened() as database:
-            return self._get(database, frame_id)
-
-    def read(self, *, since: int = 0, limit: int = -1) -> dict[str, StoredFrame]:
-        """The frames written after revision number `since`."""
-        with self._opened() as database:
-            rows = database.execute(
-                "SELECT id, content, checksum FROM frames WHERE revision > ? LIMIT ?",
-                (since, limit),
-            ).fetchall()
-        return {row[0]: self._decode(*row) for row in rows}
-
-    def update(
-        self, frame_ids: Iterable[str], change: Callable[[str, StoredFrame | None], StoredFrame]
-    ) -> int:
-        """Replace each frame by `change` of what is stored now, in one transaction.
-
-        Returns the new revision number.
-        """
-        with self._opened() as database:
-            database.execute("PRAGMA synchronous = EXTRA")
-            database.execute("BEGIN IMMEDIATE")
-            (revision,) = database.execute(
-                "SELECT coalesce(max(revision), 0) + 1 FROM frames"
-            ).fetchone()
-            for frame_id in frame_ids:
-                content = _encode(change(frame_id, self._get(database, frame_id)))
-                database.execute(
-                    "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?)",
-                    (frame_id, content, _checksum(frame_id, content), revision),
-                )
-            database.execute("COMMIT")
-        return revision
-
-    def _get(self, database: sqlite3.Connection, frame_id: str) -> StoredFrame | None:
-        query = "SELECT id, content, checksum FROM frames WHERE id = ?"
-        row = database.execute(query, (frame_id,)).fetchone()
-        return None if row is None else self._decode(*row)
-
-    def _decode(self, frame_id: str, content: str, checksum: int) -> StoredFrame:
-        # SQLite checks its own structure, but would return a flipped digit as a coordinate.
-        if checksum != _checksum(frame_id, content):
-            raise DamagedStore(self.path, f"the labels of {frame_id} fail their checksum")
-        frame = json.loads(content)
-        faces = tuple(
-            Face(
-                Box(*face["box"]),
-                face["right_eye"] and tuple(face["right_eye"]),
-                face["left_eye"] and tuple(face["left_eye"]),
-                face["ignore"],
-                Origin(face["origin"]),
-                face["labeller"],
-                face.get("person", ""),
-                face.get("attributes", {}),
-                face.get("id", ""),
-            )
-            for face in frame["faces"]
-        )
-        labels = FrameLabels(faces, frame["checked"], frame["flagged"], frame["note"])
-        return StoredFrame(
-            labels, Picture(tuple(frame["size"]), frame["content_hash"], frame["stamp"])
-        )
+    def read(self) -> list[Row]:
+        """Every row, of a store that is sound throughout."""
+        with self.open() as connection:
+            connection.check()
+            return connection.rows()
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def update(self) -> Iterator[Connection]:
+        """One transaction, which is on disk when the block ends. Call `begin_revision` in it."""
+        with self._connected() as database:
+            database.execute("PRAGMA synchronous = EXTRA")
+            database.execute("BEGIN IMMEDIATE")
+            yield Connection(database, self.path)
+            database.execute("COMMIT")
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
         # The default rollback journal is kept: a write-ahead log is unsafe on network shares.
         # A Windows share's host must be part of the path, as SQLite takes none in an address.
         location = self.path.absolute().as_uri().removeprefix("file:")
         address = f"file:{'' if location.startswith('///') else '//'}{location}?mode=rw"
-        with (
-            self._explained(),
-            closing(
-                sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_S, isolation_level=None)
-            ) as database,
-        ):
-            if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-                raise DamagedStore(self.path, "it is empty, or another kind of file")
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise FacesieveError(
-                    f"The label store {self.path} has format version {version}, and this "
-                    f"Facesieve reads up to {FORMAT_VERSION}. Update Facesieve to open it."
-                )
-            yield database
+        with self._explained():
+            self._check_file()
+            connection = sqlite3.connect(address, LOCK_WAIT_S, uri=True, isolation_level=None)
+            with closing(connection) as database:
+                database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MOST_ROW_BYTES)
+                self._check_kind(database)
+                yield database
+
+    def _check_file(self) -> None:
+        if self.path.exists() and not self.path.is_file():  # a pipe would never answer
+            raise DamagedStore(self.path, "it is not a regular file")
+        if self.path.exists() and self.path.stat().st_size > MOST_STORE_BYTES:
+            limit = MOST_STORE_BYTES >> 30
+            raise FacesieveError(f"The label store {self.path} is over the limit of {limit} GiB.")
+
+    def _check_kind(self, database: sqlite3.Connection) -> None:
+        if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise DamagedStore(self.path, "it is empty, or another kind of file")
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise FacesieveError(
+                f"The label store {self.path} has format version {version}, and this "
+                f"Facesieve reads up to {FORMAT_VERSION}. Update Facesieve to open it."
+            )
+        # A view or a trigger could run for ever, whatever the size of the file.
+        query = "SELECT name FROM sqlite_master WHERE type IN ('view', 'trigger')"
+        if program := database.execute(query).fetchone():
+            raise DamagedStore(self.path, f"{program[0]} is not a table")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -198,13 +248,15 @@ class LabelStore:
             raise FacesieveError(f"Cannot write {self.path}: {error.strerror or error}") from error
         except UnicodeDecodeError as error:
             raise DamagedStore(self.path, "it holds garbled text") from error
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise DamagedStore(self.path, error) from error
         except sqlite3.Error as error:
             raise _explain(self.path, error) from error
 
 
 def _explain(path: Path, error: sqlite3.Error) -> FacesieveError:
     name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
-    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG")):
         return DamagedStore(path, error)
     if name.startswith("SQLITE_BUSY") or "LOCK" in name:
         advice = (
@@ -224,33 +276,3 @@ def _publish(temporary: Path, target: Path) -> None:
     except OSError:
         if not target.exists():  # FAT and some shares have no links
             temporary.rename(target)
-
-
-def _checksum(frame_id: str, content: str) -> int:
-    return zlib.crc32(f"{frame_id}\n{content}".encode())
-
-
-def _encode(frame: StoredFrame) -> str:
-    labels = frame.labels
-    faces = [
-        {
-            "box": face.box,
-            "right_eye": face.right_eye,
-            "left_eye": face.left_eye,
-            "ignore": bool(face.ignore),
-            "origin": face.origin,
-            "labeller": face.labeller,
-            "person": face.person,
-            "attributes": dict(face.attributes),
-            "id": face.id,
-        }
-        for face in labels.faces
-    ]
-    content = {
-        "faces": faces,
-        "checked": bool(labels.checked),
-        "flagged": bool(labels.flagged),
-        "note": labels.note,
-        **frame.picture._asdict(),
-    }
-    return json.dumps(content, separators=(",", ":"), default=float)

@@ -1,35 +1,83 @@
-"""The dataset's labels. An edit is on disk before any view hears of it."""
+"""The dataset's labels as the views see them, with their steps on the window's undo stack."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.geometry import Box
 from facesieve.core.labels.attributes import Attribute
 from facesieve.core.labels.faces import Decision, FrameLabels
 from facesieve.datasets.labels.backups import Backup
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.labels.label_set import Edit
+from facesieve.datasets.labels.offers import Offer
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.history import History, Step
+from facesieve.gui.models.label_notices import LabelNotices
+from facesieve.gui.models.label_saving import RESCUE, Saver
 from facesieve.gui.models.messages import Messages
 from facesieve.gui.models.tasks import Tasks
 
-LOOK_EVERY_MS = 1500  # for other windows' edits
-RESCUE = "To rescue them, use File > Export labels, as CSV."
+__all__ = ["RESCUE", "Labels"]
+
+AT_ONCE = 500  # frames; a change of more is made in the background
+
+Changes = Mapping[int, FrameLabels]
+Decisions = Mapping[int, Sequence[Decision]]
+MakeChanges = Callable[[Callable[[int], FrameLabels]], Changes | tuple[Changes, Decisions]]
+
+
+class _Summary(NamedTuple):
+    table: LabelTable
+    flagged: set[int]
+
+    def updated(self, labels: Changes) -> "_Summary":
+        flagged = {index for index, own in labels.items() if own.flagged}
+        return _Summary(self.table.updated(labels), (self.flagged - labels.keys()) | flagged)
+
+
+class _Outcome(NamedTuple):
+    """What the background made of a change: `after` is the summary `before`, brought up to date."""
+
+    frames: Collection[int]
+    before: _Summary
+    after: _Summary
+
+
+@dataclass(eq=False)
+class _Command:
+    """One step of undo. Its `edit` is None until it has been made, and if it was refused."""
+
+    make: Callable[[], Edit]
+    is_large: bool
+    edit: Edit | None = None
+
+    def run(self) -> Collection[int]:
+        self.edit = self.make()
+        self.is_large = len(self.edit.frames) > AT_ONCE
+        return self.edit.frames
+
+    def reverse(self) -> Collection[int]:
+        return self.edit.reverse() if self.edit else ()
 
 
 class Labels(QObject):
     """Frames go by their indices. Failures are shown as messages, and never raised.
 
     `table` and `flagged` cover the whole dataset once `complete`. Read from `source` as you like,
-    but change labels only through this model.
+    but change labels only through this model. Each `title` completes "Undo ...".
+
+    A change of a few frames is made and saved before its method returns. Larger ones are made in
+    the background, in their order, and `changed` tells when they are.
     """
 
     changed = Signal()
-    backup_wanted = Signal()
     reverted = Signal(int, object)  # undo or redo changed this frame, which had these labels
 
     def __init__(
@@ -42,152 +90,208 @@ class Labels(QObject):
         parent: QObject,
     ) -> None:
         super().__init__(parent)
-        self.source = source
+        self.source, source.history, source.waits = source, history, False
         self._frames, self._history, self._tasks = frames, history, tasks
         self._messages = messages
-        self.table = LabelTable.of(len(source.dataset), {})
-        self.flagged: set[int] = set()
         self.complete = False
-        self.dismissed: dict[int, list[Box]] = {}  # suggestions; checking a frame makes that last
-        self._decisions: dict[int, tuple[Decision, ...]] = {}
-        self._touched: set[int] = set()
-        self._reported: set[str] = set()
-        self._watcher = QTimer(self, interval=LOOK_EVERY_MS)
-        self._watcher.timeout.connect(self.refresh)
+        self._summary = _Summary(LabelTable.of(len(source.dataset), {}), set())
+        self._touched: set[int] = set()  # while the rest was being read
+        self._thread = ThreadPoolExecutor(1, "label edits")
+        self._queue: deque[tuple[Future[_Outcome], Callable[[], object]]] = deque()
+        self._seen: dict[int, FrameLabels] = {}  # what the views were given while it is not empty
+        self.notices = LabelNotices(source, messages, partial(self.answer, accept=True), self)
+        self._saver = Saver(source, tasks, messages, self.retry, self)
+        self._saver.looked.connect(partial(self._take_news, look=False))
 
     def start(self) -> None:
-        self._tasks.run(partial(_read_everything, self.source), self._adopt)
+        empty = _Summary(LabelTable.of(len(self.source.dataset), {}), set())
+        self._tasks.run(lambda: empty.updated(self.source.all()), self._adopt)
+
+    @property
+    def table(self) -> LabelTable:
+        return self._summary.table
+
+    @property
+    def flagged(self) -> set[int]:
+        return self._summary.flagged
 
     def get(self, index: int) -> FrameLabels:
-        return self.source.get(index)
+        labels = self.source.get(index)
+        return self._seen.setdefault(index, labels) if self._queue else labels
 
     @property
     def current(self) -> FrameLabels:
         return self.get(self._frames.index)
 
-    def edit(self, changes: Mapping[int, FrameLabels], title: str) -> None:
-        """One step of undo, whose `title` completes "Undo ..."."""
+    def decisions(self, index: int) -> tuple[Decision, ...]:
+        return self.source.decisions(index)
+
+    def all_decisions(self) -> dict[int, tuple[Decision, ...]]:
+        """Those met so far: once `complete`, every one."""
+        return self.source.all_decisions()
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        return self.source.attributes
+
+    @property
+    def unsaved(self) -> list[int]:
+        """The frames whose edits could not be saved. Those still being saved do not count."""
+        return [] if self._queue or self._saver.is_saving else self.source.unsaved
+
+    def edit(self, changes: Changes, title: str) -> None:
+        seen = {index: self._seen[index] for index in self._seen.keys() & changes.keys()}
+        make = partial(self.source.change, dict(changes), seen=seen)
+        self._perform(title, make, is_large=len(changes) > AT_ONCE)
+
+    def edit_later(
+        self, make: MakeChanges, title: str, done: Callable[[], object] | None = None
+    ) -> None:
+        """`make(get)` runs in the background, and returns the changes, or those and decisions."""
+
+        def change() -> Edit:
+            made = make(self.source.get)
+            return self.source.change(*(made if isinstance(made, tuple) else (made,)))
+
+        self._perform(title, change, is_large=True, done=done)
+
+    def decide(self, decisions: Decisions, title: str | None) -> None:
+        """Give these frames these decisions, as a step of undo unless `title` is None."""
+        make = partial(self.source.change, {}, dict(decisions))
+        self._perform(title, make, is_large=len(decisions) > AT_ONCE or bool(self._queue))
+
+    def declare(self, attributes: Sequence[Attribute]) -> None:
+        """These become the dataset's declared attributes."""
+        if list(attributes) != list(self.attributes.values()):
+            make = partial(self.source.redeclare, attributes, self._frames.index)
+            self._perform("declaring attributes", make, is_large=False, always=True)
+
+    def answer(self, offers: Iterable[Offer], *, accept: bool) -> None:
+        """Accept or decline labels that are on offer."""
+        title, offers = f"{'accepting' if accept else 'declining'} offered labels", list(offers)
+        make = partial(self.source.answer, offers, accept=accept)
+        self._perform(title, make, is_large=len(offers) > AT_ONCE // 10)
+
+    def restore(self, index: int, backup: Backup) -> None:
+        """Bring this frame's recording back to a backup."""
+        make = partial(self.source.roll_back, index, backup)
+        is_large = len(self.source.dataset.recording_of(index).own_ids) > AT_ONCE
+        self._perform("restoring a backup", make, is_large=is_large, always=True)
+
+    def retry(self) -> None:
+        """Return only when all that can be saved is."""
+        self._finish_queue()
+        self._saver.save(wait=True)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other windows have written."""
+        self._take_news(look=True)
+
+    def close(self) -> None:
+        self._thread.shutdown()  # which waits for the changes under way
+        self._saver.close()
+
+    def _perform(
+        self,
+        title: str | None,
+        make: Callable[[], Edit],
+        *,
+        is_large: bool,
+        always: bool = False,
+        done: Callable[[], object] | None = None,
+    ) -> None:
+        """A change that touches no frame is no step of undo, unless `always`."""
         if self.source.replacement is not None:
             self._messages.error(
                 "These labels were given with --labels, and cannot be edited. Open the dataset "
                 "without it, and use File > Import labels to work on them."
             )
             return
-        before = {index: self.get(index) for index in changes}
-        self._writing(partial(self.source.edit, changes, title))
-        if changed := [index for index in changes if self.get(index) != before[index]]:
-            self._record(title, changed)
-            self._take(changed)
+        command = _Command(make, is_large)
+        step = Step(title or "", *[partial(self._reverse, command)] * 2)
 
-    def edit_later(
-        self, make: Callable[[Callable[[int], FrameLabels]], Mapping[int, FrameLabels]], title: str
-    ) -> None:
-        """Like `edit`, with the changes that `make(get)` returns."""
-        self.edit(make(self.get), title)
+        def is_a_step() -> bool:
+            return command.edit is not None and (always or bool(command.edit.frames))
 
-    def decisions(self, index: int) -> tuple[Decision, ...]:
-        return self._decisions.get(index, ())
+        def finished() -> None:
+            if not is_a_step():
+                self._history.discard(step)
+            if done:
+                done()
 
-    def all_decisions(self) -> dict[int, tuple[Decision, ...]]:
-        return {index: own for index, own in self._decisions.items() if own}
+        if is_large:
+            if title:
+                self._history.record(step)  # now, so that steps keep the order of the user's acts
+            self._run_later(command.run, finished)
+            return
+        frames = self._run_now(command.run)
+        if title and is_a_step():
+            self._history.record(step)
+        if is_a_step():
+            self._take(frames)
 
-    def decide(self, decisions: Mapping[int, Sequence[Decision]], title: str | None) -> None:
-        """Give these frames these decisions, as a step of undo unless `title` is None."""
+    def _reverse(self, command: _Command) -> None:
+        if command.is_large:
+            self._run_later(command.reverse, lambda: None)
+            return
+        self._finish_queue()
+        touched = list(command.edit.frames) if command.edit else []
+        shown = self._frames.index if self._frames.index in touched else min(touched, default=None)
+        before = None if shown is None else self.get(shown)
+        self._take({*touched, *self._run_now(command.reverse)})
+        if shown is not None and self.get(shown) != before:
+            self.reverted.emit(shown, before)
 
-        def put(new: Mapping[int, Sequence[Decision]]) -> None:
-            self._decisions.update({index: tuple(own) for index, own in new.items()})
-            self.changed.emit()
-
-        before = {index: self.decisions(index) for index in decisions}
-        put(decisions)
-        if title and any(self.decisions(index) != own for index, own in before.items()):
-            self._history.record(Step(title, partial(put, before), partial(put, dict(decisions))))
-
-    @property
-    def attributes(self) -> Mapping[str, Attribute]:
-        return self.source.attributes
-
-    def declare(self, attributes: Sequence[Attribute]) -> None:
-        """These become the dataset's declared attributes."""
-        self.source.attributes = {attribute.name: attribute for attribute in attributes}
-        self.changed.emit()
-
-    def restore(self, index: int, backup: Backup) -> None:
-        """Bring this frame's recording back to a backup."""
-        before = self.source.all()
-        self._writing(partial(self.source.restore, index, backup))
-        after = self.source.all()  # a restore that could not be written is a step of undo too
-        if changed := sorted(i for i in {*before, *after} if before.get(i) != after.get(i)):
-            self._record("restoring a backup", changed)
-        self._take(changed)
-
-    def retry(self) -> None:
-        self._writing(self.source.retry)
-        self.refresh()
-
-    def refresh(self) -> None:
-        """Take in what other windows have written."""
-        if changed := self.source.refresh():
-            self._take(changed)
-        self._report_problems()
-
-    def close(self) -> None:
-        self._watcher.stop()
-        self.source.close()
-
-    def _record(self, title: str, indices: list[int]) -> None:
-        undo = partial(self._revert, self.source.undo, indices)
-        self._history.record(Step(title, undo, partial(self._revert, self.source.redo, indices)))
-
-    def _revert(self, reverse: Callable[[], list[int]], indices: list[int]) -> None:
-        shown = self._frames.index if self._frames.index in indices else indices[0]
-        before, changed = self.get(shown), set(indices)
-        self._writing(lambda: changed.update(reverse()))
-        self._take(changed.union(self.source.unsaved))
-        self.reverted.emit(shown, before)
-
-    def _writing(self, write: Callable[[], object]) -> None:
+    def _run_now(self, change: Callable[[], Collection[int]]) -> Collection[int]:
+        self._finish_queue()
         try:
-            write()
+            frames = change()
         except FacesieveError as error:
-            kept = f"Your edits are NOT saved yet, but this window keeps them. {RESCUE} "
-            text, retry = f"{kept if self.source.unsaved else ''}{error}", {"Retry": self.retry}
-            self._messages.error(text, key="unsaved", buttons=retry if self.source.unsaved else {})
-        else:
-            self._messages.withdraw("unsaved")
+            self._messages.error(str(error))
+            return ()
+        self._saver.save()
+        return frames
 
-    def _take(self, indices: Collection[int]) -> None:
-        labels = {index: self.get(index) for index in indices}
-        self._touched.update(labels)
-        self.table = self.table.updated(labels)
-        self.flagged = (self.flagged - labels.keys()) | _flagged(labels)
+    def _run_later(self, change: Callable[[], Collection[int]], then: Callable[[], object]) -> None:
+        previous, summary = self._queue[-1][0] if self._queue else None, self._summary
+
+        def work() -> _Outcome:
+            before = previous.result().after if previous and not previous.exception() else summary
+            frames = change()
+            return _Outcome(frames, before, before.updated({i: self.source.get(i) for i in frames}))
+
+        future = self._thread.submit(work)
+        self._queue.append((future, then))
+        ended = partial(self._finish_queue, wait=False)
+        self._tasks.watch(future, lambda _: ended(), failed=lambda _: ended())
+
+    def _finish_queue(self, *, wait: bool = True) -> None:
+        while self._queue and (wait or self._queue[0][0].done()):
+            future, then = self._queue.popleft()
+            self._seen.clear()
+            try:
+                frames, before, after = future.result()
+            except FacesieveError as error:
+                self._messages.error(str(error))
+            else:
+                self._saver.save()
+                self._take(frames, after if before is self._summary else None)
+            then()
+
+    def _take_news(self, *, look: bool) -> None:
+        if not self._queue and (changed := self.source.refresh(look=look)):
+            self._take(changed)
+        self.notices.update()
+
+    def _take(self, indices: Collection[int], ready: _Summary | None = None) -> None:
+        if not self.complete:
+            self._touched.update(indices)
+        self._summary = ready or self._summary.updated({i: self.source.get(i) for i in indices})
         self.changed.emit()
 
-    def _adopt(self, everything: tuple[LabelTable, set[int]]) -> None:
-        self.table, self.flagged = everything
-        self.complete = True
-        self._take(self._touched)  # which were edited while the rest was being read
-        self._report_problems()
-        self._watcher.start()
-
-    def _report_problems(self) -> None:
-        problems = self.source.problems
-        if not self._reported.issuperset(problems):
-            self._reported.update(problems)
-            restore = {"Restore a backup…": self.backup_wanted.emit}
-            buttons = restore if self.source.unreadable_stores else {}
-            self._messages.error("\n".join(problems), key="labels", buttons=buttons)
-            if unsaved := self._messages.standing.get("unsaved"):  # which must stay in front
-                self._messages.error(unsaved.text, key=unsaved.key, buttons=unsaved.buttons)
-        elif not problems:
-            self._reported.clear()
-            self._messages.withdraw("labels")
-
-
-def _read_everything(source: DatasetLabels) -> tuple[LabelTable, set[int]]:
-    labels = source.all()
-    return LabelTable.of(len(source.dataset), labels), _flagged(labels)
-
-
-def _flagged(labels: Mapping[int, FrameLabels]) -> set[int]:
-    return {index for index, own in labels.items() if own.flagged}
+    def _adopt(self, everything: _Summary) -> None:
+        self._summary, self.complete = everything, True
+        self._take({*self._touched, *self.source.refresh(look=False)})
+        self.notices.update()
+        self._saver.watch()

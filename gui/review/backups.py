@@ -68,7 +68,7 @@ def _time(backup: Backup) -> str:
 
 def _described(backup: Backup) -> str:
     try:
-        frames = LabelStore(backup.path).read().values()
+        frames = [row.record.state for row in LabelStore(backup.path).read()]
     except FacesieveError:
         return f"{_time(backup)}    cannot be read"
     faces = sum(len(frame.labels.faces) for frame in frames)

@@ -25,7 +25,6 @@ class ComparisonView(Worklist):
     def __init__(self, document: Document) -> None:
         super().__init__(document, [("State", 12), ("Frame", 32), ("Conflict", 0)])
         self._theirs: Mapping[int, FrameLabels] = {}
-        self._kept: set[Conflict] = set()
         self._choices = [
             self.add_button("Keep mine", self.keep_mine, "And go on (Y)"),
             self.add_button("Take theirs", self.fix, "And go on (X)"),
@@ -65,9 +64,10 @@ class ComparisonView(Worklist):
 
     def keep_mine(self) -> None:
         if conflict := self._open_conflict():
-            self._kept.add(conflict)
+            labels = self.document.labels
+            decisions = *labels.decisions(conflict.frame), conflict.keeping_mine
+            labels.decide({conflict.frame: decisions}, "keeping your label")
             self.step(1)
-            self.refresh()
 
     def fix(self) -> None:
         if conflict := self._open_conflict():
@@ -105,11 +105,11 @@ class ComparisonView(Worklist):
         self._stop.setEnabled(bool(self._theirs))
 
     def cells(self, item: Conflict) -> list[str]:
-        state = "kept mine" if item in self._kept else "changed" if self.is_done(item) else "open"
+        state = "kept mine" if self._is_kept(item) else "changed" if self.is_done(item) else "open"
         return [state, self.document.dataset.ids[item.frame], item.reason]
 
     def is_done(self, item: Conflict) -> bool:
-        return item in self._kept or not item.is_open(self.document.labels.get(item.frame))
+        return self._is_kept(item) or not item.is_open(self.document.labels.get(item.frame))
 
     def show_item(self, item: Conflict) -> None:
         self.reveal(item.frame, item.mine or item.theirs)
@@ -121,8 +121,7 @@ class ComparisonView(Worklist):
         self.compare_with(path.stem, placed.labels)
 
     def _compared(self, name: str, theirs: Mapping[int, FrameLabels], found: Agreement) -> None:
-        self._theirs, self._kept = theirs, set()
-        self._name = name
+        self._theirs, self._name = theirs, name
         self._show_theirs()
         self.summary.setText(f"{name}: {_described(found)}")
         self.set_items(found.conflicts)
@@ -139,10 +138,15 @@ class ComparisonView(Worklist):
         return conflict if is_open else None
 
     def _settle(self, conflict: Conflict, face: Face | None, title: str) -> None:
-        self._kept.discard(conflict)
-        labels = conflict.settled(self.document.labels.get(conflict.frame), face)
-        self.document.labels.edit({conflict.frame: labels}, title)
+        labels, frame = self.document.labels, conflict.frame
+        others = [own for own in labels.decisions(frame) if not conflict.is_kept_by(own)]
+        with self.document.history.macro(title):
+            labels.edit({frame: conflict.settled(labels.get(frame), face)}, title)
+            labels.decide({frame: others}, title)
         self.step(1)
+
+    def _is_kept(self, conflict: Conflict) -> bool:
+        return any(map(conflict.is_kept_by, self.document.labels.decisions(conflict.frame)))
 
 
 def _described(found: Agreement) -> str:

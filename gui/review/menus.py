@@ -35,6 +35,8 @@ class ReviewMenus(QObject):
              "For other tools, or for another labeller"),
             ("File/labels", "Restore labels from a backup…", self._restore, (),
              "Backups are made as you edit"),
+            ("File/labels", "Offered labels…", self._show_offers, (),
+             "Labels that are kept but not shown, say because their pictures have changed"),
             ("Review", "Next to review", partial(self._step, 1), "J",
              "In the review queue, or among the conflicts"),
             ("Review", "Previous to review", partial(self._step, -1), "K",
@@ -49,7 +51,10 @@ class ReviewMenus(QObject):
              "See agreement, step through the conflicts, and merge"),
         ):  # fmt: skip
             host.actions.add(place, text, slot, keys=keys, hint=hint)
-        document.labels.backup_wanted.connect(self._restore)
+        notices = document.labels.notices
+        notices.backup_wanted.connect(self._restore)
+        notices.offers_wanted.connect(self._show_offers)
+        notices.import_wanted.connect(self.import_labels)
 
     @cached_property
     def bulk(self) -> "BulkReview":
@@ -103,6 +108,11 @@ class ReviewMenus(QObject):
         from facesieve.gui.review.backups import RestoreDialog
 
         RestoreDialog(self._document, self._host.window).open()
+
+    def _show_offers(self) -> None:
+        from facesieve.gui.review.offers import OffersDialog
+
+        OffersDialog(self._document, self._host.window).show()
 
     def _review_in_bulk(self) -> None:
         self.bulk.show()

@@ -32,7 +32,7 @@ class Hint(Aside):
     def _next_step(self) -> str:
         scene, document = self._scene, self._scene.document
         chosen, offered = scene.suggestions.selected, scene.suggestions.offered
-        if unsaved := document.labels.source.unsaved:
+        if unsaved := document.labels.unsaved:
             return f"Edits in {counted(len(unsaved), 'frame')} are NOT saved · Ctrl+S tries again"
         if error := document.frames.error or document.analysis.error_in(document.frames.index):
             return error.partition("\n")[0]

@@ -152,8 +152,11 @@ def test_a_changed_picture_is_reported_and_a_copied_one_is_not(tmp_path, folder)
     copy = shutil.copytree(folder, tmp_path / "copy", copy_function=shutil.copyfile)
     make_pictures(copy, ["b.png"], seed=5)
     labels = open_labels(copy)
-    assert len(labels.all()) == 2
-    assert labels.problems == ["b.png has changed since it was labelled. Check its labels."]
+    assert labels.all() == {0: with_faces(20)}
+    assert [(o.kind, o.frame, o.labels) for o in labels.offers()] == [
+        ("changed", 1, with_faces(30))
+    ]
+    assert "not shown: b.png." in labels.problems[0]
 
 
 @pytest.mark.parametrize(
@@ -277,12 +280,14 @@ class TestFailedWrites:
         size = store_of(folder).stat().st_size
         script = f"""
 import os, pathlib
-from facesieve.datasets.labels.store import LabelStore, Picture, StoredFrame, FrameLabels
-def change(name, stored):
-    if name == "c.png":
-        os._exit(9)
-    return StoredFrame(FrameLabels(note="x" * 3_000_000), Picture((1, 1), "", ""))
-LabelStore(pathlib.Path({str(store_of(folder))!r})).update(["a.png", "b.png", "c.png"], change)
+from facesieve.datasets.labels.rows import FrameLabels, FrameRecord, FrameState, Picture, Row
+from facesieve.datasets.labels.store import LabelStore
+record = FrameRecord(FrameState(FrameLabels(note="x" * 3_000_000)))
+with LabelStore(pathlib.Path({str(store_of(folder))!r})).update() as connection:
+    connection.begin_revision()
+    for name in ("a.png", "b.png"):
+        connection.put(Row(name, Picture((1, 1), "", ""), record))
+    os._exit(9)
 """
         assert subprocess.run([sys.executable, "-c", script]).returncode == 9
         assert store_of(folder).stat().st_size > size
@@ -411,14 +416,14 @@ def test_backups_roll_but_keep_earlier_days_and_no_damage(folder):
 def test_a_newer_store_is_refused_and_left_alone(folder):
     labelled(folder, {0: with_faces(10)})
     with closing(sqlite3.connect(store_of(folder))) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     content, labels = store_of(folder).read_bytes(), open_labels(folder)
     for action in (
         labels.require_readable,
         lambda: labels.edit({1: with_faces(20)}, "Add"),
         lambda: labels.restore(0, labels.backups(0)[0]),
     ):
-        with pytest.raises(FacesieveError, match=r"version 2.*Update Facesieve"):
+        with pytest.raises(FacesieveError, match=r"version 3.*Update Facesieve"):
             action()
     assert store_of(folder).read_bytes() == content
 

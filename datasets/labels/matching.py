@@ -1,0 +1,91 @@
+"""Finding the frame that now has the picture of each stored row."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from facesieve.datasets.labels.pictures import Pictures, length_in
+from facesieve.datasets.labels.rows import Picture, Row
+
+
+class Matches(NamedTuple):
+    """Rows with their frames' positions."""
+
+    unchanged: list[tuple[int, Row]]  # under the same name, in the same file
+    found: list[tuple[int, Row]]  # by their content
+    lost: list[Row]
+
+
+def match(rows: Iterable[Row], pictures: Pictures) -> Matches:
+    """A row stays where name and content both match, or else follows its picture if it can."""
+    matches, positions, strays = Matches([], [], []), pictures.positions, []
+    for row in rows:
+        position = positions.get(row.name)
+        if position is not None and pictures.is_unchanged(position, row.picture):
+            matches.unchanged.append((position, row))
+        elif position is not None and pictures.shows(position, row.picture):
+            matches.found.append((position, row))
+        else:
+            strays.append(row)
+    if strays:
+        taken = {position for position, _ in (*matches.unchanged, *matches.found)}
+        _follow(strays, [p for p in range(len(pictures)) if p not in taken], pictures, matches)
+    return matches
+
+
+def _follow(rows: list[Row], free: list[int], pictures: Pictures, matches: Matches) -> None:
+    """Try ever narrower signs. Where as many rows as frames share one, they pair up in order."""
+    contents = _contents(rows, free, pictures)
+    stamp, neighbours = cache(pictures.stamp), cache(pictures.neighbours)
+    signs: list[tuple[Callable[[Picture], Hashable], Callable[[int], Hashable]]] = [
+        (lambda picture: picture.stamp, stamp),  # the very file, renamed
+        (lambda _: (), lambda _: ()),  # the content alone
+        (lambda picture: (picture.previous, picture.next), neighbours),
+        (lambda picture: picture.previous, lambda position: neighbours(position)[0]),
+        (lambda picture: picture.next, lambda position: neighbours(position)[1]),
+        (lambda p: (p.position, p.previous, p.next), lambda p: (p, *neighbours(p))),
+    ]
+    rows = sorted(rows, key=lambda row: (row.picture.position, len(row.name), row.name))
+    for of_row, of_frame in signs:
+        wanted = {_content(row.picture) for row in rows}
+        frames, groups = defaultdict(list), defaultdict(list)
+        for position, content in contents.items():
+            if content in wanted:
+                frames[content, of_frame(position)].append(position)
+        for row in rows:
+            groups[_content(row.picture), of_row(row.picture)].append(row)
+        followed = set()
+        for sign, group in groups.items():
+            if len(frames[sign]) == len(group):
+                matches.found.extend(zip(frames[sign], group, strict=True))
+                followed.update(map(id, group))
+                for position in frames[sign]:
+                    del contents[position]
+        rows = [row for row in rows if id(row) not in followed]
+    matches.lost.extend(rows)
+
+
+def _contents(rows: Sequence[Row], free: Sequence[int], pictures: Pictures) -> dict[int, str]:
+    """Of the free frames that may have a row's picture. As few as possible are read."""
+    if pictures.in_container:
+        are_described = any(row.picture.position >= 0 for row in rows)
+        return {p: pictures.content_hash(p) for p in free} if are_described else {}
+    by_stamp = defaultdict(set)
+    for row in rows:
+        by_stamp[row.picture.stamp].add(_content(row.picture))
+    hashes = {row.picture.content_hash for row in rows}
+    lengths, contents = set(map(length_in, hashes)), {}
+    for position in free:
+        if not (stamp := pictures.stamp(position)):
+            continue
+        if len(by_stamp.get(stamp, ())) == 1:
+            (contents[position],) = by_stamp[stamp]
+        elif length_in(stamp) in lengths:
+            content = pictures.content_hash(position)
+            contents[position] = content if content in hashes else pictures.file_hash(position)
+    return contents
+
+
+def _content(picture: Picture) -> str:
+    return picture.content_hash or picture.stamp
