@@ -20,6 +20,7 @@ COMMANDS = {
     "tune": "tune",
     "refit": "refit",
     "convert": "convert",
+    "offers": "offers",
     "extract": "extract",
     "train": "train",
     "fetch": "fetch",

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -58,12 +58,7 @@ class DatasetLabels(LabelSet):
 
     def reads(self, path: Path) -> bool:
         """Whether the dataset or its labels come from that file, under whatever name."""
-        return self.input_files()(path)
-
-    def input_files(self) -> Callable[[Path], bool]:
-        """`reads`, for asking about many files: the inputs are listed once, at first need."""
-        stamps = cache(lambda: set(map(file_stamp, self.files())))
-        return lambda path: path.is_file() and file_stamp(path) in stamps()
+        return path.is_file() and file_stamp(path) in map(file_stamp, self.files())
 
     def edit(
         self,

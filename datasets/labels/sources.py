@@ -123,7 +123,7 @@ class SourceLabels:
         frames, remarks = placer.frames(table.names, path.parent)
         for name, index in frames.items():
             names[index].append(name)
-        notices = [f"{path}: {remark}" for remark in remarks]
+        notices = [f"{path}: {remark}" for remark in (*table.remarks, *remarks)]
         # A table beside a container may well be about its neighbours too.
         if self._dataset.path.is_dir() and (lost := [n for n in table.names if n not in frames]):
             notices.append(

@@ -112,7 +112,7 @@ class BulkReview(QDialog):
             )
         else:
             decisions.delete(self._document, rejected)
-        if labels.source.unsaved or labels.source.replacement is not None:
+        if labels.unsaved or labels.source.replacement is not None:
             self.hide()  # the main window says what went wrong
         frames = {self.page[cell].frame for cell in shown}
         self._reviewed |= frames

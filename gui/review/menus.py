@@ -28,11 +28,13 @@ class ReviewMenus(QObject):
         host.tabs.add(LABELLERS, self._build_comparison, hint="Agreement, conflicts and merging")
         for place, text, slot, keys, hint in (
             ("File/labels", "Import labels…", partial(self._choose, folder=False), "Ctrl+I",
-             "CSV, HDF5, COCO, CVAT, dlib or WIDER"),
+             "CSV, COCO, CVAT, Label Studio, MOT, WIDER, a store or backup, and more"),
             ("File/labels", "Import a folder of labels…", partial(self._choose, folder=True), (),
-             "labelme, YOLO, BioID, .pts, or another copy of this dataset"),
+             "labelme, YOLO, Pascal VOC, BioID, .pts, or another copy of this dataset"),
             ("File/labels", "Export labels…", self._export, "Ctrl+Shift+E",
              "For other tools, or for another labeller"),
+            ("File/labels", "Export frames as pictures…", self._extract, (),
+             "Colour, depth, camera and labels as plain files"),
             ("File/labels", "Restore labels from a backup…", self._restore, (),
              "Backups are made as you edit"),
             ("File/labels", "Offered labels…", self._show_offers, (),
@@ -103,6 +105,11 @@ class ReviewMenus(QObject):
         from facesieve.gui.exporting.labels import ExportDialog
 
         ExportDialog(self._document, self._host.window).open()
+
+    def _extract(self) -> None:
+        from facesieve.gui.exporting.labels import ExtractDialog
+
+        ExtractDialog(self._document, self._host.window).open()
 
     def _restore(self) -> None:
         from facesieve.gui.review.backups import RestoreDialog

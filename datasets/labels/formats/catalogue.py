@@ -24,6 +24,7 @@ from facesieve.datasets.labels.formats import (
     mot,
     pts,
     retinaface,
+    store,
     voc,
     wider,
     yolo,
@@ -48,7 +49,7 @@ FORMATS: dict[str, LabelFormat] = {
         *(csv_table.FORMAT, hdf5.FORMAT, coco.FORMAT, cvat.FORMAT, cvat.IMAGES_FORMAT),
         *(labelme.FORMAT, label_studio.FORMAT, voc.FORMAT, dlib_xml.FORMAT, mot.FORMAT),
         *(wider.FORMAT, retinaface.FORMAT, fddb.FORMAT, celeba.FORMAT),
-        *(pts.FORMAT, bioid.FORMAT, yolo.FORMAT),
+        *(pts.FORMAT, bioid.FORMAT, yolo.FORMAT, store.FORMAT),
     )
 }
 # These are tried last, because they fit some files of other formats too.
@@ -66,7 +67,7 @@ def format_named(name: str) -> LabelFormat:
 
 def recognise(path: Path) -> LabelFormat | None:
     """By the extension and by how the file starts."""
-    if path.is_dir():
+    if (path := store.store_in(path)).is_dir():
         found = _survey(path)
         return next((format_ for format_ in found if format_.is_folder), next(iter(found), None))
     suffix = path.suffix.lower()
@@ -92,7 +93,7 @@ def read_labels(
         file.files += [] if source.is_dir() else [source]
         return file
 
-    if not path.exists():
+    if not (path := store.store_in(path)).exists():
         raise FacesieveError(f"Cannot read {path}: there is no such file or folder.")
     if path.is_dir():
         file = _read_folder(path, format_, read)

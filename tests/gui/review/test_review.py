@@ -161,7 +161,7 @@ def test_edits_are_rescued_by_an_export_when_the_store_folder_is_deleted(
     document, rescued = window.document, tmp_path / "rescued.csv"
     shutil.rmtree(store)
     document.labels.edit({1: replace(shifted(document.labels.get(1), 5), flagged=True)}, "a face")
-    monkeypatch.setattr(DatasetLabels, "problems", ["No backup was made."])
+    monkeypatch.setattr(DatasetLabels, "notices", ["No backup was made."])
     document.labels.refresh()
     assert "labels" in document.messages.standing
     assert "File > Export labels" in window.banner.text.text()
