@@ -27,25 +27,25 @@ _MOST_DELAY = 64  # packets from a frame's own to the one that brings it out
 
 
 class Keyframe(NamedTuple):
-    """Its packet's number, its position in the file, and the time to seek."""
+    """Its packet's number, its position in the file, and the time to seek.
+
+    Decoding from it gives wrong pictures until that of the packet `first_whole`.
+    """
 
     packet: int
     position: int
     time: int
+    first_whole: int | None
 
 
 class VideoFrame(NamedTuple):
-    """`number` counts frames as they are shown, and `packet` as they are stored.
-
-    `keys` are the keyframes to try: after one that only refreshes part of the picture, the first
-    frames come from the one before.
-    """
+    """`number` counts frames as they are shown, and `packet` as they are stored."""
 
     track: int
     number: int
     packet: int
     span: tuple[int, int]
-    keys: tuple[Keyframe, ...]
+    key: Keyframe
     orientation: Orientation
 
 
@@ -81,6 +81,7 @@ class _Decoder:
         self._packets: Iterator[Any] = iter(())
         self._next_packet = -1
         self._last_number = -1
+        self._first_whole: int | None = None
         self._open()
 
     def _open(self) -> None:
@@ -100,21 +101,20 @@ class _Decoder:
             return self._converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
 
     def _find(self, wanted: VideoFrame) -> Any:
-        ahead = wanted.number > self._last_number and wanted.keys[0].packet <= self._next_packet
+        ahead = wanted.number > self._last_number and wanted.key.packet <= self._next_packet
         self._last_number = wanted.number
         if ahead and (frame := self._decode_until(wanted.packet)):
             return frame
-        for key in wanted.keys:
-            self._seek(key)
-            if frame := self._decode_until(wanted.packet):
-                return frame
+        self._seek(wanted.key)
+        if frame := self._decode_until(wanted.packet):
+            return frame
         raise ValueError(f"its frame {wanted.number} is damaged")
 
     def _seek(self, key: Keyframe) -> None:
         """A seek may land early or late, so the keyframe is known by its position."""
         import av
 
-        self._next_packet, first = key.packet, None
+        self._next_packet, self._first_whole, first = key.packet, key.first_whole, None
         if key.packet:
             try:
                 self._container.seek(key.time, stream=self._stream)
@@ -136,9 +136,12 @@ class _Decoder:
         for packet in self._packets:
             frames = decoded(self._codec, packet, self._next_packet)
             self._next_packet += 1
+            found = None
             for frame in frames:
-                self._keep(frame)
-            found = next((frame for frame in frames if frame.pts == number), None)
+                if self._first_whole in (None, frame.pts):
+                    self._first_whole = None
+                    self._keep(frame)
+                    found = frame if frame.pts == number else found
             if found or self._next_packet > number + _MOST_DELAY:
                 return found
         return None

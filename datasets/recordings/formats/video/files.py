@@ -55,10 +55,9 @@ def _stream(path: Path, track: Track, prefix: str, *, depth: bool) -> Stream:
     orientation, size = Orientation(*track["orientation"]), tuple(track["size"])
 
     def item(number: int) -> Item:
-        start, span = track["starts"][number], tuple(track["spans"][number])
-        tried = tuple(keys[max(start - 1, 0) : start + 1][::-1])
+        key, span = keys[track["starts"][number]], tuple(track["spans"][number])
         frame = decoding.VideoFrame(
-            track["number"], number, track["packets"][number], span, tried, orientation
+            track["number"], number, track["packets"][number], span, key, orientation
         )
         return Item(reader, str(path), (frame,), (), decoding.stored_packet, size)
 

@@ -21,6 +21,7 @@ from facesieve.datasets.recordings.formats.video.container import (
 _MOST_TRACKS = 8
 _MOST_PACKETS_TO_FIRST_FRAME = 600
 _MOST_BLOCK_HEADER_BYTES = 16
+_REFRESH_PERIODS = 2
 
 
 class _Packet(NamedTuple):
@@ -116,6 +117,7 @@ def _track(path: Path, number: int, packets: list[_Packet]) -> dict[str, Any]:
     keys = [index for index, one in enumerate(packets) if one.key and rank[index] > 0]
     # A frame that is shown before its keyframe needs the keyframe before that.
     starts = np.searchsorted(rank[keys], np.arange(len(order)), side="right")
+    lag = _REFRESH_PERIODS if keys and not _is_whole_picture(path, number, keys[0]) else 0
     shown = np.array([one.shown for one in packets])[order]
     seek_times = [one.dts if untimed or one.pts is None else one.pts for one in packets]
     return {
@@ -127,8 +129,22 @@ def _track(path: Path, number: int, packets: list[_Packet]) -> dict[str, Any]:
         "packets": order[shown].tolist(),
         "spans": [(packets[i].position + lead, packets[i].size) for i in order[shown].tolist()],
         "starts": starts[shown].tolist(),
-        "keys": [(key, packets[key].position, seek_times[key] or 0) for key in (0, *keys)],
+        "keys": [
+            (start, packets[start].position, seek_times[start] or 0, key if start else None)
+            for start, key in zip([*[0] * lag, 0, *keys], [0, *keys], strict=False)
+        ],
     }
+
+
+def _is_whole_picture(path: Path, stream_index: int, key: int) -> bool:
+    """Streaming encoders mark as keyframes those that only start to refresh the picture."""
+    from av.video.frame import PictureType
+
+    with closing(open_container(str(path))) as container:
+        stream = container.streams[stream_index]
+        packets, codec = video_packets(container, stream), prepared_codec(stream)
+        frames = decoded(codec, next(islice(packets, key, None)), 0) + decoded(codec, None, 0)
+        return any(frame.pict_type == PictureType.I for frame in frames)
 
 
 def _lead(path: Path, stream_index: int) -> int:
