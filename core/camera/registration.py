@@ -1,15 +1,20 @@
 """Moving depth from its own camera onto the colour picture."""
 
 import math
+from dataclasses import astuple
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens
 from facesieve.core.camera.orientation import Size
+from facesieve.core.kernel import kernel
 
-_FAR = np.float32(1e30)  # an empty cell of the z-buffer
+# Positive floats are ordered as their bits are, and NaN comes after them all. So the z-buffer is
+# one of integers, and where nothing lands it is already a hole.
+_HOLE = np.float32("nan").view(np.int32)
 _WIDEST_SPLAT = 16
 
 
@@ -24,26 +29,17 @@ def register(
     projection = _projection(calibration, depth.shape[::-1], size)
     splat = projection.splat
     # The buffer has a margin for samples that are partly outside, and a rim for those wholly so.
-    width, height = size[0] + splat + 1, size[1] + splat + 1
-    nearest = np.full(height * width, _FAR)
-    for rows in projection.bands:
-        x, y, z = projection.project(depth, rows)
-        column, row = (
-            np.fmin(np.fmax(position + (shift + splat / 2 + 1), 0), end - 1).astype(np.int32)
-            for position, shift, end in ((x, offset[0], width), (y, offset[1], height))
-        )
-        np.minimum.at(nearest, (row * width + column).ravel(), np.fmin(z, _FAR).ravel())
-    buffer = nearest.reshape(height, width)[1:-1, 1:-1]
-    if splat > 1:
-        buffer = cv2.erode(buffer, np.ones((splat, splat), np.uint8), anchor=(0, 0))
-    registered = buffer[: size[1], : size[0]].copy()
-    registered[registered == _FAR] = np.nan
-    return registered
+    nearest = np.full((size[1] + splat + 1, size[0] + splat + 1), _HOLE)
+    corner = np.add(offset, splat / 2 + 1, dtype=np.float32)
+    _scatter(np.ascontiguousarray(depth, np.float32), *projection.terms, corner, nearest)
+    registered = np.empty(size[::-1], np.int32)
+    _spread(nearest, splat, registered)
+    return registered.view(np.float32)
 
 
 def colour_pixels(depth: np.ndarray, calibration: Calibration, size: Size) -> np.ndarray:
     """3 x H x W: the column, row and depth at which the colour camera sees each depth pixel."""
-    return np.stack(_projection(calibration, depth.shape[::-1], size).project(depth, slice(None)))
+    return _projection(calibration, depth.shape[::-1], size).project(depth)
 
 
 def shifted(depth: np.ndarray, offset: tuple[int, int]) -> np.ndarray:
@@ -59,35 +55,27 @@ class _Projection:
 
     def __init__(self, calibration: Calibration, depth_size: Size, colour_size: Size) -> None:
         assert calibration.colour and calibration.depth and calibration.translation
-        self._lens = calibration.colour.at(colour_size)
-        self._translation = calibration.translation
-        self._widest = _widest_radius(self._lens.distortion) ** 2
+        lens = calibration.colour.at(colour_size)
         rotation = np.reshape(calibration.rotation, (3, 3))
         rays = np.tensordot(rotation, _rays(calibration.depth.at(depth_size)), 1)
-        self._rays = rays.astype(np.float32)
-        # A band's intermediate arrays stay in the processor's cache.
-        step = max(1, 32768 // depth_size[0])
-        self.bands = [slice(top, top + step) for top in range(0, depth_size[1], step)]
-        self.splat = self._spacing(colour_size)
-
-    def project(self, depth: np.ndarray, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        x, y, z = (
-            ray[rows] * depth[rows] + shift
-            for ray, shift in zip(self._rays, self._translation, strict=True)
+        widest = _widest_radius(lens.distortion) ** 2
+        values = *calibration.translation, *astuple(lens.camera), widest
+        self.terms = (
+            rays.astype(np.float32),
+            tuple(map(np.float32, values)),
+            tuple(map(np.float32, lens.distortion or [0] * 8)),
         )
-        with np.errstate(all="ignore"):
-            z[z <= 0] = np.nan
-            x /= z
-            y /= z
-            if self._lens.distortion:
-                x[x * x + y * y > self._widest] = np.nan
-                x, y = _distort(x, y, self._lens.distortion)
-            camera = self._lens.camera
-            return x * camera.fx + camera.cx, y * camera.fy + camera.cy, z
+        self.splat = self._spacing(depth_size, colour_size)
 
-    def _spacing(self, size: Size) -> int:
+    def project(self, depth: np.ndarray) -> np.ndarray:
+        seen = np.empty((len(depth), 3, depth.shape[1]), np.float32)
+        for row, values in enumerate(np.ascontiguousarray(depth, np.float32)):
+            _project_row(values, row, *self.terms, seen[row])
+        return seen.swapaxes(0, 1)
+
+    def _spacing(self, depth_size: Size, size: Size) -> int:
         """Colour pixels from one depth sample to the next, on a distant wall."""
-        x, y, _ = self.project(np.full(self._rays.shape[1:], 100, np.float32), slice(None))
+        x, y, _ = self.project(np.full(depth_size[::-1], 100, np.float32))
         gaps = np.maximum(abs(np.diff(x, axis=1))[:-1], abs(np.diff(y, axis=0))[:, :-1])
         seen = ((x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1]))[:-1, :-1] & np.isfinite(gaps)
         widest = np.quantile(gaps[seen], 0.95) if seen.any() else 1
@@ -117,15 +105,13 @@ def _rays(lens: Lens) -> np.ndarray:
     return np.stack([x, y, np.ones_like(x)])
 
 
-def _distort(
-    x: np.ndarray, y: np.ndarray, terms: tuple[float, ...]
-) -> tuple[np.ndarray, np.ndarray]:
+def _distort(x: Any, y: Any, terms: tuple[Any, ...]) -> tuple[Any, Any]:
+    """For numbers or arrays."""
     k1, k2, p1, p2, k3, k4, k5, k6 = terms
     r2 = x * x + y * y
-    scale = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
-    if k4 or k5 or k6:
-        scale /= 1 + r2 * (k4 + r2 * (k5 + r2 * k6))
-    scale += 2 * p1 * y + 2 * p2 * x
+    one = np.float32(1)  # a plain 1 would make a kernel compute in double precision
+    scale = (one + r2 * (k1 + r2 * (k2 + r2 * k3))) / (one + r2 * (k4 + r2 * (k5 + r2 * k6)))
+    scale += (p1 + p1) * y + (p2 + p2) * x
     return x * scale + p2 * r2, y * scale + p1 * r2
 
 
@@ -137,3 +123,67 @@ def _widest_radius(terms: tuple[float, ...]) -> float:
     with np.errstate(all="ignore"):
         falling = np.diff(_distort(radii, np.zeros_like(radii), terms)[0]) <= 0
     return float(radii[falling.argmax() if falling.any() else -1])
+
+
+_distort_point = kernel(_distort)
+
+
+@kernel
+def _project_row(
+    depth: np.ndarray, row: int, rays: np.ndarray, values: Any, distortion: Any, seen: np.ndarray
+) -> None:
+    """Fills `seen` with the columns, rows and depths in the colour camera, or with NaN."""
+    tx, ty, tz, fx, fy, cx, cy, widest = values
+    across, down, ahead = rays[0, row], rays[1, row], rays[2, row]
+    columns, rows, depths = seen[0], seen[1], seen[2]
+    for index in range(len(depth)):
+        z = ahead[index] * depth[index] + tz
+        z = z if z > 0 else np.float32(np.nan)
+        x, y = (across[index] * depth[index] + tx) / z, (down[index] * depth[index] + ty) / z
+        x, y = _distort_point(x if x * x + y * y <= widest else np.float32(np.nan), y, distortion)
+        columns[index], rows[index], depths[index] = x * fx + cx, y * fy + cy, z
+
+
+@kernel
+def _scatter(
+    depth: np.ndarray,
+    rays: np.ndarray,
+    values: Any,
+    distortion: Any,
+    corner: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    """Keeps the nearest sample in each cell. Those outside, and holes, go to the first cell."""
+    height, width = nearest.shape
+    seen, cells = np.empty((3, depth.shape[1]), np.float32), np.empty(depth.shape[1], np.uint32)
+    flat, bits = nearest.reshape(-1), seen.view(np.int32)[2]
+    left, top = corner[0], corner[1]
+    for row in range(len(depth)):
+        _project_row(depth[row], row, rays, values, distortion, seen)
+        for index in range(len(cells)):
+            x, y = seen[0, index] + left, seen[1, index] + top
+            inside = (x >= 0) & (x < np.float32(width)) & (y >= 0) & (y < np.float32(height))
+            cells[index] = (np.int32(y) * np.int32(width) + np.int32(x)) if inside else 0
+        for index in range(len(cells)):
+            cell = cells[index]
+            if cell:
+                flat[cell] = min(flat[cell], bits[index])
+
+
+@kernel
+def _spread(nearest: np.ndarray, splat: int, registered: np.ndarray) -> None:
+    """Each pixel takes the least of a square of cells."""
+    least = np.empty(nearest.shape[1], np.int32)
+    for y in range(len(registered)):
+        least[:] = _HOLE
+        for step in range(splat):
+            _lower(least, nearest[y + 1 + step])
+        registered[y] = _HOLE
+        for step in range(splat):
+            _lower(registered[y], least[1 + step :])
+
+
+@kernel
+def _lower(values: np.ndarray, others: np.ndarray) -> None:
+    for index in range(len(values)):
+        values[index] = min(values[index], others[index])
