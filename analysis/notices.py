@@ -1,10 +1,14 @@
 """What a user should be told about a run, besides its figures."""
 
+from itertools import islice
+
 from facesieve.analysis.result import Result
 from facesieve.analysis.scale import scale_advice
+from facesieve.analysis.sideways import doubtful_frames, turn_advice
 from facesieve.core.pipeline.registry import registry
 
 MOST_NAMED = 50
+_MOST_TURNED = 3  # recordings that are searched again, turned
 
 
 def failures(result: Result) -> list[str]:
@@ -29,4 +33,8 @@ def notices(result: Result) -> list[str]:
             found.append(f"{recording.name} has no depth, which the chosen detectors need.")
         if advice := scale_advice(result.judgement, recording):
             found.append(f"{recording.name}: {advice.message}")
+    doubtful = (doubtful_frames(result.judgement, one) for one in result.dataset.recordings)
+    for frames in islice(filter(None, doubtful), _MOST_TURNED if "colour" in needs else 0):
+        if advice := turn_advice(result.dataset, frames):
+            found.append(f"{result.dataset.recording_of(frames[0]).name}: {advice.message}")
     return found

@@ -1,6 +1,7 @@
 """facesieve info"""
 
 import json
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -26,13 +27,24 @@ def info(
     *,
     options: "OpenOptions",
 ) -> None:
-    """Say how a dataset is read: its layout, frames, cameras and depth units."""
+    """Say how a dataset is read: its layout, frames, cameras, units and unused files."""
+    from facesieve.datasets.labels.dataset_labels import DatasetLabels
+    from facesieve.datasets.recordings.accounting import account
     from facesieve.datasets.recordings.dataset import open_dataset
     from facesieve.datasets.recordings.summary import summarise
 
     opened = open_dataset(dataset, options)
-    summary = summarise(opened)
-    typer.echo(json.dumps(summary) if as_json else "\n".join(_lines(summary)))
+    with closing(DatasetLabels(opened)) as labels:
+        files = account(opened, labels.files())
+    passed_over = [
+        {"name": one.name, "files": one.number, "reason": one.reason} for one in files.passed_over
+    ]
+    summary = summarise(opened) | {"files_used": files.used, "passed_over": passed_over}
+    typer.echo(
+        json.dumps(summary)
+        if as_json
+        else "\n".join([*_lines(summary), *files.lines(_MOST_LISTED)])
+    )
     for message in (*summary["missing"], *summary["problems"]):
         typer.echo(message, err=True)
     for file in opened.save_choices() if save else ():

@@ -38,6 +38,14 @@ def save(path, content):
     return path
 
 
+def save_exr(path, **channels):
+    import OpenEXR
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, channels).write(str(path))
+    return path
+
+
 def text_of(matrix):
     return "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(matrix))
 
@@ -52,6 +60,12 @@ def open3d(folder, names=("0", "1", "2"), *, camera=True):
         table = {"width": WIDTH, "height": HEIGHT, "intrinsic_matrix": columns}
         save(folder / "intrinsic.json", table)
     return folder
+
+
+def walls(dataset):
+    """The millimetres that tell each frame's depth from the others'."""
+    frames = map(dataset.load, range(len(dataset)))
+    return [None if one.depth is None else round(1000 * float(one.depth[20, 30])) for one in frames]
 
 
 def rvl(values):
@@ -80,23 +94,29 @@ def rvl(values):
 
 
 class Bag:
-    """`kind` is bag, lz4, mcap or db3. rosbags serialises the messages, and Facesieve does not."""
+    """`kind` is bag, lz4, bz2, mcap or db3, and `zstd` is MESSAGE or STORAGE.
 
-    def __init__(self, path, kind="bag"):
+    rosbags serialises the messages, and Facesieve does not."""
+
+    def __init__(self, path, kind="bag", zstd=None):
         from rosbags import rosbag1, rosbag2, typesys
 
-        self.ros1, self._connections, self._clock = kind in ("bag", "lz4"), {}, 0
+        self.ros1, self._connections, self._clock = kind in ("bag", "lz4", "bz2"), {}, 0
         stores = typesys.Stores
         self._store = typesys.get_typestore(stores.ROS1_NOETIC if self.ros1 else stores.ROS2_HUMBLE)
         if self.ros1:
             definition = "geometry_msgs/TransformStamped[] transforms"
             self._store.register(typesys.get_types_from_msg(definition, "tf2_msgs/msg/TFMessage"))
             self._writer = rosbag1.Writer(path)
-            if kind == "lz4":
-                self._writer.set_compression(rosbag1.Writer.CompressionFormat.LZ4)
+            self._writer.chunk_threshold = 30_000
+            if kind != "bag":
+                self._writer.set_compression(rosbag1.Writer.CompressionFormat[kind.upper()])
         else:
             plugin = rosbag2.StoragePlugin["MCAP" if kind == "mcap" else "SQLITE3"]
             self._writer = rosbag2.Writer(path, version=9, storage_plugin=plugin)
+            if zstd:
+                formats = rosbag2.CompressionFormat
+                self._writer.set_compression(rosbag2.CompressionMode[zstd], formats.ZSTD)
 
     def __enter__(self):
         self._writer.open()
@@ -111,6 +131,14 @@ class Bag:
     def header(self, seconds, frame):
         stamp = self.make("builtin_interfaces/Time", *divmod(round(seconds * 1e9), 10**9))
         return self.make("std_msgs/Header", *[0] * self.ros1, stamp, frame)
+
+    def wait(self, seconds):
+        self._clock += round(seconds * 1e9)
+
+    def raw(self, topic, kind, data):
+        """A message of a type that rosbags does not know."""
+        connection = self._writer.add_connection(topic, kind, msgdef="", md5sum="0" * 32)
+        self._writer.write(connection, self._clock, data)
 
     def write(self, topic, message, trailing=b""):
         kind = message.__msgtype__
@@ -133,10 +161,20 @@ class Bag:
         fields = (self.header(seconds, ""), kind, np.frombuffer(data, np.uint8))
         self.write(topic, self.make("sensor_msgs/CompressedImage", *fields))
 
-    def camera_info(self, topic, matrix=MATRIX, size=(WIDTH, HEIGHT)):
+    def camera_info(self, topic, matrix=MATRIX, size=(WIDTH, HEIGHT), region=(0,) * 4, binning=0):
+        """`region` is x, y, height and width."""
         arrays = (np.zeros(5), np.array(matrix, float), np.zeros(9), np.zeros(12))
-        region = self.make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-        fields = (self.header(0, ""), size[1], size[0], "plumb_bob", *arrays, 0, 0, region)
+        region = self.make("sensor_msgs/RegionOfInterest", *region, False)
+        fields = (
+            self.header(0, ""),
+            size[1],
+            size[0],
+            "plumb_bob",
+            *arrays,
+            binning,
+            binning,
+            region,
+        )
         self.write(topic, self.make("sensor_msgs/CameraInfo", *fields))
 
     def shift(self, x):

@@ -175,15 +175,13 @@ def _spread(nearest: np.ndarray, splat: int, registered: np.ndarray) -> None:
     """Each pixel takes the least of a square of cells."""
     least = np.empty(nearest.shape[1], np.int32)
     for y in range(len(registered)):
-        least[:] = _HOLE
         for step in range(splat):
-            _lower(least, nearest[y + 1 + step])
-        registered[y] = _HOLE
+            _lower(least, nearest[y + 1 + step], step == 0)
         for step in range(splat):
-            _lower(registered[y], least[1 + step :])
+            _lower(registered[y], least[1 + step :], step == 0)
 
 
 @kernel
-def _lower(values: np.ndarray, others: np.ndarray) -> None:
+def _lower(values: np.ndarray, others: np.ndarray, first: bool) -> None:
     for index in range(len(values)):
-        values[index] = min(values[index], others[index])
+        values[index] = others[index] if first else min(values[index], others[index])

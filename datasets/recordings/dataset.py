@@ -25,6 +25,7 @@ from facesieve.datasets.recordings.choices import (
 from facesieve.datasets.recordings.find import Finder
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.missing import flag_message
+from facesieve.datasets.recordings.names import UNREAD_SUFFIXES
 from facesieve.datasets.recordings.recording import Recording
 from facesieve.datasets.recordings.source import FrameSource
 
@@ -90,6 +91,8 @@ class Dataset:
     ) -> None:
         self.path, self.options, self.root, self.unreadable = path, options, root, unreadable
         self.target = target  # `path`, or what the import file at `path` describes
+        self.all_recordings = [recording for recording, _ in parts]  # also those out of the range
+        parts = [(recording, positions) for recording, positions in parts if len(positions)]
         self.recordings: Sequence[Recording] = [recording for recording, _ in parts]
         ids: list[str] = []
         problems = [*unreadable, *remarks]
@@ -172,12 +175,11 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
     finder = Finder(choices_for)
     root, listings, single = _find(target, finder)
     listings = [one for one in listings if _keep_streams(one, choices_for(one.path))]
+    unread = _unread([target] if target.suffix.lower() in UNREAD_SUFFIXES else finder.unread)
     if not listings:
-        raise Unrecognised(
-            "\n".join(finder.unreadable)
-            or f"Cannot open {target}: it holds no pictures, and no recording of a known format."
-        )
-    remarks = [*_absent_streams(listings, settings), *_overridden(listings, settings)]
+        nothing = f"Cannot open {target}: it holds no pictures, and no recording of a known format."
+        raise Unrecognised("\n".join(finder.unreadable or [nothing, *unread]))
+    remarks = [*unread, *_absent_streams(listings, settings), *_overridden(listings, settings)]
     recordings = [Recording(listing, choices_for(listing.path), root) for listing in listings]
     parts = _select(recordings, target if single else None, options)
     return Dataset(opened, options, target, root, parts, finder.unreadable, remarks)
@@ -210,6 +212,14 @@ def _keep_streams(listing: Listing, choices: Choices) -> bool:
     if choices.depth_stream == NONE:
         listing.depth = None
     return bool(listing.colour or listing.depth)
+
+
+def _unread(files: list[Path]) -> list[str]:
+    kinds = ", ".join(sorted({file.suffix.lower() for file in files}))
+    more = f" and {len(files) - 1} more are" if len(files) > 1 else " is"
+    return [
+        f"{file}{more} passed over: Facesieve does not read {kinds} files." for file in files[:1]
+    ]
 
 
 def _absent_streams(listings: list[Listing], settings: dict[str, Any]) -> list[str]:
@@ -258,4 +268,4 @@ def _select(
     starts = np.cumsum([0, *counts[:-1]])
     groups = np.split(kept, np.searchsorted(kept, starts[1:]))
     parts = zip(recordings, groups, starts, strict=True)
-    return [(recording, group - start) for recording, group, start in parts if len(group)]
+    return [(recording, group - start) for recording, group, start in parts]

@@ -30,7 +30,13 @@ from facesieve.datasets.recordings.formats.bags import bag
 from facesieve.datasets.recordings.formats.video import azure_kinect
 from facesieve.datasets.recordings.formats.video import files as video
 from facesieve.datasets.recordings.listing import Listing
-from facesieve.datasets.recordings.names import MOST_LEVELS, VIDEO_SUFFIXES, Folder, role_of
+from facesieve.datasets.recordings.names import (
+    MOST_LEVELS,
+    UNREAD_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Folder,
+    role_of,
+)
 
 Reader = Callable[[Folder, Choices], Listing | None]
 
@@ -68,13 +74,16 @@ _CONTAINERS = {
 
 
 class Finder:
-    """`unreadable` collects a message for each recording that had to be left out."""
+    """`unreadable` collects a message for each recording that had to be left out, and
+    `unread` the files of types for which there is no reader.
+    """
 
     def __init__(self, choices_for: Callable[[Path], Choices]) -> None:
         self._choices_for = choices_for
         self._seen: set[Path] = set()
         self._top: Path | None = None
         self.unreadable: list[str] = []
+        self.unread: list[Path] = []
 
     def in_tree(self, path: Path, levels: int = MOST_LEVELS) -> Iterator[Listing]:
         real = path.resolve()
@@ -92,6 +101,7 @@ class Finder:
                 yield listing
         if folder is None:
             return
+        self.unread += [path / name for name in folder.ending(*UNREAD_SUFFIXES)]
         for name in _container_names(folder):
             with self._noting_failure():
                 if not _belongs_to(listing, path / name):

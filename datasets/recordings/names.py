@@ -24,6 +24,12 @@ _WORDS: dict[Role, tuple[str, ...]] = {
 # These say "colour" only where no word says anything else, as in depth_image_1.png.
 PICTURE_WORDS = ("images", "image", "imgs", "img")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+# Of pictures, videos and depth recordings for which there is no reader.
+UNREAD_SUFFIXES = (
+    *(".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw"),
+    *(".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".flv", ".h264", ".h265"),
+    *(".svo", ".svo2", ".oni", ".xef", ".sens", ".rrf", ".vrs", ".ply"),
+)
 MOST_LEVELS = 64  # of folders within folders
 _FILLERS = (
     *("raw", "aligned", "to", "registered", "map", "maps", "frame", "frames", "data"),
@@ -36,6 +42,11 @@ _ROLE_WORD = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
 _STRAY = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
 _ZEROED = str.maketrans("123456789", "000000000")
 _SEPARATORS = str.maketrans("", "", "_-. ")
+
+
+def is_stray(name: str) -> bool:
+    """Hidden, the system's own, or a label store."""
+    return name[0] == "." or name in _STRAY or name.endswith("facesieve-labels")
 
 
 class Folder:
@@ -56,7 +67,7 @@ class Folder:
                     is_folder = False
                 if not is_folder:
                     self.files.append(name)
-                elif name not in _STRAY and not name.endswith("facesieve-labels"):
+                elif not is_stray(name):
                     self.folders.append(name)
         self.folders = natural_order(self.folders)
 

@@ -138,7 +138,11 @@ class Recording:
         if self._camera_file:
             yield self._camera_file
         for stream in filter(None, (self._listing.colour, self._listing.depth)):
-            yield from {stream.item(index).path for index in range(len(stream.ids))}
+            folder, first = f"{self.path}/", stream.item(0).path
+            if first == folder + stream.ids[0]:  # a file for each picture, which is its id
+                yield from (folder + name for name in stream.ids)
+            else:
+                yield first
 
 
 def _times_in(names: Sequence[str]) -> np.ndarray:

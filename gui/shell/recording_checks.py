@@ -3,10 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from facesieve.analysis.scale import scale_advice
+from facesieve.analysis.sideways import doubtful_frames, turn_advice
+from facesieve.core.camera.advice import Advice
 from facesieve.core.pipeline.registry import registry
+from facesieve.datasets.recordings.accounting import Account, account
 from facesieve.datasets.recordings.dataset import Recording
 from facesieve.datasets.recordings.missing import field_message
 from facesieve.gui.document import Document
@@ -14,6 +17,7 @@ from facesieve.gui.shell.opening import Opener, Request
 from facesieve.gui.widgets.host import Host
 
 _SETTINGS = "Recording settings…"
+_ACCOUNT_DELAY_MS = 1500  # listing every folder again must not slow the first frames
 MOST_SAMPLED = 200  # frames of a recording, for the size of its faces
 
 
@@ -26,12 +30,15 @@ class RecordingChecks(QObject):
         add = partial(host.actions.add, "File/dataset")
         hint = "File patterns, streams, depth unit, camera, frame range and stride"
         add(_SETTINGS, self._describe_visible, keys="Ctrl+,", hint=hint)
+        hint = "Which files are in use, and which are passed over and why"
+        add("Files in use…", self._list_files, hint=hint)
         add("Align and turn…", self._align, hint="Shift the depth onto the colour, or rotate both")
         add("Reload", partial(opener.open, request), keys="F5", hint="Look for new frames")
-        document.analysis.measured.connect(self._check_face_size)
+        document.analysis.measured.connect(self._check_faces)
         document.labels.changed.connect(self._mention_store)
         self._mentioned_store = False
         self._report()
+        QTimer.singleShot(_ACCOUNT_DELAY_MS, self, self._look_for_unused)
 
     def _report(self) -> None:
         dataset, messages = self._document.dataset, self._document.messages
@@ -53,6 +60,23 @@ class RecordingChecks(QObject):
             )
             buttons = {_SETTINGS: partial(self._describe, incomplete[0])}
             messages.error(f"The depth is not in use. {text}", buttons=buttons)
+
+    def _look_for_unused(self) -> None:
+        self._document.tasks.run(partial(account, self._document.dataset), self._report_files)
+
+    def _report_files(self, files: Account) -> None:
+        """Only of those that may hold frames."""
+        unused = [one for one in files.passed_over if one.has_frames]
+        if unused:
+            more = f" Likewise {len(unused) - 1} more." if len(unused) > 1 else ""
+            text = f"Passed over {unused[0]}.{more}"
+            self._document.messages.notice(text, buttons={"Files in use…": self._list_files})
+
+    def _list_files(self) -> None:
+        from facesieve.gui.importing.files_dialog import FilesDialog
+
+        work = partial(account, self._document.dataset, [*self._document.labels.source.files()])
+        self._document.tasks.run(work, lambda files: FilesDialog(files, self._host.window).open())
 
     def _visible(self) -> Recording:
         return self._document.dataset.recording_of(self._document.frames.index)
@@ -84,7 +108,7 @@ class RecordingChecks(QObject):
             )
             self._document.messages.notice(text)
 
-    def _check_face_size(self) -> None:
+    def _check_faces(self) -> None:
         """Once for each recording that is looked at, when enough of it has been measured."""
         judgement, recording = self._document.analysis.judgement, self._visible()
         sample = recording.frames[:MOST_SAMPLED]
@@ -93,4 +117,12 @@ class RecordingChecks(QObject):
         self._sized.add(recording)
         if advice := scale_advice(judgement, recording):
             buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
+            self._document.messages.notice(f"{recording.name}: {advice.finding}", buttons=buttons)
+        if frames := doubtful_frames(judgement, recording):
+            look = partial(turn_advice, self._document.dataset, frames)
+            self._document.tasks.run(look, partial(self._offer_turn, recording))
+
+    def _offer_turn(self, recording: Recording, advice: Advice | None) -> None:
+        if advice:
+            buttons = {"Turn it…": partial(self._describe, recording, advice=advice)}
             self._document.messages.notice(f"{recording.name}: {advice.finding}", buttons=buttons)

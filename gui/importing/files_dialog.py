@@ -1,0 +1,46 @@
+"""Lists the files that a dataset does not use, each with the reason."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from facesieve.datasets.recordings.accounting import Account
+from facesieve.gui.widgets.text import plain_label
+
+_MOST_ROWS = 1000
+
+
+class FilesDialog(QDialog):
+    def __init__(self, files: Account, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Files in use")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        rows = files.passed_over
+        rest = "These are passed over:" if rows else "Nothing is passed over."
+        if len(rows) > _MOST_ROWS:
+            rest = f"Of {len(rows):,} kinds that are passed over, these are the first:"
+        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table.setAccessibleName("Files that are passed over")
+        self.table.setHeaderLabels(["Name", "Files", "Why"])
+        self.table.addTopLevelItems(
+            [
+                QTreeWidgetItem([one.name, f"{one.number:,}", one.reason])
+                for one in rows[:_MOST_ROWS]
+            ]
+        )
+        for column in range(3):
+            self.table.resizeColumnToContents(column)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.addWidget(plain_label(f"Files in use: {files.used:,}. {rest}"))
+        layout.addWidget(self.table)
+        layout.addWidget(buttons)
+        self.table.setVisible(bool(rows))
+        self.resize(860, 380 if rows else 0)

@@ -1,0 +1,130 @@
+import made_recordings as made
+import numpy as np
+import pytest
+from made_recordings import open3d, save
+
+from facesieve.core.camera.pinhole import Camera
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.calibrations import read_calibration
+from facesieve.datasets.calibrations.sensors import SENSORS
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
+from support import shared
+
+CAMERA = Camera(50.5, 51, 31.5, 23.5)
+ROWS = [[50.5, 0, 31.5], [0, 51, 23.5], [0, 0, 1]]
+VALUES = {"fx": 50.5, "fy": 51, "cx": 31.5, "cy": 23.5}
+OTHER = {"fx": 40, "fy": 40, "cx": 30, "cy": 20}
+TURN = np.array([[0.8, 0, 0.6], [0, 1, 0], [-0.6, 0, 0.8]])
+POSE = np.vstack([np.column_stack([TURN, [0.015, 0, 0]]), [0, 0, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("k.json", {"camera_matrix": ROWS, "dist_coeff": [[0, 0, 0, 0, 0]]}),
+        ("k.json", {"K": np.ravel(ROWS, "F").tolist()}),
+        ("k.json", {"camera": {"intrinsics": VALUES, "name": "front"}}),
+        ("k.json", {key: str(value) for key, value in VALUES.items()}),
+        ("k.yaml", "cam0:\n  intrinsics: [50.5, 51, 31.5, 23.5]\n  distortion_model: radtan\n"),
+        ("k.txt", "Camera matrix\n\n50.5 0 31.5\n0 51 23.5\n0 0 1\n"),
+        ("k.txt", "array([[50.5,  0. , 31.5],\n  [ 0. , 51. , 23.5],\n  [ 0. ,  0. ,  1. ]])"),
+        ("k.txt", "fx: 50.5\nfy = 51\ncx 31.5, cy 23.5"),
+        ("k.txt", "50,5 0 31,5\n0 51 23,5\n0 0 1"),
+        ("k.csv", "50,5;0;31,5\r\n0;51;23,5\r\n0;0;1\r\n;;\r\n"),
+        ("k.csv", '"50,5",0,"31,5"\n0,51,"23,5"\n0,0,1'),
+        ("k.csv", "FX,FY,CX,CY\n50.5,51,31.5,23.5"),
+    ],
+)
+def test_one_camera_as_people_write_it(tmp_path, name, content):
+    assert read_calibration(save(tmp_path / name, content)).colour.camera == CAMERA
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {
+            "color_intrinsics": {"fx": 50.5, "fy": 51, "ppx": 31.5, "ppy": 23.5},
+            "depth_intrinsics": OTHER,
+            "extrinsics": {"rotation": TURN.ravel("F").tolist(), "translation": [0.015, 0, 0]},
+        },
+        {"K_rgb": ROWS, "K_depth": [40, 40, 30, 20], "R": TURN.ravel().tolist(), "T": [15, 0, 0]},
+        {"color": {"K": ROWS}, "depth": {"intrinsics": OTHER}, "depth_to_color": POSE.tolist()},
+        {"rgb": VALUES, "ir": OTHER, "rgb_to_ir": {"matrix": np.linalg.inv(POSE).tolist()}},
+    ],
+)
+def test_two_lenses_and_a_pose(tmp_path, table):
+    found = read_calibration(save(tmp_path / "k.json", table | {"depth_scale": 0.00025}))
+    assert (found.colour.camera, found.depth.camera.fx, found.depth_unit) == (CAMERA, 40, 0.00025)
+    assert [*found.rotation, *found.translation] == pytest.approx([*TURN.ravel(), 0.015, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"left": VALUES, "right": OTHER}, "several cameras"),
+        ({"rgb": VALUES, "depth": OTHER, "translation": [7.5, 0, 0]}, "centimetres"),
+        ({"rgb": VALUES, "depth": OTHER, "t": [0, 0, 0], "R": [1] * 9}, "not a rotation"),
+        ({"fx": 1, "fy": 1, "cx": 1}, "lacks cy"),
+        (VALUES | {"model": "equidistant", "D": [1, 0, 0, 0]}, "'equidistant' is not supported"),
+        ({"name": "mine"}, "neither a camera matrix"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(tmp_path, table, cause):
+    with pytest.raises(FacesieveError, match=rf"k\.json: .*{cause}"):
+        read_calibration(save(tmp_path / "k.json", table))
+
+
+def test_apples_metadata():
+    file = shared("formats/iphone_truedepth/capture/DepthMetadata.json")
+    assert read_calibration(file).colour.at((640, 480)).camera.fx == 436.77585
+
+
+def test_a_camera_without_a_size_is_scaled_questioned_or_refused_by_its_centre(tmp_path):
+    def opened(camera):
+        return open_dataset(open3d(tmp_path), OpenOptions(camera=camera))
+
+    scaled = opened("1500,1500,965,712")
+    assert (scaled.load(0).camera.fx, "1920x1440" in scaled.problems[0]) == (50, True)
+    cropped = opened("50,50,44,23")
+    assert (cropped.load(0).camera.fx, "cropped" in cropped.problems[0]) == (50, True)
+    assert "does not fit a picture of 64x48" in opened("900,900,640,360").missing[0]
+    assert opened("50,50,33,22").problems == []
+
+
+@pytest.mark.parametrize(
+    ("sensor", "lens", "size", "fx"),
+    [
+        # From the listings of real devices in librealsense's and realsense-ros's issues.
+        ("d435", "depth", (640, 480), 384.2),
+        ("d435", "depth", (848, 480), 424.2),
+        ("d435", "depth", (640, 360), 320.2),
+        ("d435", "depth", (1280, 720), 640.3),
+        ("d435", "depth", (848, 100), 424.2),
+        ("d435", "depth", (256, 144), 640.3),
+        ("d435", "colour", (424, 240), 306.2),
+        ("d435", "colour", (1920, 1080), 1377.9),
+        ("azure-kinect", "depth", (512, 512), 252.3),
+        ("azure-kinect", "depth", (320, 288), 252.3),
+        ("azure-kinect", "colour", (4096, 3072), 1957.8),
+        ("kinect1", "colour", (1280, 1024), 1050),
+    ],
+)
+def test_each_mode_of_a_sensor_has_its_own_focal_length(sensor, lens, size, fx):
+    assert getattr(SENSORS[sensor], lens).at(size).camera.fx == pytest.approx(fx, rel=0.005)
+
+
+@pytest.mark.parametrize(("sensor", "column"), [("kinect2", 1031), ("kinect2-flipped", 888)])
+def test_a_mirror_reverses_the_parallax(tmp_path, sensor, column):
+    depth = np.zeros((424, 512), np.uint16)
+    depth[200:210, 251:261] = 1000
+    save(tmp_path / "color/0.jpg", np.zeros((1080, 1920, 3), np.uint8))
+    save(tmp_path / "depth/0.png", depth)
+    options = OpenOptions(camera=sensor, depth_unit="mm", registered=False)
+    seen = np.isfinite(open_dataset(tmp_path, options).load(0).depth)
+    assert np.nonzero(seen)[1].mean() == pytest.approx(column, abs=3)
+
+
+def test_a_given_files_depth_scale_is_used(tmp_path):
+    file = save(tmp_path / "mine.json", VALUES | {"depth_scale": 0.00025})
+    options = OpenOptions(camera=str(file), registered=True)
+    assert made.walls(open_dataset(open3d(tmp_path / "a", camera=False), options))[0] == 250

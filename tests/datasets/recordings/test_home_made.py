@@ -1,0 +1,205 @@
+"""Folders as people's own scripts write them: types of file, pairing, and what is left over."""
+
+import json
+
+import made_recordings as made
+import numpy as np
+import pytest
+import typer
+from made_recordings import open3d, save, walls
+from PIL import Image
+from typer.testing import CliRunner
+
+from facesieve.cli.info import info
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.recordings.accounting import account
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
+
+METRES = made.depth() / np.float32(1000)
+
+
+def opened(path, **options):
+    given = {"depth_unit": "mm", "camera": "50", "registered": True}
+    return open_dataset(path, OpenOptions(**given | options))
+
+
+def table(separator, decimal="."):
+    rows = (separator.join(f"{value:g}".replace(".", decimal) for value in row) for row in METRES)
+    return f"{separator}\r\n".join(rows)
+
+
+DEPTH_WRITERS = {
+    "z.exr": lambda path: made.save_exr(path, Z=METRES, R=METRES * 2),
+    "rgb.exr": lambda path: made.save_exr(path, R=METRES, G=METRES, B=METRES),
+    "little.pfm": lambda path: save(path, b"Pf\n64 48\n-0.004\n" + METRES[::-1].tobytes()),
+    "big.pfm": lambda path: save(path, b"Pf 64 48 1\n" + METRES[::-1].astype(">f4").tobytes()),
+    "only.npz": lambda path: np.savez(path, METRES[..., None]),
+    "named.npz": lambda path: np.savez_compressed(path, ir=METRES * 2, depth=METRES, k=np.eye(3)),
+    "columns.npy": lambda path: np.save(path, np.asfortranarray(METRES)),
+    "comma.csv": lambda path: save(path, table(",")),
+    "semicolon.csv": lambda path: save(path, "\ufeff" + table(";", ",")),
+    "space.csv": lambda path: save(path, table(" ")),
+}
+
+
+@pytest.mark.parametrize("kind", DEPTH_WRITERS)
+def test_types_of_depth_file(tmp_path, kind):
+    save(tmp_path / "rgb_1.png", made.colour())
+    save(tmp_path / "depth_times.csv", "frame,time\n1,0.5\n")
+    DEPTH_WRITERS[kind](tmp_path / f"depth_1{kind[-4:]}")
+    dataset = opened(tmp_path, depth_unit=None)
+    assert (len(dataset), dataset.problems) == (1, [])
+    np.testing.assert_array_equal(np.nan_to_num(dataset.load(0).depth), METRES)
+
+
+def test_an_exr_of_several_different_channels_is_not_guessed_at(tmp_path):
+    made.save_exr(tmp_path / "depth_1.exr", R=METRES, G=METRES * 2, B=METRES)
+    with pytest.raises(FacesieveError, match="channels B, G, R differ"):
+        opened(tmp_path).load(0)
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".tga", ".pcx", ".jp2", ".avif", ".qoi", ".jfif"])
+def test_types_of_picture(tmp_path, suffix):
+    Image.fromarray(made.colour()).save(file := tmp_path / f"a{suffix}")
+    dataset = open_dataset(tmp_path)
+    assert dataset.source(0).stored_size() == (64, 48)
+    with Image.open(file) as picture:
+        assert abs(dataset.load(0).colour - np.array(picture.convert("RGB"), int)).max() <= 2
+
+
+def test_colour_arrays_and_their_order(tmp_path):
+    np.savez(tmp_path / "frame1.npz", image=made.colour(), depth=made.depth())
+    dataset = opened(tmp_path)
+    assert (walls(dataset), "read as RGB" in dataset.problems[0]) == ([1000], True)
+    swapped = opened(tmp_path, bgr=True)
+    assert swapped.problems == []
+    np.testing.assert_array_equal(swapped.load(0).colour, made.colour()[..., ::-1])
+    save(tmp_path / "other/bgr_1.npy", made.colour())
+    np.testing.assert_array_equal(opened(tmp_path / "other").load(0).colour, swapped.load(0).colour)
+
+
+@pytest.mark.parametrize(
+    ("preview", "data"),
+    [("depth_colormap_{}.png", "depth_{}.png"), ("depth/{}_vis.jpg", "depth/{}_raw.npy")],
+)
+def test_a_preview_is_never_taken_for_depth(tmp_path, preview, data):
+    for step in range(3):
+        save(tmp_path / ("rgb/{}.jpg" if "/" in data else "rgb_{}.jpg").format(step), made.colour())
+        save(tmp_path / preview.format(step), made.colour())
+    for step in (0, 2):
+        save(tmp_path / data.format(step), made.depth(1000 + step))
+    assert walls(opened(tmp_path)) == [1000, None, 1002]
+
+
+def test_of_two_kinds_of_depth_the_aligned_is_taken_and_the_other_is_named(tmp_path):
+    save(tmp_path / "rgb_1.png", made.colour())
+    save(tmp_path / "depth_1.png", made.depth(900))
+    save(tmp_path / "aligned_depth_1.png", made.depth(1100))
+    dataset = opened(tmp_path)
+    assert (walls(dataset), "not those like depth_1.png" in dataset.problems[0]) == ([1100], True)
+    assert walls(opened(tmp_path, colour="rgb_*.png", depth="depth_*.png")) == [900]
+
+
+def test_eight_bits_are_no_millimetres_whatever_the_format_says(tmp_path):
+    table = json.loads((open3d(tmp_path) / "intrinsic.json").read_text())
+    save(tmp_path / "intrinsic.json", table | {"depth_scale": 1000})
+    grey = np.full((48, 64), 100, np.uint8)
+    save(tmp_path / "depth/1.png", grey)
+    with pytest.raises(FacesieveError, match=r"1\.png: it is only an 8-bit picture"):
+        open_dataset(tmp_path).load(1)
+    save(tmp_path / "depth/0.png", grey)
+    for dataset in (open_dataset(tmp_path), opened(tmp_path)):
+        assert "only an 8-bit picture" in dataset.missing[0]
+    assert walls(opened(tmp_path, depth_unit=0.02, stop=2)) == [2000, 2000]
+
+
+def test_metres_in_a_format_of_whole_steps_are_not_scaled_again(tmp_path):
+    save(tmp_path / "rgb/0.png", made.colour())
+    save(tmp_path / "depth/0.npy", METRES)
+    columns = np.reshape(made.MATRIX, (3, 3)).T.ravel().tolist()
+    save(tmp_path / "intrinsic.json", {"intrinsic_matrix": columns, "depth_scale": 1000})
+    assert walls(open_dataset(tmp_path)) == [1000]
+
+
+@pytest.mark.parametrize(
+    ("colour", "depth", "options"),
+    [
+        ("cam_07.{}00.jpg", "tiefe_07.{}12.png", {}),
+        ("rgb_2026-03-01_12-00-07-{}00.jpg", "depth_20260301T120007.{}12.png", {}),
+        ("rgb/1700000007{}00000000.jpg", "depth/1700000007{}12000000.png", {}),
+        ("rgb/7{}00.jpg", "depth/7{}12.png", {"pairing": "time"}),
+        ("rgb/7.{}00.jpg", "depth/97.{}12.png", {"time_offset": -90}),
+    ],
+)
+def test_pairing_by_the_times_in_names(tmp_path, colour, depth, options):
+    for step in (0, 3, 6, 9):
+        save(tmp_path / colour.format(step), made.colour())
+    for step in (0, 6, 9):
+        save(tmp_path / depth.format(step), made.depth(1000 + step))
+    dataset = opened(tmp_path, tolerance=0.1, **options)
+    assert walls(dataset) == [1000, None, 1006, 1009]
+    assert dataset.gaps[0] == pytest.approx(0.012, abs=1e-5)
+
+
+def test_names_that_do_not_pair_are_asked_about_and_pair_by_order(tmp_path):
+    for step in range(3):
+        save(tmp_path / f"shot{step + 8}.jpg", made.colour())
+        save(tmp_path / f"z{step}.png", made.depth(1000 + step))
+    dataset = opened(tmp_path)
+    assert (len(dataset), walls(dataset)) == (3, [None] * 3)
+    assert "needs --pairing: none of its 3 colour pictures" in dataset.missing[0]
+    assert walls(opened(tmp_path, pairing="order")) == [1000, 1001, 1002]
+    assert opened(tmp_path, depth_stream="none").missing == []
+
+
+def test_two_clocks_name_the_offset_between_them(tmp_path):
+    for step in range(3):
+        save(tmp_path / f"rgb/{step}.25.jpg", made.colour())
+        save(tmp_path / f"depth/{step + 50}.5.png", made.depth())
+    assert "time offset of -50.250 s" in opened(tmp_path).problems[0]
+
+
+def test_a_clock_in_the_names_gives_each_frame_its_time(tmp_path):
+    dataset = open_dataset(open3d(tmp_path, ["1700000000.25", "1700000000.5"]))
+    assert dataset.times.tolist() == [1700000000.25, 1700000000.5]
+    assert np.isnan(open_dataset(open3d(tmp_path / "plain")).times).all()
+
+
+def test_folders_of_any_name_can_be_named_as_streams(tmp_path):
+    save(tmp_path / "kamera/1.jpg", made.colour())
+    save(tmp_path / "tiefe/1.png", made.depth())
+    assert walls(opened(tmp_path, colour_stream="kamera", depth_stream="tiefe")) == [1000]
+    with pytest.raises(FacesieveError, match="no depth stream 'teife'"):
+        opened(tmp_path, depth_stream="teife")
+
+
+def test_every_file_is_used_or_passed_over_with_a_reason(tmp_path):
+    open3d(tmp_path / "take")
+    save(tmp_path / "take/labels.csv", "file,x,y,width,height\ncolor/0.png,1,1,9,9\n")
+    unused = {
+        "take/ir/0.png": "another stream",
+        "take/thermal/0.png": "part of no stream",
+        "take/preview.mp4": "a video beside",
+        "take/notes.txt": "no frames, camera or labels",
+        "take/color/._0.png": "hidden",
+        "IMG_1.HEIC": "does not read .heic",
+        "broken.bag": "cannot be read",
+    }
+    for name in unused:
+        save(tmp_path / name, b"x")
+    app = typer.Typer()
+    app.command()(info)
+    summary = json.loads(CliRunner().invoke(app, [str(tmp_path), "--json"]).stdout)
+    reasons = {one["name"]: one["reason"] for one in summary["passed_over"]}
+    assert (summary["files_used"], reasons.keys()) == (8, unused.keys())
+    assert [name for name, words in unused.items() if words not in reasons[name]] == []
+    assert any("IMG_1.HEIC is passed over" in problem for problem in summary["problems"])
+
+
+def test_files_of_one_kind_are_counted_together_and_a_range_hides_none(tmp_path):
+    for name in ("a", "b"):
+        open3d(tmp_path / name)
+    for step in range(3):
+        save(tmp_path / f"b/pose/frame{step}.txt", "1")
+    files = account(open_dataset(tmp_path, OpenOptions(stop=1)))
+    assert (files.used, [one[:2] for one in files.passed_over]) == (14, [("b/pose/frame*.txt", 3)])

@@ -1,0 +1,173 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+import made_recordings as made
+import numpy as np
+import psutil
+import pytest
+from made_recordings import save, walls
+from made_videos import moving_picture, number_in, write_video
+
+from facesieve.core.errors import FacesieveError
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
+from facesieve.datasets.recordings.formats.video import decoding
+
+GIVEN = {"depth_unit": "mm", "camera": "50", "registered": True}
+REORDERED = {"g": "12", "bf": "3", "b_strategy": "0"}
+
+
+def clip(path, count=40, *more, **options):
+    return write_video(path, map(moving_picture, range(count)), *more, **options)
+
+
+def played(path):
+    with av.open(path) as video:
+        return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", REORDERED),
+        ("a.mp4", "libx264", REORDERED | {"x264-params": "open-gop=1:scenecut=0"}),
+        ("a.mp4", "libx264", {"g": "8", "x264-params": "intra-refresh=1:bframes=0"}),
+        ("a.MOV", "libx265", {"g": "12"}),
+        ("a.mkv", "libx264", REORDERED),
+        ("a.avi", "libx264", REORDERED),
+        ("a.avi", "mpeg4", {"g": "12", "bf": "2"}),
+        ("a.avi", "mpeg4", {"g": "12"}),
+        ("a.avi", "mjpeg", {}),
+        ("a.webm", "libvpx-vp9", {"g": "12", "cpu-used": "8"}),
+    ],
+)
+def test_a_sought_frame_is_the_played_one(tmp_path, monkeypatch, name, codec, options):
+    path = clip(tmp_path / name, 40, codec, options=options)
+    dataset, expected = open_dataset(path), played(path)
+    assert [number_in(picture) for picture in expected] == list(range(40))
+    assert (dataset.ids[39], dataset.problems) == (f"{name}#frame_000039", [])
+    assert dataset.times == pytest.approx(np.arange(40) / 30, abs=1e-3)
+    for kept in (64, 1):
+        monkeypatch.setattr(decoding, "_MOST_RECENT", kept)
+        decoding._decoder.cache_clear()
+        for index in (*range(39, -1, -1), *range(40), *np.random.default_rng(0).permutation(40)):
+            np.testing.assert_array_equal(dataset.load(index).colour, expected[index], str(index))
+
+
+def test_playing_decodes_each_packet_once_from_any_thread(tmp_path, monkeypatch):
+    dataset, packets = open_dataset(clip(tmp_path / "a.mp4", options=REORDERED)), []
+    decode = decoding.decoded
+    monkeypatch.setattr(decoding, "decoded", lambda *all: packets.append(all[2]) or decode(*all))
+    assert [number_in(dataset.load(index).colour) for index in range(40)] == list(range(40))
+    assert packets == sorted(set(packets))
+    sources = pickle.loads(pickle.dumps([dataset.source(index) for index in range(39, -1, -1)]))
+    with ThreadPoolExecutor(3) as threads:
+        numbers = threads.map(lambda source: number_in(source.load().colour), sources)
+        assert list(numbers) == list(range(39, -1, -1))
+    assert not [file for file in psutil.Process().open_files() if file.path.endswith("a.mp4")]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_frame_is_known_by_its_packet(tmp_path, name):
+    path = clip(tmp_path / name, 3, "mpeg4")
+    with av.open(path) as video:
+        packets = [bytes(packet) for packet in video.demux(video=0)]
+    assert bytes(open_dataset(path).source(2).picture.stored_bytes()) == packets[2]
+
+
+def test_uneven_times_are_kept(tmp_path):
+    dataset = open_dataset(clip(tmp_path / "a.mp4", 4, times=[0, 1, 9, 30]))
+    assert dataset.times == pytest.approx([0, 1 / 30, 0.3, 1])
+
+
+def test_frames_that_an_edit_cut_off_are_not_shown(tmp_path):
+    path = clip(tmp_path / "a.mp4", 20, times=range(-5, 15), options=REORDERED)
+    dataset = open_dataset(path)
+    assert [number_in(dataset.load(index).colour) for index in range(len(dataset))] == [
+        *range(5, 20)
+    ]
+
+
+@pytest.mark.parametrize("turn", [(90,), (180,), (-90,), (0, True), (90, True)])
+def test_the_files_rotation_is_applied(tmp_path, turn):
+    path = clip(tmp_path / "a.mov", 1, turn=turn)
+    expected = np.rot90(played(path)[0], turn[0] // 90)[:, :: -1 if turn[1:] else 1]
+    dataset = open_dataset(path)
+    np.testing.assert_array_equal(dataset.load(0).colour, expected)
+    assert dataset.source(0).stored_size() == expected.shape[1::-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "muxing"),
+    [
+        ("a.mkv", {"cluster_time_limit": "100"}),
+        ("a.avi", {}),
+        ("a.mp4", {"movflags": "faststart"}),
+        ("a.mp4", {"movflags": "frag_keyframe+empty_moov"}),
+    ],
+)
+def test_an_interrupted_video_gives_its_complete_frames(tmp_path, name, muxing):
+    path = clip(tmp_path / name, 60, "mpeg4", options={"g": "5"}, muxing=muxing)
+    expected = played(path)
+    end = path.stat().st_size * 2 // 3
+    with av.open(path) as video:
+        complete = sum(one.size and one.pos + one.size < end for one in video.demux(video=0))
+    save(path, path.read_bytes()[:end])
+    dataset = open_dataset(path)
+    assert len(dataset) >= complete - 5 > 10  # all but its last cluster
+    for index in reversed(range(len(dataset))):
+        np.testing.assert_array_equal(dataset.load(index).colour, expected[index])
+
+
+def test_an_mp4_without_its_index_names_the_repair(tmp_path):
+    path = clip(tmp_path / "a.mp4")
+    save(path, path.read_bytes().partition(b"moov")[0][:-4])
+    with pytest.raises(FacesieveError, match=r"a\.mp4: .*interrupted.*repair"):
+        open_dataset(path)
+
+
+def test_a_list_of_other_files_is_no_video(tmp_path):
+    clip(tmp_path / "real.mp4", 2)
+    with pytest.raises(FacesieveError, match=r"a\.mp4: .*not a video"):
+        open_dataset(save(tmp_path / "a.mp4", "ffconcat version 1.0\nfile real.mp4\n"))
+
+
+@pytest.mark.parametrize(
+    ("video", "depth", "first"),
+    [
+        ("clip.mp4", "depth/{:03}.png", 0),
+        ("rgb.avi", "depth_{}.png", 1),
+        ("color/video.mkv", "depth/{}.npy", 7),
+    ],
+)
+def test_a_video_beside_depth_is_its_colour(tmp_path, video, depth, first):
+    clip(tmp_path / video, 3)
+    for number in range(3):
+        save(tmp_path / depth.format(first + number), made.depth(1000 + number))
+    dataset = open_dataset(tmp_path, OpenOptions(**GIVEN))
+    assert (dataset.ids[2], walls(dataset)) == (f"{video}#frame_000002", [1000, 1001, 1002])
+    if "/" not in video:
+        assert walls(open_dataset(tmp_path / video, OpenOptions(**GIVEN))) == [1000, 1001, 1002]
+
+
+def test_a_missing_depth_file_shifts_nothing_and_another_rate_is_asked_about(tmp_path):
+    clip(tmp_path / "rgb.mp4", 8)
+    for number in (0, 1, 3, 4, 5, 6, 7):
+        save(tmp_path / f"depth/{number}.png", made.depth(1000 + number))
+    assert walls(open_dataset(tmp_path, OpenOptions(**GIVEN)))[1:4] == [1001, None, 1003]
+    clip(tmp_path / "rgb.mp4", 16)
+    assert list(open_dataset(tmp_path, OpenOptions(**GIVEN)).recordings[0].missing) == ["pairing"]
+
+
+def test_depth_as_a_video_of_sixteen_bits(tmp_path):
+    clip(tmp_path / "color.mp4", 3)
+    write_video(tmp_path / "depth.mkv", [made.depth(1000 + step) for step in range(3)], "ffv1")
+    dataset = open_dataset(tmp_path, OpenOptions(**GIVEN))
+    assert (len(dataset.recordings), walls(dataset)) == (1, [1000, 1001, 1002])
+
+
+def test_a_preview_beside_a_recording_adds_no_frames_and_photographs_keep_their_videos(tmp_path):
+    clip(made.open3d(tmp_path / "take") / "preview.mp4", 3)
+    clip(save(tmp_path / "phone/a.jpg", made.colour()).with_name("b.mp4"), 2)
+    counts = [(one.name, len(one.frames)) for one in open_dataset(tmp_path).recordings]
+    assert counts == [("phone", 1), ("phone/b.mp4", 2), ("take", 3)]
