@@ -79,7 +79,7 @@ class Slicer:
             else:
                 values = _appearance(source.load(), boxes)
                 if self._cache:
-                    stored.put(key, values.tobytes())
+                    stored.update({key: values.tobytes()})
         except FacesieveError:  # it was read when it was analysed, and has gone since
             return np.full((len(boxes), len(APPEARANCE)), np.nan)
         self._known[index] = boxes.tobytes(), values

@@ -13,10 +13,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from hand import LEFT, PLAIN, turn_event_loop, wait_until
+from hand import LEFT, PLAIN, Hand, turn_event_loop, wait_until
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 from simulated import FACE, LABELS, PLACES, simulated
 from timing import print_table
 
@@ -101,6 +101,8 @@ def drag(window: MainWindow, widget: QWidget, start: int) -> np.ndarray:
     def at(x: int) -> QPoint:
         return widget.mapTo(window, QPoint(x, widget.height() // 2))
 
+    window.findChild(Controls).findChild(QScrollArea).ensureWidgetVisible(widget)
+    come_to_rest()
     QTest.mousePress(handle, LEFT, PLAIN, at(start))
     for move in range(MOVES):
         before = time.perf_counter(), time.thread_time()
@@ -121,6 +123,7 @@ def come_to_rest() -> None:
 
 
 def drags(window: MainWindow) -> Iterator[tuple[str, np.ndarray]]:
+    Hand(window).key("F7")
     controls = window.findChild(Controls)
     controls.unfold("size")
     come_to_rest()
