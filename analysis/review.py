@@ -1,29 +1,33 @@
-"""The review queue: every face, and every place that may lack one, the likeliest mistakes first."""
+"""The review queue: every head, and every place that may lack one, the likeliest mistakes first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from facesieve.analysis.detected_labels import DetectedLabels
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.candidate_faces import face_of
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.evaluation.scoring import Outcome
-from facesieve.core.labels.agreement import same_head
+from facesieve.core.geometry import same_head
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.labels.suspicions import (
-    Look,
+    Observation,
+    Remedy,
     Suspicion,
     combined,
     drawing_suspicions,
     picture_suspicions,
     sequence_suspicions,
 )
-from facesieve.core.pipeline.label_evidence import look_at
+from facesieve.core.pipeline.label_evidence import observe
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.preset import Preset
+from facesieve.core.tracking.tracks import STILL, Tracks
 from facesieve.datasets.recordings.dataset import Dataset
 
 WORTH_TELLING = 0.1
@@ -54,13 +58,19 @@ class ReviewItem:
         text = "; ".join(suspicion.text for suspicion in told)
         return text[:1].upper() + text[1:]
 
+    @property
+    def remedy(self) -> Remedy:
+        """That of the weightiest suspicion which has one."""
+        told = [own for own in self.suspicions if own.remedy and own.weight >= WORTH_TELLING]
+        return max(told).remedy if told else Remedy.NONE
+
 
 class Reviewer:
     """Remembers what it saw in the pictures, so that ranking again reads only the edited frames."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._looks: dict[tuple[int, Face], Look] = {}
+        self._seen: dict[tuple[int, Face], Observation] = {}
 
     def rank(
         self,
@@ -69,68 +79,68 @@ class Reviewer:
         preset: Preset,
         progress: Callable[[int, int], object] = lambda _done, _total: None,
     ) -> list[ReviewItem]:
-        """Detectors have a say only in the frames that are analysed and checked."""
+        """Detectors and tracks have a say only in the frames that are analysed."""
         table = LabelTable.of(len(self._dataset), labels)
         judgement = judge(measurements, table, preset)
-        # With the sensitivities at their floors: nothing there at all is a strong sign.
-        is_seen = np.zeros(len(table), bool)
-        is_seen[judgement.pairing.pairs[:, 1]] = True
-        unseen = judgement.pairing.faces & table.has_eyes & ~is_seen
-        unlabelled = _unlabelled(judgement)
-        items: list[ReviewItem] = []
-        for done, (frame, own) in enumerate(labels.items()):
+        detected, unlabelled = DetectedLabels(judgement), _unlabelled(judgement)
+        faces = [face for frame in sorted(labels) for face in labels[frame].faces]
+        seen: list[Observation] = []
+        for done, frame in enumerate(sorted(labels)):
             progress(done, len(labels))
-            extra = unlabelled.get(frame, [])
-            extra += [
-                (face, Suspicion(0.4, "no detector finds these eyes"))
-                for face, row in zip(own.faces, table.rows_in(frame), strict=True)
-                if unseen[row]
-            ]
-            extra += self._from_neighbours(frame, labels)
-            items += self._in_frame(frame, own, extra)
+            seen += self._observe(frame, labels[frame].faces, detected)
+        suspicions = [detected.suspicions(row, face, seen[row]) for row, face in enumerate(faces)]
+        for row, suspicion in detected.identity_suspicions(faces, seen):
+            suspicions[row].append(suspicion)
+
+        items: list[ReviewItem] = []
+        for frame, own in sorted(labels.items()):
+            if own.flagged:
+                text = f"flagged: {' '.join(own.note.split())}".rstrip(": ")
+                items.append(ReviewItem(frame, None, False, (Suspicion(1, text),)))
+            extra = [*unlabelled[frame], *_from_neighbours(frame, labels, judgement.tracks)]
+            for place, row in enumerate(table.rows_in(frame)):
+                found = (
+                    *picture_suspicions(face := faces[row], seen[row]),
+                    *drawing_suspicions(face, own.faces[:place] + own.faces[place + 1 :]),
+                    *suspicions[row],
+                    *(suspicion for subject, suspicion in extra if subject is face),
+                )
+                items.append(ReviewItem(frame, face, True, found, seen[row].refined))
+            items += _missing(frame, [pair for pair in extra if pair[0] not in own.faces])
         return sorted(items, key=lambda item: -item.suspicion)
 
-    def _in_frame(
-        self, frame: int, labels: FrameLabels, extra: list[tuple[Face, Suspicion]]
-    ) -> Iterator[ReviewItem]:
-        if labels.flagged:
-            note = " ".join(labels.note.split())
-            yield ReviewItem(frame, None, False, (Suspicion(1, f"flagged: {note}".rstrip(": ")),))
-        faces = [face for face in labels.faces if not face.ignore]
-        self._look(frame, faces)
-        for place, face in enumerate(faces):
-            look = self._looks.get((frame, face), Look(None, None))
-            suspicions = (
-                *picture_suspicions(face, look),
-                *drawing_suspicions(face, faces[:place] + faces[place + 1 :]),
-                *(suspicion for subject, suspicion in extra if subject is face),
-            )
-            yield ReviewItem(frame, face, True, suspicions, look.refined)
-        missing: dict[Face, list[Suspicion]] = defaultdict(list)
-        for subject, suspicion in extra:
-            if subject not in labels.faces:
-                known = (face for face in missing if same_head(face.box, subject.box))
-                missing[next(known, subject)].append(suspicion)
-        for face, own in missing.items():
-            yield ReviewItem(frame, face, False, tuple(own))
+    def _observe(
+        self, frame: int, faces: Sequence[Face], detected: DetectedLabels
+    ) -> list[Observation]:
+        """A label that is a detection, as most are in a long recording, needs no picture."""
+        rows = zip(detected.labels.rows_in(frame), faces, strict=True)
+        known = [self._seen.get((frame, face)) or detected.observation(row) for row, face in rows]
+        if new := [face for face, seen in zip(faces, known, strict=True) if seen is None]:
+            with suppress(FacesieveError):  # which the window says when it gets there
+                for face, seen in zip(new, observe(self._dataset.load(frame), new), strict=True):
+                    self._seen[frame, face] = seen
+        return [
+            seen or self._seen.get((frame, face), Observation())
+            for face, seen in zip(faces, known, strict=True)
+        ]
 
-    def _look(self, frame: int, faces: list[Face]) -> None:
-        new = [f for f in faces if f.right_eye and f.left_eye and (frame, f) not in self._looks]
-        if not new:
-            return
-        try:
-            picture = self._dataset.load(frame)
-        except FacesieveError:  # which the window says when it gets there
-            return
-        for face, look in zip(new, look_at(picture, new), strict=True):
-            self._looks[frame, face] = look
 
-    def _from_neighbours(
-        self, frame: int, labels: Mapping[int, FrameLabels]
-    ) -> Iterator[tuple[Face, Suspicion]]:
-        recording, three = self._dataset.recording_of(frame).frames, range(frame - 1, frame + 2)
-        if all(i in recording and i in labels and labels[i].checked for i in three):
-            yield from sequence_suspicions(*(labels[i].faces for i in three))
+def _from_neighbours(
+    frame: int, labels: Mapping[int, FrameLabels], tracks: Tracks
+) -> Iterator[tuple[Face, Suspicion]]:
+    three = range(frame - 1, frame + 2)
+    if all(i in labels and labels[i].checked for i in three) and (
+        tracks.sequence[frame - 1] == tracks.sequence[frame + 1] != STILL
+    ):
+        yield from sequence_suspicions(*(labels[i].faces for i in three))
+
+
+def _missing(frame: int, places: Sequence[tuple[Face, Suspicion]]) -> list[ReviewItem]:
+    heads: dict[Face, list[Suspicion]] = defaultdict(list)
+    for subject, suspicion in places:
+        known = (face for face in heads if same_head(face.box, subject.box))
+        heads[next(known, subject)].append(suspicion)
+    return [ReviewItem(frame, face, False, tuple(own)) for face, own in heads.items()]
 
 
 def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Suspicion]]]:

@@ -1,10 +1,11 @@
-"""Seeds mistakes into 5% of the faces of real recordings, and finds them in the review queue."""
+"""Seeds mistakes into the labels of real recordings, and finds them in the review queue."""
 
 import argparse
 import cmath
 import math
 import random
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from timing import FOLD_A, print_table, shared
@@ -17,6 +18,7 @@ from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset, open_dataset
 
 KINDS = ("shifted eye", "missing face", "stray label")
+SEQUENCE_KINDS = "swapped people", "box on a body", "ignored box on a body", "face ignored"
 SEEDED_SHARE, QUEUE_SHARE = 0.05, 0.15
 SHIFT_ED = 0.25, 0.6
 
@@ -52,28 +54,55 @@ def seed_mistakes(
     return mistakes
 
 
+def seed_sequence_mistakes(
+    _dataset: Dataset, labels: dict[int, FrameLabels], chance: random.Random
+) -> list[Mistake]:
+    """One of each kind. A swap lasts to the end, and counts as found at any label of its frame."""
+    frames = [frame for frame in labels if frame and len(labels[frame].faces) > 1]
+    swap, *others = chance.sample(frames, len(SEQUENCE_KINDS))
+    names = {face.person for face in labels[swap].faces}
+    if len(both := sorted(names & {face.person for face in labels[swap - 1].faces})) < 2:
+        return seed_sequence_mistakes(_dataset, labels, chance)
+    one, other = chance.sample(both, 2)
+    for frame in (frame for frame in labels if frame >= swap):
+        swapped = {one: other, other: one}
+        faces = (replace(f, person=swapped.get(f.person, f.person)) for f in labels[frame].faces)
+        labels[frame] = replace(labels[frame], faces=tuple(faces))
+    mistakes = [(SEQUENCE_KINDS[0], swap, labels[swap].faces[0])]
+    for kind, frame in zip(SEQUENCE_KINDS[1:], others, strict=True):
+        own = list(labels[frame].faces)
+        place = chance.choice([i for i, face in enumerate(own) if not face.ignore] or [0])
+        face = own[place]
+        if kind == "face ignored":
+            own[place] = replace(face, ignore=True)
+        else:
+            box = face.box._replace(y=face.box.y + chance.uniform(1.5, 3) * face.box.height)
+            own[place] = Face(box, ignore=kind == "ignored box on a body", person=face.person)
+        labels[frame] = replace(labels[frame], faces=tuple(own))
+        mistakes += [(kind, frame, own[place])] * (own[place] != face)
+    return mistakes
+
+
 def points_at(item: ReviewItem, mistake: Mistake) -> bool:
     kind, frame, face = mistake
     if item.frame != frame or item.face is None:
         return False
     if kind == "missing face":
         return not item.is_label and face.box.contains(item.face.box.centre)
-    return item.face == face
+    return item.face == face or (kind == "swapped people" and "person" in item.reason.lower())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--preset", default="default")
-    parser.add_argument("--trials", type=int, default=30)
-    arguments = parser.parse_args()
-    dataset, preset = open_dataset(shared("rgbd")), load_preset(arguments.preset)
+def trials(
+    folder: str, seed: Callable[..., list[Mistake]], preset_name: str, count: int
+) -> tuple[Counter[str], Counter[str]]:
+    dataset, preset = open_dataset(shared(folder)), load_preset(preset_name)
     source, reviewer = DatasetLabels(dataset), Reviewer(dataset)
     measurements = run(dataset, preset, labels=source, workers=1).judgement.measurements
     seeded: Counter[str] = Counter()
     found: Counter[str] = Counter()
-    for trial in range(arguments.trials):
-        labels = source.all()
-        mistakes = seed_mistakes(dataset, labels, random.Random(trial))
+    for trial in range(count):
+        labels = dict(source.all())
+        mistakes = seed(dataset, labels, random.Random(trial))
         queue = reviewer.rank(labels, measurements, preset)
         # Of the labels alone, so that more candidates in the queue do not widen its start.
         start = queue[: int(QUEUE_SHARE * sum(item.is_label for item in queue))]
@@ -81,10 +110,22 @@ def main() -> None:
             fold = "fold A" if dataset.recording_of(mistake[1]).name in FOLD_A else "fold B"
             seeded.update(groups := (mistake[0], fold, "all"))
             found.update(groups if any(points_at(item, mistake) for item in start) else ())
-    groups = (*KINDS, "fold A", "fold B", "all")
-    rows = [(g, seeded[g], found[g], f"{found[g] / max(seeded[g], 1):.1%}") for g in groups]
-    title = f"Mistakes in the first {QUEUE_SHARE:.0%} of the queue"
-    print_table(title, ("Mistakes", "Seeded", "Found", "Share"), rows)
+    return seeded, found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--trials", type=int, default=30)
+    arguments = parser.parse_args()
+    for folder, seed, groups in (
+        ("rgbd", seed_mistakes, (*KINDS, "fold A", "fold B", "all")),
+        ("sequences/crowd", seed_sequence_mistakes, (*SEQUENCE_KINDS, "all")),
+    ):
+        seeded, found = trials(folder, seed, arguments.preset, arguments.trials)
+        rows = [(g, seeded[g], found[g], f"{found[g] / max(seeded[g], 1):.1%}") for g in groups]
+        title = f"{folder}: mistakes in the first {QUEUE_SHARE:.0%} of the queue"
+        print_table(title, ("Mistakes", "Seeded", "Found", "Share"), rows)
 
 
 if __name__ == "__main__":

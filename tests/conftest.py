@@ -31,3 +31,17 @@ def synthetic_original(tmp_path_factory):
 def synthetic(synthetic_original, tmp_path):
     """Three labelled frames of the demo's scene, in a folder that the test may change."""
     return shutil.copytree(synthetic_original, tmp_path / "recording")
+
+
+@pytest.fixture(scope="session")
+def walk_result(tmp_path_factory):
+    """Nine labelled seconds of three people who cross, hide each other and turn round, analysed.
+    Only for reading."""
+    import facesieve
+    from facesieve.analysis.demo import write_walking_recording
+
+    folder = tmp_path_factory.mktemp("walk")
+    write_walking_recording(folder, frames=36, rate=4)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACESIEVE_HOME", str(tmp_path_factory.mktemp("home")))
+        return facesieve.run(folder, facesieve.Preset().with_only_detectors(["net"]), workers=0)

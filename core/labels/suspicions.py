@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from facesieve.core.labels.agreement import eye_error, pair_faces, same_head
@@ -10,21 +11,33 @@ from facesieve.core.labels.faces import Face
 # Each pair is where a suspicion begins, and where it has its full weight.
 TOO_NARROW_MM = 45, 30  # a child's eyes are about 50 mm apart, and a turned head's look nearer
 TOO_WIDE_MM = 80, 100
+TOO_LOW_M = 0.11, 0.07  # of a box; one round the face alone is 0.19 m high, round the head 0.27
+TOO_HIGH_M = 0.36, 0.5
+NOT_FREE = 0.55, 0.25
 REFINER_ED = 0.10, 0.35
 JUMP_ED = 0.15, 0.45
 STILL_ED = 0.5  # a head that moves more between the frames before and after tells nothing
 
 
+class Remedy(StrEnum):
+    NONE = ""
+    DELETE = "Delete the label"
+    COUNT = "Stop ignoring it"
+
+
 class Suspicion(NamedTuple):
     weight: float
     text: str
+    remedy: Remedy = Remedy.NONE
 
 
-class Look(NamedTuple):
-    """What the picture says about a face with two eyes."""
+class Observation(NamedTuple):
+    """What the pictures say about a label. A number that they do not give is NaN."""
 
-    eye_distance_mm: float | None
-    refined: Face | None
+    distance: float = math.nan  # metres
+    focal_length: float = math.nan
+    free_share: float = math.nan  # of the head's outline, where the depth has an edge
+    refined: Face | None = None  # with the refiner's eyes
 
 
 def combined(suspicions: Iterable[Suspicion]) -> float:
@@ -32,23 +45,44 @@ def combined(suspicions: Iterable[Suspicion]) -> float:
     return 1 - math.prod(1 - suspicion.weight for suspicion in suspicions)
 
 
-def picture_suspicions(face: Face, look: Look) -> Iterator[Suspicion]:
-    if (apart := look.eye_distance_mm) is not None:
-        weight = max(_ramp(apart, TOO_NARROW_MM), _ramp(apart, TOO_WIDE_MM))
-        yield Suspicion(0.9 * weight, f"the eyes are {apart:.0f} mm apart")
-    if look.refined and (ed := eye_error(look.refined, face)) is not None:
-        yield Suspicion(0.85 * _ramp(ed, REFINER_ED), f"the refiner's eyes are ED {ed:.2f} away")
+def picture_suspicions(face: Face, seen: Observation) -> Iterator[Suspicion]:
+    if not math.isnan(scale := seen.distance / seen.focal_length):
+        height = scale * face.box.height
+        weight = max(ramp(height, TOO_LOW_M), ramp(height, TOO_HIGH_M))
+        yield Suspicion(0.8 * weight, f"the box is {height:.2f} m high")
+        if face.right_eye and face.left_eye:
+            apart = 1000 * scale * math.dist(face.right_eye, face.left_eye)
+            narrow = 0 if face.ignore else ramp(apart, TOO_NARROW_MM)  # it may be turned far
+            weight = max(narrow, ramp(apart, TOO_WIDE_MM))
+            yield Suspicion(0.9 * weight, f"the eyes are {apart:.0f} mm apart")
+    if seen.refined and (ed := eye_error(seen.refined, face)) is not None:
+        yield Suspicion(0.85 * ramp(ed, REFINER_ED), f"the refiner's eyes are ED {ed:.2f} away")
+
+
+def headless_suspicions(face: Face, seen: Observation, faintness: float) -> Iterator[Suspicion]:
+    """`faintness` is 1 where the detectors find nothing at all, and 0 where they find a face."""
+    # They are not expected to find a head that is turned away or half covered.
+    weight = (0.25 if face.ignore else 0.55) * ramp(faintness, (0.6, 1))
+    yield Suspicion(weight, "no detector finds a head here", Remedy.DELETE)
+    if faintness > 0 and not math.isnan(seen.free_share):
+        weight = 0.7 * ramp(seen.free_share, NOT_FREE)
+        yield Suspicion(weight, "the depth shows no head's outline", Remedy.DELETE)
 
 
 def drawing_suspicions(face: Face, others: Sequence[Face]) -> Iterator[Suspicion]:
     """`others` are the rest of its frame's faces."""
     if any(eye and not face.box.contains(eye) for eye in (face.right_eye, face.left_eye)):
         yield Suspicion(0.8, "an eye is outside the box")
-    if face.right_eye and face.left_eye and face.right_eye[0] > face.left_eye[0]:
+    if (
+        not face.ignore
+        and face.right_eye
+        and face.left_eye
+        and face.right_eye[0] > face.left_eye[0]
+    ):
         yield Suspicion(0.5, "left and right are swapped, or the head is upside down")
     inner = face.box.scaled(0.4)
     if any(same_head(face.box, o.box) and inner.contains(o.box.centre) for o in others):
-        yield Suspicion(0.8, "another label is on the same head")
+        yield Suspicion(0.8, "another label is on the same head", Remedy.DELETE)
 
 
 def sequence_suspicions(
@@ -79,12 +113,15 @@ def sequence_suspicions(
             jump = min(from_one, from_other) - moved
             yield (
                 face,
-                Suspicion(0.5 * _ramp(jump, JUMP_ED), f"the eyes jump by ED {jump:.2f} and back"),
+                Suspicion(0.5 * ramp(jump, JUMP_ED), f"the eyes jump by ED {jump:.2f} and back"),
             )
     for face in faces if steady else ():
-        if not face.ignore and not any(same_head(face.box, f.box) for f in (*before, *after)):
+        around = *before, *after
+        is_known = face.person and any(face.person == other.person for other in around)
+        if not (face.ignore or is_known or any(same_head(face.box, f.box) for f in around)):
             yield face, Suspicion(0.25, "the adjacent frames have no head here")
 
 
-def _ramp(value: float, span: tuple[float, float]) -> float:
+def ramp(value: float, span: tuple[float, float]) -> float:
+    """0 up to the first end of `span`, and 1 from the second on."""
     return min(max((value - span[0]) / (span[1] - span[0]), 0), 1)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from facesieve.analysis.review import Reviewer, ReviewItem
 from facesieve.core.labels.agreement import eye_error, same_head
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
-from facesieve.core.labels.suspicions import REFINER_ED
+from facesieve.core.labels.suspicions import REFINER_ED, Remedy
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.gui.document import Document
 from facesieve.gui.labelling.edits import labeller
@@ -109,7 +109,7 @@ class QueueView(Worklist):
         self._running.clear()
         likely = sum(item.suspicion >= LIKELY for item in items)
         faces = sum(item.is_label for item in items)
-        text = f"{counted(likely, 'likely mistake')} among {counted(faces, 'face')}. J and K step."
+        text = f"{counted(likely, 'likely mistake')} among {counted(faces, 'label')}. J and K step."
         if waiting > 0:
             text += f" {counted(waiting, 'frame')} had no candidates yet: rank again later."
         self.summary.setText(text if items else "There are no labels to review yet.")
@@ -142,7 +142,13 @@ class QueueView(Worklist):
             return "Clear the flag", replace(labels, flagged=False)
         accepted = partial(replace, origin=Origin.ACCEPTED, labeller=labeller())
         if not item.is_label:
-            return "Add the face", replace(labels, faces=(*labels.faces, accepted(item.face)))
+            added = accepted(item.face, id="")  # it may be another frame's
+            return "Add the face", replace(labels, faces=(*labels.faces, added))
+        if item.remedy:
+            place = labels.faces.index(item.face)
+            mended = [replace(labels.faces[place], ignore=False)] * (item.remedy == Remedy.COUNT)
+            changed = *labels.faces[:place], *mended, *labels.faces[place + 1 :]
+            return item.remedy, replace(labels, faces=changed)
         if item.refined and (eye_error(item.refined, item.face) or 0) > REFINER_ED[0]:
             faces = (accepted(item.refined) if f == item.face else f for f in labels.faces)
             return "Take the refiner's eyes", replace(labels, faces=tuple(faces))

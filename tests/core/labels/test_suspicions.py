@@ -10,15 +10,16 @@ from facesieve.core.labels.suspicions import (
     picture_suspicions,
     sequence_suspicions,
 )
-from facesieve.core.pipeline.label_evidence import look_at
+from facesieve.core.pipeline.label_evidence import observe
 
 
 @pytest.mark.parametrize(("metres", "is_suspect"), [(1.0, True), (3.15, False), (6.0, True)])
 def test_an_impossible_eye_distance(metres, is_suspect):
     frame = Frame(None, np.full((100, 100), metres, np.float32), Camera(500, 500, 50, 50))
-    (look,) = look_at(frame, [face(40)])
-    assert look.eye_distance_mm == pytest.approx(20 * metres)
-    assert (combined(picture_suspicions(face(40), look)) > 0.5) == is_suspect
+    (seen,) = observe(frame, [face(40)])
+    (apart,) = [own for own in picture_suspicions(face(40), seen) if "apart" in own.text]
+    assert apart.text == f"the eyes are {20 * metres:.0f} mm apart"
+    assert (combined([apart]) > 0.5) == is_suspect
 
 
 def test_slips_of_the_hand():

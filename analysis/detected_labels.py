@@ -1,0 +1,125 @@
+"""What the detectors and the tracks say about each label, for the review queue."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from facesieve.core.detectors.base import BOX, COLUMNS, EYES, VISIBLE, YAW
+from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.pairing import Pairing
+from facesieve.core.geometry import iou
+from facesieve.core.labels.faces import Face
+from facesieve.core.labels.identities import Sighting, identity_suspicions
+from facesieve.core.labels.suspicions import (
+    Observation,
+    Remedy,
+    Suspicion,
+    headless_suspicions,
+    ramp,
+)
+from facesieve.core.pipeline.measurements import FACTS
+from facesieve.core.pipeline.merging import UNUSED, merge
+from facesieve.core.pipeline.tracking import at_floors, confidence
+from facesieve.core.tracking.evidence import FACE_HEIGHT
+from facesieve.core.tracking.tracks import NO_TRACK, STILL, SURE
+
+SAME_PIXELS = 0.5  # a label this near to a detection is that detection
+# A plain face, which should not be ignored. Each pair is where that begins, and where it is sure.
+PLAIN_CONFIDENCE, PLAIN_YAW, PLAIN_EYE_PIXELS = (0.6, 0.8), (35, 20), (10, 14)
+PLAIN_EYE_SHARE = 0.33, 0.42  # of the box's width, between the eyes
+
+
+class DetectedLabels:
+    """Each row of a judgement's labels with the detection that lies best on it, however faint."""
+
+    def __init__(self, judgement: Judgement) -> None:
+        self.labels = labels = judgement.labels
+        measurements, self._tracks = judgement.measurements, judgement.tracks
+        self._analysed = judgement.analysed[labels.frame]
+        own = merge(measurements, at_floors(judgement.preset)).candidate_of != UNUSED
+        pairing = Pairing.of(measurements, labels, judgement.analysed)
+        self._eyes_found = np.isin(range(len(labels)), pairing.pairs[own[pairing.pairs[:, 0]], 1])
+        rows, heads = pairing.on_heads[own[pairing.on_heads[:, 0]]].T
+        best_first = np.argsort(-iou(measurements.values[BOX, rows], labels.geometry[heads, BOX].T))
+        heads, first = np.unique(heads[best_first], return_index=True)
+        rows = rows[best_first[first]]
+
+        def for_labels(values: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+            spread = np.full((len(labels), *values.shape[1:]), otherwise)
+            spread[heads] = values
+            return spread
+
+        self._found = for_labels(measurements.values[: len(COLUMNS), rows].T)
+        self._confidence = for_labels(
+            confidence(measurements["detector"][rows], measurements["score"][rows])
+        )
+        self._distance = for_labels(measurements["z_m"][rows])
+        self._track = for_labels(self._tracks.track_of[rows], NO_TRACK)
+        self._focal_length = measurements.facts[labels.frame, FACTS.index("fx")]
+        apart = abs(self._found[:, : EYES.stop] - labels.geometry)
+        self._is_detection = ~np.isnan(self._confidence) & ~(apart > SAME_PIXELS).any(axis=1)
+
+    def observation(self, row: int) -> Observation | None:
+        """Where the label is the detection itself, and so has been measured."""
+        if not self._is_detection[row]:
+            return None
+        return Observation(float(self._distance[row]), float(self._focal_length[row]))
+
+    def suspicions(self, row: int, face: Face, seen: Observation) -> list[Suspicion]:
+        if not self._analysed[row]:
+            return []
+        is_found = not math.isnan(sureness := float(self._confidence[row]))
+        found = list(headless_suspicions(face, seen, 1 - sureness / SURE if is_found else 1))
+        if is_found and face.ignore:
+            weight = 0.6 * self._plainness(row)
+            found.append(Suspicion(weight, "a plain face is ignored", Remedy.COUNT))
+        elif is_found and self.labels.has_eyes[row] and not self._eyes_found[row]:
+            found.append(Suspicion(0.4, "no detector finds these eyes"))
+        return found
+
+    def identity_suspicions(
+        self, faces: Sequence[Face], seen: Sequence[Observation]
+    ) -> Iterator[tuple[int, Suspicion]]:
+        """Each with its row. Both arguments have an entry for each row."""
+        tracks, sure = self._tracks, self._tracks.confidence >= SURE
+        detected = zip(tracks.track[sure].tolist(), tracks.frames[sure].tolist(), strict=True)
+        return identity_suspicions(self._sightings(faces, seen), set(detected))
+
+    def _sightings(self, faces: Sequence[Face], seen: Sequence[Observation]) -> list[Sighting]:
+        tracks, found = self._tracks, []
+        keys = tracks.track.astype(np.int64) * len(tracks.sequence) + tracks.frames
+        own = self._track.astype(np.int64) * len(tracks.sequence) + self.labels.frame
+        doubts = np.append(np.cumsum(tracks.doubtful), 0)[np.searchsorted(keys, own)].tolist()
+        for row, (face, frame) in enumerate(zip(faces, self.labels.frame.tolist(), strict=True)):
+            if face.person:
+                sequence, scale = (
+                    tracks.sequence[frame],
+                    seen[row].distance / seen[row].focal_length,
+                )
+                found.append(
+                    Sighting(
+                        row,
+                        frame,
+                        (STILL, frame) if sequence == STILL else int(sequence),
+                        float(tracks.times[frame]),
+                        face.person,
+                        np.array([*face.box.centre, seen[row].distance]),
+                        FACE_HEIGHT / face.box.height if math.isnan(scale) else scale,
+                        int(self._track[row]),
+                        doubts[row],
+                    )
+                )
+        return found
+
+    def _plainness(self, row: int) -> float:
+        """From 0 to 1: how surely the detection is a face from the front, with eyes to label."""
+        found = self._found[row]
+        apart = math.dist(*found[EYES].reshape(2, 2))
+        return min(
+            float(found[VISIBLE].all()),
+            ramp(self._confidence[row], PLAIN_CONFIDENCE),
+            ramp(abs(np.nan_to_num(found[YAW])), PLAIN_YAW),
+            ramp(apart, PLAIN_EYE_PIXELS),
+            ramp(apart / found[BOX][2], PLAIN_EYE_SHARE),
+        )
