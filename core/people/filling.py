@@ -124,7 +124,7 @@ class Fill:
             parts = self._corrections if detection else {"box", *_EYES, "ignore"}
             if detection and likeness < UNCHANGED and self._has_turned_to_us(detection):
                 parts = parts - {"ignore"}
-            parts = parts & _differences(match.face, there) if likeness >= ALIKE else set()
+            parts = parts & _differences(match.face, there, 1 - likeness) if likeness >= ALIKE else set()
             face = replace(there, **{part: getattr(match.face, part) for part in parts})
         is_new = face != there
         self.filled.append(Filled(index, _as_suggestion(face), likeness, is_new))
@@ -147,12 +147,13 @@ def _corrections(face: Face, detection: Face | None) -> set[str]:
     return found
 
 
-def _differences(one: Face, other: Face) -> set[str]:
+def _differences(one: Face, other: Face, slack: float = 0) -> set[str]:
+    """`slack` allows for eyes that were followed, which stray as the likeness falls."""
     found = {"box"} if iou(one.box, other.box) < SAME_BOX else set()
     for side in _EYES:
         eyes = getattr(one, side), getattr(other, side)
         apart = math.dist(*eyes) if all(eyes) else math.inf if any(eyes) else 0
-        if apart > SAME_EYE * one.box.width / FACE_WIDTH:
+        if apart > (SAME_EYE + slack) * one.box.width / FACE_WIDTH:
             found.add(side)
     return found | ({"ignore"} if one.ignore != other.ignore else set())
 

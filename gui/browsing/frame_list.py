@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QInputDialog, QLineEdit, QSizePolicy, QWidget
 
 from facesieve.gui.browsing.frame_rows import FrameRows
 from facesieve.gui.browsing.frame_states import FrameStates
-from facesieve.gui.browsing.route import FILTERS, ORDERS, Route
+from facesieve.gui.browsing.route import FILTERS, ORDERS, WORTH_LABELLING, Route
 from facesieve.gui.document import Document
+from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.widgets.basic import column, row
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_label
@@ -17,6 +18,7 @@ LEGEND = (
     "Beside each frame: its labelled faces, −missed faces and +false positives. "
     "A number with a question mark counts candidates in a frame without labels."
 )
+HOW_MANY = "List the frames that differ most, and that the detector\nis least sure of. How many?"
 
 
 class FrameList(QWidget):
@@ -36,6 +38,7 @@ class FrameList(QWidget):
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         top = column(self.search, row(self.filter, self.order), self.summary, margin=6)
         self.setLayout(column(top, self.rows, spacing=0))
+        self.filter.textActivated.connect(self._ask_how_many)
         self.search.textChanged.connect(self._choose)
         self.search.returnPressed.connect(self._go_to_match)
         states.changed.connect(self._summarise)
@@ -56,6 +59,26 @@ class FrameList(QWidget):
 
     def _choose(self) -> None:
         self._route.choose(self.filter.currentText(), self.order.currentText(), self.search.text())
+
+    def _ask_how_many(self, chosen: str) -> None:
+        def answer(count: int) -> None:
+            remember("worth labelling", count)
+            self._states.choose_worth_labelling(count)
+
+        def give_up() -> None:
+            if not self._states.worth_labelling.any():
+                self.filter.setCurrentIndex(0)
+
+        if chosen == WORTH_LABELLING:
+            dialog = QInputDialog(self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.setWindowTitle("Frames worth labelling")
+            dialog.setLabelText(HOW_MANY)
+            dialog.setIntRange(1, len(self._document.dataset))
+            dialog.setIntValue(recall("worth labelling", 200))
+            dialog.intValueSelected.connect(answer)
+            dialog.rejected.connect(give_up)
+            dialog.open()
 
     def _begin_search(self) -> None:
         self.search.setFocus()

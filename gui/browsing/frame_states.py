@@ -21,6 +21,7 @@ class FrameStates(QObject):
         self._document = document
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self.count)
+        self.worth_labelling = np.zeros(len(document.dataset), bool)
         document.labels.changed.connect(self._count_soon)
         document.analysis.changed.connect(self._count_soon)
         document.frames.loaded.connect(self._follow_failure)
@@ -45,6 +46,28 @@ class FrameStates(QObject):
             self.errors |= judgement.measurements.errors
         self.unreadable = self._tally(list(self.errors)) > 0
         self.changed.emit()
+
+    def choose_worth_labelling(self, count: int) -> None:
+        """The choice then stays as it is, while its frames are labelled and checked."""
+        from facesieve.analysis.worth_labelling import worth_labelling
+
+        def take(frames: np.ndarray) -> None:
+            self.worth_labelling = self._tally(frames) > 0
+            self.changed.emit()
+            if len(frames) and not self.worth_labelling[document.frames.index]:
+                document.frames.go_to(frames[0])
+
+        document = self._document
+        if (judgement := document.analysis.detached()) is not None:
+            document.tasks.run(lambda: worth_labelling(judgement, count), take, key=self)
+        if not (self.analysed | self.unreadable).all():
+            document.messages.notice(
+                f"The frames were chosen from the {self.analysed.sum():,} that are analysed so "
+                "far. Choose the filter again once the analysis has finished.",
+                key="worth labelling",
+            )
+        else:
+            document.messages.withdraw("worth labelling")
 
     def describe(self, index: int) -> str:
         counts = {

@@ -10,6 +10,7 @@ from facesieve.gui.document import Document
 
 Rule = Callable[[FrameStates], np.ndarray] | None
 
+WORTH_LABELLING = "Worth labelling…"
 FILTERS: dict[str, Rule] = {
     "All frames": None,
     "Not checked": lambda states: ~states.checked,
@@ -18,6 +19,7 @@ FILTERS: dict[str, Rule] = {
     "Not checked, with candidates": lambda states: states.unscored > 0,
     "Missed faces": lambda states: states.missed > 0,
     "False positives": lambda states: states.false_positives > 0,
+    WORTH_LABELLING: lambda states: states.worth_labelling,
     "Flagged": lambda states: states.flagged,
     "Unreadable": lambda states: states.unreadable,
 }

@@ -184,6 +184,9 @@ class PeopleCommands(QObject):
         self._range.select(frames)
 
     def toggle_checked(self) -> None:
+        self._people.when_current(self._toggle_checked)
+
+    def _toggle_checked(self) -> None:
         frames = self._selected_frames()
         checked = not self._document.labels.table.checked[frames].all()
         verb = "checking" if checked else "unchecking"
