@@ -124,7 +124,11 @@ class Fill:
             parts = self._corrections if detection else {"box", *_EYES, "ignore"}
             if detection and likeness < UNCHANGED and self._has_turned_to_us(detection):
                 parts = parts - {"ignore"}
-            parts = parts & _differences(match.face, there, 1 - likeness) if likeness >= ALIKE else set()
+            parts = (
+                parts & _differences(match.face, there, 1 - likeness)
+                if likeness >= ALIKE
+                else set()
+            )
             face = replace(there, **{part: getattr(match.face, part) for part in parts})
         is_new = face != there
         self.filled.append(Filled(index, _as_suggestion(face), likeness, is_new))

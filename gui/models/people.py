@@ -11,14 +11,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.geometry import Box
-from facesieve.core.labels.faces import Decision, Face
+from facesieve.core.labels.faces import Decision, Face, FrameLabels
 from facesieve.core.people.filling import Fill
 from facesieve.core.people.lanes import Lane, Lanes, find_lanes
-from facesieve.core.people.operations import Edit, lasting_attributes
+from facesieve.core.people.operations import Edit, GetLabels, lasting_attributes
 from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.fills import Fills
 from facesieve.gui.models.frames import Frames
-from facesieve.gui.models.history import History
 from facesieve.gui.models.labels import Labels
 from facesieve.gui.models.tasks import Tasks
 
@@ -40,20 +39,19 @@ class People(QObject):
         frames: Frames,
         labels: Labels,
         analysis: Analysis,
-        history: History,
         tasks: Tasks,
         parent: QObject,
     ) -> None:
         super().__init__(parent)
         self._frames, self._labels, self._analysis = frames, labels, analysis
-        self._history, self._tasks, self._dataset = history, tasks, labels.source.dataset
+        self._tasks, self._dataset = tasks, labels.source.dataset
         self.fills = Fills(frames, labels, analysis, tasks, self)
         self.lanes = Lanes()
         self.selected: Lane | None = None
         self._wanted: tuple[int, str, Box] | None = None  # the selected lane's `_address`
         self._laid_out: dict[Fill, int] = {}  # how many faces of each fill the lanes hold
         self._edits, self._edits_laid_out = 0, -1
-        self._is_stale, self._is_editing = True, False
+        self._is_stale, self._editing = True, 0
         self._waiting: deque[Callable[[], object]] = deque()
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self._lay_out)
@@ -64,7 +62,7 @@ class People(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._is_stale or self._is_editing or self.fills.is_busy or self._is_laying_out
+        return any((self._is_stale, self._editing, self.fills.is_busy, self._is_laying_out))
 
     def is_pending(self, index: int) -> bool:
         """Whether a fill is about to give this frame a suggestion."""
@@ -123,14 +121,21 @@ class People(QObject):
 
     def apply(self, edit: Edit, done: Callable[[], object] | None = None) -> None:
         """Make an edit as one step of undo. `done` is called once the lanes show it."""
-        with self._history.macro(edit.title):
-            self._labels.edit_later(edit.labels, edit.title)
-            self._labels.decide(edit.decisions(self._labels.decisions), edit.title)
-        if edit.person and self._wanted:
-            self._wanted = self._wanted[0], edit.person, self._wanted[2]
-        if done:
-            self._waiting.appendleft(done)
-        self._follow_labels()
+
+        def make(get: GetLabels) -> tuple[dict[int, FrameLabels], dict[int, tuple[Decision, ...]]]:
+            return edit.labels(get), edit.decisions(self._labels.source.decisions)
+
+        def made() -> None:
+            self._editing -= 1
+            if edit.person and self._wanted and self._wanted == wanted:
+                self._wanted = self._wanted[0], edit.person, self._wanted[2]
+            if done:
+                self._waiting.appendleft(done)
+            self._serve()
+
+        wanted = self._wanted
+        self._editing += self._labels.source.replacement is None  # or else it is refused
+        self._labels.edit_later(make, edit.title, made)
 
     @property
     def _is_quick(self) -> bool:
@@ -144,7 +149,7 @@ class People(QObject):
         def is_current() -> bool:
             return self._edits == self._edits_laid_out or self._analysis.judgement is None
 
-        while self._waiting and not self._is_editing and is_current():
+        while self._waiting and not self._editing and is_current():
             self._waiting.popleft()()
 
     def _follow_labels(self) -> None:
