@@ -71,8 +71,8 @@ def peer_ms(kind: str, path: Path, dataset: Dataset, indices: list[int]) -> floa
     from rosbags.highlevel import AnyReader
 
     def deserialise(index: int) -> object:
-        source = dataset.source(index)
-        messages = reader.messages(start=source.colour.where[1], stop=source.depth.where[1] + 1)
+        start = 1000 * (2 + 2 * index)  # a microsecond for each message, after the camera's
+        messages = reader.messages(start=start, stop=start + 1001)
         return [reader.deserialize(data, one.msgtype) for one, _, data in messages]
 
     with AnyReader([path]) as reader:
@@ -86,6 +86,7 @@ def open_ms(path: Path) -> tuple[Dataset, float]:
 
 def measure(kind: str, path: Path) -> list[object]:
     import av  # noqa: F401 (so that importing is not counted as opening)
+    import numba  # noqa: F401
     import rosbags.highlevel  # noqa: F401
 
     before = psutil.Process().memory_info().rss

@@ -7,9 +7,9 @@ import numpy as np
 
 def moving_picture(number, size=(64, 48)):
     """Smooth colours that drift, with the frame's number as a row of black and white blocks."""
-    rows, columns = np.indices(size[::-1]) * 64 / size[0]
+    rows, columns = (axis * 64 / size[0] for axis in np.ogrid[: size[1], : size[0]])
     waves = [np.sin((columns + number) / 9), np.cos((rows - number) / 7), np.sin(columns / 20)]
-    picture = (127 + 100 * np.dstack(waves)).astype(np.uint8)
+    picture = np.dstack(np.broadcast_arrays(*((127 + 100 * w).astype(np.uint8) for w in waves)))
     bits = np.array([[255 * (number >> bit & 1) for bit in range(16)]], np.uint8)
     bar = cv2.resize(bits, (size[0], size[1] // 6), interpolation=cv2.INTER_NEAREST)
     picture[: len(bar)] = bar[..., None]

@@ -38,10 +38,13 @@ def storage_values(text: str) -> Values:
     if next(islice(_OPENERS.finditer(text), _MOST_OPENERS, None), None):
         raise ValueError(f"it is over the limit of {_MOST_OPENERS} keys, lists and levels")
     try:
-        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-    except SystemError as error:  # how the binding reports a constructor's error
-        cause = str(error.__cause__).rpartition("error: ")[2].strip()
+        return _values(cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY))
+    except (cv2.error, SystemError) as error:  # the second is how a constructor's error arrives
+        cause = str(error.__cause__ or error).rpartition("error: ")[2].strip()
         raise ValueError(f"OpenCV cannot parse it: {cause[-200:]}") from error
+
+
+def _values(storage: cv2.FileStorage) -> Values:
     values, root = Values(), storage.root()
     for key in root.keys() if root.isMap() else ():
         node, name = storage.getNode(key), key.lower().replace("_", "")

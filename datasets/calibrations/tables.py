@@ -95,19 +95,19 @@ def _grouped(table: dict[str, Any]) -> dict[str, Fields]:
         fields = groups[" ".join(named)]
         value = _small(value, path)
         if fields.setdefault(field, value) != value and field in ("matrix", "fx", *_POSE_FIELDS):
-            fields[field] = _Several(path)
+            fields[field] = _Unusable(f"it describes several cameras, such as {'.'.join(path)}")
         fields["ppx"] = fields.get("ppx") or key == "ppx"
     return groups
 
 
-class _Several:
-    """Stands for a field with two different values. Using it is an error."""
+class _Unusable:
+    """Stands for a value that cannot be used. That is an error only if it is needed."""
 
-    def __init__(self, path: tuple[str, ...]) -> None:
-        self._name = ".".join(path)
+    def __init__(self, cause: str) -> None:
+        self._cause = cause
 
     def __array__(self, *_: object, **__: object) -> np.ndarray:
-        raise ValueError(f"it describes several cameras ({self._name}). Give a file with only one")
+        raise ValueError(self._cause)
 
 
 def _small(value: Any, path: tuple[str, ...]) -> Any:
@@ -116,7 +116,7 @@ def _small(value: Any, path: tuple[str, ...]) -> Any:
     rows = value if isinstance(value, list) else [value]
     cells = [cell for row in rows[:17] for cell in (row[:17] if isinstance(row, list) else [row])]
     if len(cells) > 16 or any(isinstance(cell, list | dict) for cell in cells):
-        return _Several(path)
+        return _Unusable(f"{'.'.join(path)} holds more than a few numbers")
     return value
 
 

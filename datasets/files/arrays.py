@@ -3,9 +3,10 @@
 import io
 import math
 import re
+import threading
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +26,7 @@ from facesieve.datasets.files.reading import (
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".exr", ".pfm")
 _PFM_HEADER = re.compile(rb"P([fF])\s+(\d{1,9})\s+(\d{1,9})\s+(-?)[0-9.e+-]+\s")
 _FEWEST_COLUMNS = 32
+_ONE_EXR = threading.Lock()
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -52,7 +54,7 @@ def _check_picture(shape: tuple[int, ...], kind: np.dtype) -> None:
 
 def holds_colour(path: Path) -> bool:
     """Whether a NumPy file has a picture of 8-bit channels. Only headers are read."""
-    with suppress(FacesieveError), reading(path):
+    with suppress(FacesieveError), reading(path, NotImplementedError):
         if path.suffix.lower() == ".npy":
             with path.open("rb") as file:
                 return _is_colour(*_npy_header(file)[::2])
@@ -113,7 +115,7 @@ def _npz_headers(archive: zipfile.ZipFile) -> dict[str, tuple[tuple[int, ...], b
 
 
 def _read_npz(path: str, colour: bool) -> np.ndarray:
-    with zipfile.ZipFile(path) as archive:
+    with reading(path, NotImplementedError), zipfile.ZipFile(path) as archive:
         headers = _npz_headers(archive)
         colours = [name for name, header in headers.items() if _is_colour(*header[::2])]
         if colour and len(colours) == 1:
@@ -183,7 +185,8 @@ def _read_exr(path: str) -> np.ndarray:
             width, height = high[0] - low[0] + 1, high[1] - low[1] + 1
             check_size(width, height)
             check_bytes(4 * width * height * len(part.header["channels"]) * len(header.parts))
-        parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
+        with _ONE_EXR, redirect_stdout(io.StringIO()):  # it prints what is damaged
+            parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
         channels: dict[str, Any] = {name: one.pixels for name, one in parts[0].channels.items()}
     except (RuntimeError, IndexError, KeyError) as error:
         raise ValueError("it is truncated or damaged, or not OpenEXR") from error

@@ -26,7 +26,6 @@ MOST_SETTINGS_BYTES = 2**20  # of TOML and YAML, whose parsers are slow
 _DAMAGE = (
     *(OSError, ValueError, EOFError, SyntaxError, RecursionError),
     *(struct.error, zlib.error, csv.Error, zipfile.BadZipFile, msgspec.DecodeError),
-    *(LookupError, TypeError, AttributeError),  # of the label readers
 )
 
 

@@ -106,7 +106,7 @@ def moved_camera(camera: str | None, old: Path, new: Path, root: Path) -> str | 
 
 def choices_files(recording: Path) -> tuple[Path, Path]:
     """In the user's folder, which comes first, and beside the data."""
-    name = xxhash.xxh3_64_hexdigest(os.fsencode(recording.resolve()))
+    name = xxhash.xxh3_64_hexdigest(os.fsencode(os.path.realpath(recording)))
     beside = recording / FILE_NAME if recording.is_dir() else Path(f"{recording}.{FILE_NAME}")
     return user_folder("data") / "recordings" / f"{name}.toml", beside
 

@@ -40,6 +40,7 @@ _ANY_WORD = "|".join(
 )
 _ROLE_WORD = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
 _STRAY = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
+_TIME_FRACTION = re.compile(r"(?<=1[0-9]{9}\.)[0-9]+")
 _ZEROED = str.maketrans("123456789", "000000000")
 _SEPARATORS = str.maketrans("", "", "_-. ")
 
@@ -144,7 +145,9 @@ def natural_order(names: list[str]) -> list[str]:
             start = form.index("0")
             return sorted(names, key=lambda name: name[start:].zfill(longest) + name)
     names = sorted(names)
-    keys = _padded("\0".join(names)).split("\0")
+    # In a Unix time, .25 comes before .5.
+    text = _TIME_FRACTION.sub(lambda digits: digits[0].ljust(9, "0"), "\0".join(names))
+    keys = _padded(text).split("\0")
     return [names[index] for index in sorted(range(len(names)), key=keys.__getitem__)]
 
 

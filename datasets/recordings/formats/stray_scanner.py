@@ -8,6 +8,7 @@ import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.core.camera.pinhole import Camera
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations.text_files import read_matrix_lens
 from facesieve.datasets.files.pictures import read_depth
 from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
@@ -25,7 +26,8 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
     listing = Listing("stray scanner", folder.path, registered=True, other_files=[matrix, odometry])
     listing.unit, listing.unit_origin = 0.001, "as in Stray Scanner"
     listing.colour = colour = folder_stream(listing, video.name)
-    assert colour
+    if colour is None:
+        raise FacesieveError(listing.problems[0])
     names = folder.below(folder.folder("depth"), (".png", ".npy"))
     listing.depth = file_stream(folder.path, names, read_depth)
     frames = [f"{number:06}" for number in range(len(colour.ids))]

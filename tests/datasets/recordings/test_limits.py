@@ -34,7 +34,7 @@ seconds = int(sum(psutil.Process().cpu_times()[:2])) + 10
 resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
 resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 messages = {}
-for path in Path(sys.argv[1]).iterdir():
+for path in Path(sys.argv[1]).glob("*/*"):
     try:
         camera = str(path) if path.name.startswith("camera") else None
         open_dataset(path, OpenOptions(camera=camera)).load(0)
@@ -108,7 +108,7 @@ def test_claims_and_nesting_past_the_limits(tmp_path):
         ),
         "camera1.json": (deep, "nested too deeply"),
         "camera2.yaml": (f"K: {deep[99_000:-99_000]}", "nested too deeply"),
-        "camera3.yaml": (aliases + "K: *a60", "where numbers are expected"),
+        "camera3.yaml": (aliases + "K: *a60", "more than a few numbers"),
         "camera4.yml": (f"%YAML:1.0\nk: !!opencv-matrix\n  data: {deep}", "limit of 2000"),
         "camera5.xml": (
             '<?xml version="1.0"?><!-- opencv-matrix -->' + "<a>" * 10**5,
@@ -119,7 +119,7 @@ def test_claims_and_nesting_past_the_limits(tmp_path):
         "long.toml": ("#" * 2**21, "limit of 1 MiB"),
     }
     for name, (content, _) in files.items():
-        save(tmp_path / "files" / name, content)
+        save(tmp_path / "files" / name.replace(".", "_") / name, content)
     script = [sys.executable, "-c", CAPPED, tmp_path / "files"]
     messages = json.loads(subprocess.check_output(script))
     wrong = {
@@ -184,5 +184,5 @@ def test_opening_lists_each_folder_a_fixed_number_of_times(tmp_path, monkeypatch
 
 
 def test_our_own_bug_is_not_called_a_damaged_file():
-    with pytest.raises(ZeroDivisionError), reading("a.png"):
-        raise ZeroDivisionError
+    with pytest.raises(KeyError), reading("a.png"):
+        raise KeyError("ours")

@@ -12,6 +12,7 @@ from facesieve.datasets.recordings.formats.bags.records import (
     scan_chunk,
     span_reader,
     take,
+    while_records,
 )
 
 _MAGIC = b"\x89MCAP0\r\n"
@@ -33,7 +34,7 @@ class _Scanner:
         self._topics: dict[int, Topic] = {}
 
     def scan(self, file: BinaryIO, end: int, chunk: Chunk | None) -> Messages:
-        while file.tell() < end:
+        for _ in while_records(file, end, chunk):
             operation, length = struct.unpack("<BQ", take(file, 9))
             after = file.tell() + length
             if operation == _FOOTER:

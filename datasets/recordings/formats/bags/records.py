@@ -1,6 +1,7 @@
 """What the three containers of messages share: where a message lies, and unpacking a chunk."""
 
 import io
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -13,6 +14,7 @@ MOST_CHUNK_BYTES = 2**28
 MOST_HEADER_BYTES = 2**20
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_DAMAGED = 5
+_MOST_RECORDS = 200_000
 
 
 class Topic(NamedTuple):
@@ -47,6 +49,16 @@ class Message(NamedTuple):
 
 
 Messages = Iterator[Message]
+
+
+def while_records(file: BinaryIO, end: int, chunk: Chunk | None) -> Iterator[int]:
+    """Counts until `file` has been read to `end`."""
+    for number in itertools.count():
+        if file.tell() >= end:
+            return
+        if chunk and number > _MOST_RECORDS:
+            raise ValueError(f"a chunk is over the limit of {_MOST_RECORDS:,} records")
+        yield number
 
 
 def span_reader(file: BinaryIO, start: int, length: int) -> Callable[[int], bytes]:

@@ -13,6 +13,7 @@ from facesieve.datasets.recordings.formats.bags.records import (
     scan_chunk,
     span_reader,
     take,
+    while_records,
 )
 
 _MAGIC = b"#ROSBAG V2.0\n"
@@ -52,7 +53,7 @@ class _Scanner:
         self._topics: dict[bytes, Topic] = {}
 
     def scan(self, file: BinaryIO, end: int, chunk: Chunk | None) -> Messages:
-        while file.tell() < end:
+        for _ in while_records(file, end, chunk):
             fields, start, length = _record(file)
             operation = fields[b"op"]
             if operation == _CHUNK and chunk is None:

@@ -1,13 +1,14 @@
 """Azure Kinect's .mkv. No picture depends on another, so each is read straight from its place."""
 
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations.azure_kinect import azure_calibration
 from facesieve.datasets.files.pictures import as_colour, decode_colour
 from facesieve.datasets.files.reading import check_count, read_span, reading
@@ -26,10 +27,10 @@ _BLOCK_HEADER_BYTES = 4
 
 def recorded(path: Path) -> bool:
     """Whether a file is one of its recordings, and not an ordinary video."""
-    if path.suffix.lower() != ".mkv":
-        return False
-    with reading(path), path.open("rb") as file:
-        return b"K4A_" in file.read(2**18)
+    if path.suffix.lower() == ".mkv":
+        with suppress(FacesieveError), reading(path), path.open("rb") as file:
+            return b"K4A_" in file.read(2**18)
+    return False
 
 
 def read(path: Path, choices: Choices) -> list[Listing]:

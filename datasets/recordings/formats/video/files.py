@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.recordings.camera_files import add_camera_file
 from facesieve.datasets.recordings.choices import NONE, Choices
@@ -66,9 +67,13 @@ def _stream(path: Path, track: Track, prefix: str, *, depth: bool) -> Stream:
 
 
 def folder_stream(listing: Listing, name: str, *, depth: bool = False) -> Stream | None:
-    """Of a video within the recording's folder. None as depth if it has only 8 bits."""
+    """Of a video within the recording's folder. None if it is unreadable, or 8-bit as depth."""
     path = listing.path / name
-    track = _tracks(path, listing)[0]
+    try:
+        track = _tracks(path, listing)[0]
+    except FacesieveError as error:
+        listing.problems.append(str(error))
+        return None
     return None if depth and not track["deep"] else _stream(path, track, f"{name}#", depth=depth)
 
 
