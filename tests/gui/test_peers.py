@@ -191,7 +191,7 @@ def test_a_hundred_thousand_pictures_cost_no_more_widgets_or_decoding_than_a_few
         os.link(sources[number % 20], f"{many}/{number}.png")
     loads, load = [], Dataset.load
     monkeypatch.setattr(Dataset, "load", lambda own, i: loads.append(i) or load(own, i))
-    monkeypatch.setattr("facesieve.analysis.schedule.Schedule.claim_next", lambda _: None)
+    monkeypatch.setattr("facesieve.analysis.schedule.Schedule.next_in_line", lambda _: None)
     widgets = []
     for folder in (few, many):
         before = len(QApplication.allWidgets())
