@@ -16,8 +16,8 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
 These are the names that `import facesieve` offers. `scripts/api_reference.py` writes this page from
-their docstrings. Pixels count from 0, with a pixel's centre on whole numbers. Left and right are the
-subject's. For examples, see [Python](python.md).
+their docstrings. Pixels count from 0, with a pixel's centre on whole numbers. Left and right are
+the subject's. For examples, see [Python](python.md).
 """
 # They are public for the rest of Facesieve, and no promise to users.
 INTERNAL = {

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,11 @@ from facesieve.core.model_files import file_hash
 from facesieve.core.pipeline import measure
 from facesieve.core.pipeline.measurements import MEASURED, column_names
 from facesieve.core.pipeline.merging import merge_frame
-from facesieve.core.pipeline.plan import DetectorPass, Plan
+from facesieve.core.pipeline.plan import DetectorPass, Plan, model_files
 from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.core.pipeline.preset_models import own_models
 from facesieve.core.pipeline.registry import registry, warn_of_problems
 from facesieve.core.pipeline.tracking import as_heads
 from facesieve.core.pipeline.verdicts import Verdict, rejects
@@ -119,8 +120,9 @@ class Pipeline:
         self._plan = Plan.of(strict)
         self._detectors = list(registry().detectors)
         self._detector_column = column_names().index("detector")
-        for file, _ in self._plan.models:
-            file_hash(file)  # so that a missing one is named now
+        used = model_files(strict)
+        for name in own_models(strict).keys() & used:
+            file_hash(used[name])  # so that a missing one is named now
 
     @property
     def preset(self) -> Preset:
@@ -158,7 +160,8 @@ class Pipeline:
         boxes : (N, 4) array
             x, y, width and height, in pixels.
         scores : (N,) array, optional
-            They are passed through, and no threshold applies.
+            Where the preset has the detector `csv` on, as after tuning on your detector's file,
+            its threshold gives one more verdict, "csv". Otherwise they are only passed through.
         eyes : (N, 4) or (N, 2, 2) array, optional
             x and y of the subject's right eye, then of the left, in pixels. NaN for a hidden one.
             Where both are missing, ours are used.
@@ -177,11 +180,21 @@ class Pipeline:
                 measure.place_eyes(frame, found, _OWN_BOXES, self._plan)
             rows = measure.as_rows(found, _OWN_BOXES)
             rows[:, self._detector_column] = np.nan
-            return self._faces(frame, rows, time, kept_only=False)
+            faces = self._faces(frame, rows, time, kept_only=False)
+        own = self._preset.detectors[_OWN_BOXES.detector]
+        if scores is None or not own.enabled:
+            return faces
+        is_low = (found[:, SCORE] < np.float32(own.threshold)).tolist()
+        return [_with_score_verdict(face, low) for face, low in zip(faces, is_low, strict=True)]
 
     def _candidates(self, frame: Frame) -> np.ndarray:
         blocks = []
         for scan in self._plan.scans:
+            if not frame.id and registry().detectors[scan.detector].reads_frame_id:
+                raise FacesieveError(
+                    f"The detector '{scan.detector}' looks frames up by their id, and this one has "
+                    "none. To filter boxes of your own, call `check`."
+                )
             if len(found := measure.detect(frame, scan)):
                 measure.place_eyes(frame, found, scan, self._plan)
                 blocks.append(measure.as_rows(found, scan))
@@ -247,6 +260,11 @@ class Pipeline:
             verdicts,
             track,
         )
+
+
+def _with_score_verdict(face: DetectedFace, is_low: bool) -> DetectedFace:
+    result = FilterResult(Verdict.REJECT if is_low else Verdict.PASS, {"score": face.score}, None)
+    return replace(face, verdicts={_OWN_BOXES.detector: result, **face.verdicts})
 
 
 def _require_frame(frame: object) -> None:

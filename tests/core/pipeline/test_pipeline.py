@@ -77,6 +77,16 @@ def test_check_gives_every_box_its_verdicts_and_values():
     assert np.isnan(flat.position).all() and pipeline.check(frame, [], []) == []
 
 
+def test_a_threshold_that_was_tuned_on_the_callers_file_applies_to_their_scores(tmp_path):
+    frame, boxes = Frame(np.zeros((9, 9, 3), np.uint8)), [(1, 1, 5, 5)] * 2
+    tuned = Preset().with_detector("csv", enabled=True, threshold=0.7, file=tmp_path / "gone.csv")
+    pipeline = Pipeline(tuned)
+    assert [face.kept for face in pipeline.check(frame, boxes, [0.6, 0.7])] == [False, True]
+    assert [face.kept for face in pipeline.check(frame, boxes)] == [True, True]
+    with pytest.raises(FacesieveError, match="call `check`"):
+        pipeline(frame)
+
+
 def test_the_callers_eyes_stay_unless_ours_are_asked_for():
     frame, (person, _) = synthetic_frame(0)
     low = np.add(np.round([person.right_eye, person.left_eye]), (0, 6))
