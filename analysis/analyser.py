@@ -23,6 +23,7 @@ from facesieve.core.pipeline.measurements import Fault, FrameResult, Measurement
 from facesieve.core.pipeline.plan import Plan, with_everything
 from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.cache import Cache, default_cache_file
+from facesieve.datasets.detection_files import DetectionFiles
 from facesieve.datasets.recordings.dataset import Dataset
 
 Value = TypeVar("Value")
@@ -60,6 +61,7 @@ class Analyser:
         self.measurements = Measurements.empty(len(dataset), dataset.times, dataset.recording_index)
         self.preset = Preset()  # the last one given, less the parts that have since failed
         self.faults: dict[str, Fault] = {}  # detectors and filters that raised, and are now off
+        self.detection_files = DetectionFiles(dataset)
         self.paused = False
         self._workers, self._foreground = workers, foreground
         self._cache = Cache(default_cache_file()) if cache else None
@@ -260,7 +262,9 @@ class Analyser:
             self._running -= 1
 
     def _measure(self, task: Task, worker: Worker) -> None:
-        results = jobs.analyse(self.dataset, task, worker, self._cache, self._positions)
+        results = jobs.analyse(
+            self.dataset, task, worker, self._cache, self.detection_files, self._positions
+        )
         plan, is_outdated = task.plan, task.plan.outdated
         with self._changed:
             for frame, result in results.items():

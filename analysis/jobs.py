@@ -4,6 +4,7 @@ import logging
 import marshal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,11 +20,12 @@ from facesieve.core.filters.base import Evidence
 from facesieve.core.frame import Frame
 from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.measure import ONE_AT_A_TIME, as_candidate, measure_frame
-from facesieve.core.pipeline.measurements import FrameResult, column_names
+from facesieve.core.pipeline.measurements import Fault, FrameResult, column_names
 from facesieve.core.pipeline.plan import Plan, digest
 from facesieve.core.pipeline.positions import label_positions
 from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.cache import Cache
+from facesieve.datasets.detection_files import OWN_DETECTOR, DetectionFiles
 from facesieve.datasets.recordings.dataset import Dataset, FrameSource
 
 Value = TypeVar("Value")
@@ -34,6 +36,7 @@ MOST_PARTS = 600  # cached for one frame, over all the settings that were tried 
 class Request(NamedTuple):
     source: FrameSource
     faces: Sequence[Face]  # labels whose positions are wanted
+    given: bytes | None = None  # its rows in the user's file of detections
 
 
 class Reply(NamedTuple):
@@ -47,6 +50,7 @@ def analyse(
     task: Task,
     worker: Worker,
     results: Cache | None,
+    detection_files: DetectionFiles,
     positions: LabelPositions | None = None,
 ) -> dict[int, FrameResult]:
     """Each frame's result: from the cache if its files are unchanged, else from the worker.
@@ -56,10 +60,16 @@ def analyse(
     found: dict[int, FrameResult] = {}
     requests: dict[int, Request] = {}
     keys: dict[int, str] = {}
+    try:
+        detections = detection_files.of(task.plan)
+    except FacesieveError as error:
+        faults = {OWN_DETECTOR: Fault.of(OWN_DETECTOR, error)}
+        return dict.fromkeys(task.frames, replace(FrameResult.failed(""), faults=faults))
     for index in task.frames:
+        given = detections.rows_of(index) if detections else None
         try:
             source = dataset.source(index)
-            keys[index] = digest(source.stamp(), source.id, task.plan.key, _layout())
+            keys[index] = digest(source.stamp(), source.id, task.plan.key, _layout(), given)
         except Exception as error:
             found[index] = _failed(dataset.ids[index], error)
             continue
@@ -67,7 +77,7 @@ def analyse(
         if results and not faces and (stored := results.get(keys[index])):
             found[index] = FrameResult.from_bytes(stored)
         else:
-            requests[index] = Request(source, faces)
+            requests[index] = Request(source, faces, given)
 
     parts_file = results.file if results and worker.shares_cache else None
     replies = _ask(worker, list(requests.values()), task.plan, parts_file)
@@ -134,19 +144,19 @@ def _measure(requests: list[Request], plan: Plan, parts_file: Path | None) -> li
     known_parts = _cache_at(parts_file) if parts_file else None
     new_parts: dict[str, bytes] = {}
 
-    def measure(frame: Frame, faces: Sequence[Face]) -> Reply:
+    def measure(frame: Frame, faces: Sequence[Face], given: bytes | None) -> Reply:
         stored = known_parts.get(key := digest(frame.content_hash)) if known_parts else None
         parts = marshal.loads(stored) if stored else {}
         count = len(parts)
-        result = measure_frame(frame, plan, parts)
+        result = measure_frame(frame, plan if given is None else _given(plan, given), parts)
         if known_parts and len(parts) > count:
             new_parts[key] = marshal.dumps(dict(list(parts.items())[-MOST_PARTS:]))
         return Reply(result, label_positions(frame, faces) if faces else None, not result.faults)
 
     replies = []
-    for source, faces in requests:
+    for source, faces, given in requests:
         try:
-            replies.append(on_frame(source, measure, faces))
+            replies.append(on_frame(source, measure, faces, given))
         except Exception as error:
             replies.append(Reply(_failed(source.id, error)))
     if plan.outdated or not plan.is_for_this_code:
@@ -154,6 +164,17 @@ def _measure(requests: list[Request], plan: Plan, parts_file: Path | None) -> li
     if known_parts:
         known_parts.update(new_parts)
     return replies
+
+
+def _given(plan: Plan, rows: bytes) -> Plan:
+    """The plan for one frame, which has these rows in the user's file of detections."""
+    scans = tuple(
+        replace(scan, search=replace(scan.search, given=rows), key=digest(scan.key, rows))
+        if scan.detector == OWN_DETECTOR
+        else scan
+        for scan in plan.scans
+    )
+    return replace(plan, scans=scans)
 
 
 _last_loaded: tuple[tuple[str, str], Frame] | None = None

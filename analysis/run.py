@@ -1,5 +1,6 @@
 """Analysing a whole dataset, for the commands and for Python."""
 
+import logging
 import os
 import warnings
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from facesieve.analysis.notices import failures
 from facesieve.analysis.result import Result, Snapshot
 from facesieve.analysis.workers import cluster_workers, local_workers
 from facesieve.core.errors import FacesieveError, FacesieveWarning
-from facesieve.core.pipeline.plan import notice_edited_plug_ins
+from facesieve.core.pipeline.plan import Plan, notice_edited_plug_ins
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.core.pipeline.registry import warn_of_problems
@@ -65,6 +66,7 @@ def run(
 
     crew = cluster_workers(scheduler) if scheduler else local_workers(workers)
     with closing(Analyser(dataset, crew, cache=cache, positions=positions)) as analyser:
+        _say_rows_used(analyser, preset, labels)
         analyser.set_preset(preset)
         finished = False
         while not finished:
@@ -79,3 +81,13 @@ def run(
     for message in failures(result):
         warnings.warn(message, FacesieveWarning, stacklevel=2)
     return result
+
+
+def _say_rows_used(analyser: Analyser, preset: Preset, labels: DatasetLabels) -> None:
+    """Of a file of detections. The log reaches standard error, unless the program has its own."""
+    if detections := analyser.detection_files.of(Plan.of(preset)):
+        text, is_doubtful = detections.account(preset, labels.get)
+        if is_doubtful:
+            warnings.warn(text, FacesieveWarning, stacklevel=3)
+        else:
+            logging.getLogger("facesieve").warning(text)

@@ -1,8 +1,8 @@
-"""Candidates from a CSV that any other detector wrote, so that the filters can be tuned for it."""
+"""Candidates from a file that any other detector wrote, so that the filters can be tuned for it."""
 
+import math
 import posixpath
 from functools import lru_cache
-from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -14,27 +14,30 @@ from facesieve.core.frame import Frame
 
 
 def detect(frame: Frame, search: Search) -> Detections:
-    assert search.file is not None
-    rows = _table(search.file, file_stamp(search.file)).of(frame.id)
+    if search.given is not None:
+        rows = np.frombuffer(search.given, np.float32).reshape(-1, len(COLUMNS))
+    else:
+        assert search.file is not None
+        rows = _table(search.file, file_stamp(search.file)).of(frame.id)
     return rows[rows[:, SCORE] >= search.floor]
 
 
-_NUMBERS = COLUMNS[: SCORE + 1]
-
-
 class _Table:
-    """The label CSV's columns up to the eyes, of which the box or the eyes may be missing,
-    and `score`."""
+    """For a frame that comes by itself, as in a `Pipeline`, and so is known only by its id."""
 
     def __init__(self, path: Path) -> None:
+        from facesieve.datasets.detection_files import as_detections, require_sound
         from facesieve.datasets.files.frame_names import FrameFinder, plain
+        from facesieve.datasets.labels.formats.catalogue import read_labels
 
-        self._path, by_name = path, _read(path)
-        self._rows = [
-            np.array(rows, np.float32).reshape(-1, len(COLUMNS)) for rows in by_name.values()
-        ]
-        self._as_written = FrameFinder(list(by_name), path.parent)
-        whole = [posixpath.join(plain(str(path.resolve().parent)), plain(n)) for n in by_name]
+        self._path, file = path, read_labels(path, wants_scores=True)
+        require_sound(file)
+        if file.unmatched or file.numbering or file.has_bare_ids:
+            raise FacesieveError(f"{path} can be read only against its dataset: use facesieve.run.")
+        names = [entry.name for entry in file.entries]
+        self._rows = [as_detections(entry.labels.faces) for entry in file.entries]
+        self._as_written = FrameFinder(names, path.parent)
+        whole = [posixpath.join(plain(str(path.resolve().parent)), plain(name)) for name in names]
         self._as_paths = FrameFinder(whole, path.parent)
 
     def of(self, frame_id: str) -> Detections:
@@ -64,41 +67,17 @@ def _table(path: Path, _stamp: object) -> _Table:
     return _Table(path)
 
 
-def _read(path: Path) -> dict[str, list[tuple[float | None, ...]]]:
-    from facesieve.datasets.files.spreadsheet import Sheet
-    from facesieve.datasets.labels.formats import columns
-
-    groups = columns.BOX_COLUMNS, columns.EYE_COLUMNS
-    sheet = Sheet(path, required=("file", "score"), either=groups, numeric=_NUMBERS)
-
-    def detection(line: int, cells: list[str]) -> tuple[float | None, ...] | None:
-        try:
-            *geometry, score = sheet.numbers(sheet.by_title(cells), _NUMBERS)
-            if score is None and not any(geometry):
-                return None
-            sheet.check_width(cells, at_least=_NUMBERS)
-            if score is None:
-                raise ValueError("score is empty")
-            face = columns.face_from_cells(geometry)
-        except ValueError as error:
-            raise FacesieveError(f"{path}, line {line}: {error}.") from error
-        eyes = (*face.right_eye, *face.left_eye) if face.right_eye and face.left_eye else ()
-        return *face.box, *(eyes or (None,) * 4), score, None, 1, 1
-
-    by_name = sheet.grouped_by("file")
-    return {name: [*filter(None, starmap(detection, rows))] for name, rows in by_name.items()}
-
-
 DETECTOR = Detector(
     name="csv",
     title="Your own detector's results",
     detect=detect,
-    threshold=0,
-    floor=0,
+    threshold=-math.inf,  # scores may be on any scale, so by default every row counts
+    floor=-math.inf,
     ceiling=1,
     priority=70,
     has_poses=False,
-    file_prompt="a CSV of detections, with the columns file, x, y, width, height and score",
+    file_prompt="your detector's results: a CSV with the columns file, x, y, width, height and "
+    "score, COCO results, or one of YOLO's predictions",
     any_scale=True,
     reads_frame_id=True,
 )

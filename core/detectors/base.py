@@ -71,6 +71,7 @@ class Search:
     pose: float = 0.0  # the roll of the faces sought, in degrees clockwise on screen
     guided: bool = False  # depth, where there is any, may choose the places and sizes to scan
     file: Path | None = None  # the user's model, in place of the shipped one
+    given: bytes | None = None  # this frame's rows, where `file` holds another detector's results
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Bound:
 def quantities(part: str) -> list[Quantity]:
     """Those of the detector or filter with this name."""
     if detector := registry().detectors.get(part):
-        span = detector.floor, detector.ceiling
+        span = (0.0, 1.0) if detector.any_scale else (detector.floor, detector.ceiling)
         return [Quantity(part, Measurement("score", "Score", "", span, detector.threshold), True)]
     return [Quantity(part, measurement) for measurement in registry().filters[part].measurements]
 

@@ -20,7 +20,7 @@ Eyes = Literal["auto", "refined", "detector", "fixed"]
 Setting = TypeVar("Setting")
 Range = tuple[float, float]
 
-ANY_SCORE = (-1e30, 1e30)
+ANY_SCORE = (-math.inf, 1e30)
 KEYS = {"weight": "lambda"}  # fields that have another name in a file
 
 

@@ -46,6 +46,7 @@ def confidence(detectors: np.ndarray, scores: np.ndarray) -> np.ndarray:
     for place, declared in enumerate(registry().detectors.values()):
         if (own := detectors == place).any():
             scale = declared.floor, declared.threshold, declared.ceiling
+            scale = (0, 0, 1) if declared.any_scale else scale
             # Of scores on a scale of the user's, none is known to be faint.
             levels = SURE if declared.any_scale else 0, SURE, 1
             scaled[own] = np.interp(scores[own], scale, levels)

@@ -1,6 +1,7 @@
 """Frames as picture files, for the tools that cannot open a recording."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +10,16 @@ import cv2
 import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
+from facesieve.core.errors import FacesieveError
 from facesieve.datasets.files.pictures import PICTURE_SUFFIXES, read_colour
 from facesieve.datasets.files.reading import read_bytes, reading
 from facesieve.datasets.recordings.dataset import Dataset, FrameSource, Recording
+from facesieve.datasets.recordings.source import Item
 
 # The name of a picture that we made says which frame it is, so that labels find their way back.
 # It has f for the pixels as they are stored, and t for those turned as they are displayed.
 MADE_NAME = re.compile(r"(?:^|/)([^/]*)-([ft])(\d{6,9})(?:\.png)?$")
+_MOST_RECODING_ERROR = 24  # grey levels, in the mean of a cell
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".m4v", ".webm")
 
 
@@ -52,6 +56,16 @@ def picture_file(source: FrameSource) -> Path | None:
     item = source.picture
     is_plain = item.reader is read_colour and not item.where and not source.setup.bgr
     return Path(item.path) if is_plain and item.path.lower().endswith(PICTURE_SUFFIXES) else None
+
+
+def is_other_picture(file: Path, source: FrameSource) -> bool:
+    """Whether the file exists and shows something else, beyond its compression and size."""
+    with suppress(FacesieveError, OSError):
+        if file.is_file() and (own := picture_file(source)) and not file.samefile(own):
+            pictures = Item(read_colour, str(file)).read(), source.picture.read()
+            one, other = (cv2.resize(p, (32, 24), interpolation=cv2.INTER_AREA) for p in pictures)
+            return cv2.absdiff(one, other).max() > _MOST_RECODING_ERROR
+    return False
 
 
 def made_name(recording: Recording, position: int, *, is_turned: bool = False) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -15,7 +16,7 @@ from facesieve.datasets.files.frame_names import FrameFinder, plain
 from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat
 from facesieve.datasets.labels.formats.columns import displayed, to_displayed
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
-from facesieve.datasets.labels.frame_files import MADE_NAME, short_name
+from facesieve.datasets.labels.frame_files import MADE_NAME, is_other_picture, short_name
 from facesieve.datasets.labels.frame_numbers import (
     numbered_recording,
     places_by_bare_id,
@@ -45,6 +46,7 @@ class PlacedLabels:
     errors: list[str] = field(default_factory=list)
     file: LabelFile = field(default_factory=LabelFile)
     frames: Frames = field(default_factory=dict)
+    other_picture: Path | None = None  # one that the file names, unlike the frame of that name
 
 
 class Placer:
@@ -62,7 +64,7 @@ class Placer:
         # Frames that a range or a stride leaves out are matched too, so that they are not missed.
         self._ids = [r.prefix + own for r in self._recordings for own in r.own_ids]
         self._finder = FrameFinder([name[skipped:] for name in self._ids], root)
-        self._turned: set[str] = set()  # the names of pictures that were made as displayed
+        self._turned: set[str] = set()  # the names whose labels are as displayed already
 
     def read(
         self,
@@ -78,11 +80,22 @@ class Placer:
         if path.is_file() and any(map(path.samefile, {r.path for r in self._dataset.recordings})):
             # An export's own frames are stored already turned.
             file.entries = [Entry(entry.name, displayed(entry)) for entry in file.entries]
-        return self.place(file, file.folder or path)
+        placed = self.place(file, folder := file.folder or path)
+        named = ((folder / plain(n), i) for n, i in placed.frames.items() if "/" in plain(n))
+        for picture, index in islice(named, 3):
+            if index is not None and is_other_picture(picture, self._dataset.source(index)):
+                placed.other_picture = picture
+                placed.remarks.append(
+                    f"It names {picture}, which is not the picture {self._dataset.ids[index]} "
+                    "of this dataset. Is it of another recording?"
+                )
+                break
+        return placed
 
     def place(self, file: LabelFile, folder: Path) -> PlacedLabels:
         """`folder` is where the file lies, from which its names may start."""
         frames, remarks = self._frames_of(file, folder)
+        self._turned.update(frames if file.is_as_displayed else ())
         placed = PlacedLabels({}, [], [*file.remarks, *remarks], list(file.errors), file, frames)
         lost = list(file.unmatched)
         for entry in file.entries:

@@ -51,6 +51,7 @@ class Analysis(QObject):
         self._dataset, self._frames, self._labels = dataset, frames, labels
         self._settings, self._tasks, self._messages = settings, tasks, messages
         self.judgement: Judgement | None = None
+        self._accounted: object = None  # the version of a file of detections that was told of
         self._hurrying = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._hurrying.timeout.connect(self._focus)
         labels.changed.connect(self._judge_again)
@@ -126,8 +127,30 @@ class Analysis(QObject):
     def _adopt(self, ahead: Judgement) -> None:
         self._judge(ahead.measurements, ahead.memo)
         self._untick_failed_parts()
+        self._say_rows_used()
         self.measured.emit()
         self.changed.emit()
+
+    def _say_rows_used(self) -> None:
+        """Once for each file of detections that is switched on."""
+        analyser, preset, key = self.analyser, self._settings.preset, "detections"
+        own, plan = preset.detectors["csv"], analyser.plan
+        version = (own.file, dict(plan.models).get(own.file)) if own.enabled and own.file else None
+        if version == self._accounted:
+            return
+        self._accounted = version
+        self._messages.withdraw(key)
+
+        def account() -> tuple[str, bool] | None:
+            detections = analyser.detection_files.of(plan)
+            return detections and detections.account(preset, self._labels.source.get)
+
+        def say(found: tuple[str, bool] | None) -> None:
+            if found and version == self._accounted:
+                self._messages.notice(found[0], key=key)
+
+        if version:  # the analyser tells of a failure
+            self._tasks.run(account, say, failed=lambda _: None, key=key)
 
     def _untick_failed_parts(self) -> None:
         preset = self._settings.preset

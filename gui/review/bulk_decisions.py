@@ -26,7 +26,8 @@ def suggestions(document: Document) -> Iterator[ReviewedFace]:
     """The kept candidates of unchecked frames that are on no label, the surest first."""
     if (judgement := document.analysis.detached()) is None:
         return
-    spans = np.array([(d.threshold, d.ceiling) for d in registry().detectors.values()])
+    declared = registry().detectors.values()
+    spans = np.array([(0 if d.any_scale else d.threshold, d.ceiling) for d in declared])
     low, high = spans[judgement["detector"].astype(int)].T
     offered = np.flatnonzero(judgement.kept & ~judgement.labels.checked[judgement.frame])
     sureness = ((judgement["score"] - low) / (high - low))[offered]

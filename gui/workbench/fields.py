@@ -40,7 +40,7 @@ class NumberField(QLineEdit):
 
     def __init__(self, quantity: Quantity, messages: Messages, blank: float | None = None) -> None:
         super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
-        self._quantity, self._messages, self._blank = quantity, messages, blank
+        self.quantity, self._messages, self._blank = quantity, messages, blank
         self._shown = ""
         self.setAccessibleName(f"{quantity.part} {quantity.title}")
         self.setPlaceholderText("" if blank is None else "none")
@@ -50,7 +50,7 @@ class NumberField(QLineEdit):
         self.editingFinished.connect(self._enter)
 
     def show_value(self, value: float) -> None:
-        text = self._quantity.text(value) if math.isfinite(value) else ""
+        text = self.quantity.text(value) if math.isfinite(value) else ""
         if text != self._shown:
             self._shown = text
             self.setText(text)
@@ -63,7 +63,7 @@ class NumberField(QLineEdit):
         self.setText(self._shown)
         try:
             blank = self._blank if not text else None
-            self.entered.emit(parse(text, self._quantity) if blank is None else blank)
+            self.entered.emit(parse(text, self.quantity) if blank is None else blank)
         except FacesieveError as error:
             self._messages.notice(str(error), key="entry")
         else:
@@ -81,16 +81,18 @@ class SliderField(QWidget):
     dragged = Signal(float)
     chosen = Signal(float)
 
-    def __init__(self, quantity: Quantity, messages: Messages, tip: str = "") -> None:
+    def __init__(
+        self, quantity: Quantity, messages: Messages, tip: str = "", blank: float | None = None
+    ) -> None:
         super().__init__(toolTip=plain_tip(tip))
-        self._quantity, self._value = quantity, math.nan
+        self.quantity, self._value = quantity, math.nan
         self.slider = Slider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(SLIDER_STEPS)
         self.slider.setPageStep(25)
         self.slider.setSingleStep(5)
         self.slider.setMinimumWidth(40)
         self.slider.setAccessibleName(f"{quantity.part} {quantity.title}")
-        self.field = NumberField(quantity, messages)
+        self.field = NumberField(quantity, messages, blank)
         self.setLayout(row(self.slider, self.field))
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(lambda: self.chosen.emit(self._value))
@@ -101,10 +103,12 @@ class SliderField(QWidget):
         self.field.show_value(value)
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)
-            self.slider.setValue(round(SLIDER_STEPS * float(self._quantity.position(value))))
+            self.slider.setValue(
+                round(SLIDER_STEPS * float(self.quantity.position(value).clip(0, 1)))
+            )
             self.slider.blockSignals(False)
 
     def _slide(self, step: int) -> None:
-        self._value = self._quantity.value_at(step / SLIDER_STEPS)
+        self._value = self.quantity.value_at(step / SLIDER_STEPS)
         self.field.show_value(self._value)
         (self.dragged if self.slider.isSliderDown() else self.chosen).emit(self._value)

@@ -1,12 +1,16 @@
 """One line for a detector or a filter, which unfolds into its histograms."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QSizePolicy, QWidget
 
-from facesieve.core.evaluation.bounds import Bound, quantities
+from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.bounds import Bound, measured_quantities, quantities
 from facesieve.core.evaluation.examples import Query, detector_queries, filter_queries
 from facesieve.core.evaluation.tally import tally
 from facesieve.core.pipeline.preset import DetectorSetting, FilterSetting, Preset
@@ -129,9 +133,20 @@ class PartRow(QWidget):
 
     def _choose_file(self, prompt: str = "") -> None:
         title = prompt or f"A model for {self._title}"
-        if file := QFileDialog.getOpenFileName(self, title)[0]:
-            self._use_file(Path(file))
+        if name := QFileDialog.getOpenFileName(self, title)[0]:
+            self._use_file(self._chosen(Path(name)))
         self.refresh()
+
+    def _chosen(self, file: Path) -> Path:
+        """One of YOLO's predictions stands for its folder."""
+        if self.name != "csv":
+            return file
+        from facesieve.datasets.labels.formats.catalogue import recognise
+
+        with suppress(FacesieveError):
+            if (format_ := recognise(file)) and format_.is_folder:
+                return file.parent
+        return file
 
     def _use_file(self, file: Path) -> None:
         self._set(file=file.resolve(), enabled=True)
@@ -146,7 +161,8 @@ class DetectorRow(PartRow):
         super().__init__(document, name, detector.title)
         self._bound = bound = Bound(quantities(name)[0], "min")
         tip = "The score that a detection needs. Lower finds more faces, and more false positives."
-        self.threshold = SliderField(bound.quantity, document.messages, tip)
+        blank = -math.inf if detector.any_scale else None
+        self.threshold = SliderField(bound.quantity, document.messages, tip, blank)
         self.threshold.dragged.connect(lambda v: document.settings.drag(bound.set(self._preset, v)))
         self.threshold.chosen.connect(self._set_threshold)
         # The one further choice that each kind of detector has.
@@ -171,7 +187,18 @@ class DetectorRow(PartRow):
         option = f" · {self.option.text().lower()}" if is_chosen else ""
         self._short_name.setText(self.name.upper() + option)
         self.option.setChecked(getattr(setting, self._option))
+        if self._detector.any_scale and setting.enabled:
+            self._span_the_scores()
         self.threshold.show_value(setting.threshold)
+
+    def _span_the_scores(self) -> None:
+        """The user's own scores may be on any scale."""
+        if (judgement := self._document.analysis.judgement) is not None:
+            spanning = partial(measured_quantities, self.name, judgement.measurements)
+            (quantity,) = judgement.memo.get(
+                f"{self.name} span", (judgement.measurements,), spanning
+            )
+            self.threshold.quantity = self.threshold.field.quantity = quantity
 
     def _build_details(self) -> list[QWidget | QBoxLayout]:
         detector, queries = self._detector, detector_queries(self.name)

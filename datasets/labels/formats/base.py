@@ -75,9 +75,11 @@ class LabelFile:
     remarks: list[str] = field(default_factory=list)  # what was passed over or interpreted
     errors: list[str] = field(default_factory=list)  # rows that could not be read
     unmatched: list[str] = field(default_factory=list)  # pictures that were needed and not found
+    unmatched_rows: int = 0  # that those have
     sides_are_sure: bool = True  # false where "left" may mean the picture's left
     is_ours: bool = False  # Facesieve wrote it
     has_bare_ids: bool = False  # its names are numbers, which may be those in the pictures' names
+    is_as_displayed: bool = False  # whatever turn or mirror the recording has
     has_scores: bool = False  # a detector wrote it
     numbering: Numbering | None = None
     files: list[Path] = field(default_factory=list)  # those that were read

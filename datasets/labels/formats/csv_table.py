@@ -84,6 +84,9 @@ class LabelRows:
         )
         self._has_corners = CORNER_COLUMNS[0] in sheet.titles
         self._geometry = (*CORNER_COLUMNS, *EYE_COLUMNS) if self._has_corners else GEOMETRY_COLUMNS
+        # Detections in our own columns are in the pixels that a `Frame` has, as `run` writes them.
+        is_plain = not self._has_corners and "quarter_turns" not in sheet.titles
+        self.file.is_as_displayed = request.wants_scores and is_plain
         self._texts = [title for title in TEXT_COLUMNS if title in sheet.titles]
         others = sheet.other_columns({*_FIXED, *CORNER_COLUMNS, *scores})
         self._attributes = {place: attribute_in(title, _FIXED) for place, title in others.items()}

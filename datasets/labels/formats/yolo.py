@@ -86,6 +86,7 @@ def read(path: Path, request: Request) -> LabelFile:
     for source, name, own in pictures:
         if (size := sizes.get(name)) is None and own:
             file.unmatched.append(name)
+            file.unmatched_rows += len(own)
             continue
         try:
             shapes = [reader.shape(source, line, row, size or (1, 1)) for line, row in own]

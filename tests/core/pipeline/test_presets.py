@@ -84,8 +84,8 @@ def test_only_settings_that_change_a_measurement_change_the_plan():
 
 def test_a_users_own_scores_may_be_on_any_scale(tmp_path):
     (tmp_path / "mine.toml").write_text("[detectors.csv]\nthreshold = -40")
-    (scan,) = Plan.of(load_preset(tmp_path / "mine.toml")).scans
-    assert scan.search.floor == -40
+    (scan,) = Plan.of(preset := load_preset(tmp_path / "mine.toml")).scans
+    assert (preset.detectors["csv"].threshold, scan.search.floor) == (-40, float("-inf"))
 
 
 def test_measuring_everything_keeps_what_a_low_floor_found(tmp_path):

@@ -155,12 +155,14 @@ def test_detectors_and_methods_follow_their_controls(bench, monkeypatch, tmp_pat
 
     hand.press(hand.controls.detector_list.more)
     own, table = hand.controls.detectors["csv"], tmp_path / "found.csv"
-    table.write_text("file,x,y,width,height,score\ncolor/synthetic_0.jpg,5,5,40,40,0.9\n")
+    table.write_text("file,x,y,width,height,score\ncolor/synthetic_0.jpg,5,5,40,40,-90\n")
     for answer in ("", str(table)):
         monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, answer=answer: (answer, ""))
         hand.press(own.box, QPoint(8, 10))
         assert own.box.isChecked() == hand.preset.detectors["csv"].enabled == bool(answer)
     assert hand.judgement.found_by["csv"].sum() == 1
+    assert "Used 1 of 1 row of" in hand.document.messages.standing["detections"].text
+    assert own.threshold.quantity.measurement.span[0] == -90
 
 
 def test_a_lost_face_is_explained_and_brought_back(bench):

@@ -1,0 +1,170 @@
+"""Another detector's results on the frames of a dataset, and how many of its rows were used."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from facesieve.core.detectors.base import BOX, COLUMNS, SCORE, Detections
+from facesieve.core.errors import FacesieveError
+from facesieve.core.geometry import Box, on_head
+from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.preset import Preset
+from facesieve.datasets.labels.formats import base
+from facesieve.datasets.labels.formats.base import LabelFile, counted
+from facesieve.datasets.labels.importing import PlacedLabels, Placer, stored_size
+from facesieve.datasets.labels.problems import listed, shortened
+from facesieve.datasets.recordings.dataset import Dataset
+
+OWN_DETECTOR = "csv"
+_SAMPLED_FRAMES = 50
+_SMALLEST_FACE = 3  # pixels
+_NO_EYE = (np.nan, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class DetectionFile:
+    """`by_frame` is as displayed. Of the file's `rows`, some fit no frame or one out of range."""
+
+    path: Path
+    by_frame: Mapping[int, Detections]
+    rows: int
+    out_of_range: int
+    unmatched: list[str]
+    remarks: list[str]
+    doubts: list[str]  # signs that the figures will not mean what they seem to
+
+    @property
+    def used(self) -> int:
+        return sum(map(len, self.by_frame.values()))
+
+    def rows_of(self, index: int) -> bytes:
+        return self.by_frame[index].tobytes() if index in self.by_frame else b""
+
+    def account(self, preset: Preset, labels: Callable[[int], FrameLabels]) -> tuple[str, bool]:
+        """What was used, and whether that deserves a warning."""
+        threshold = preset.detectors[OWN_DETECTOR].threshold
+        faint = sum(int((rows[:, SCORE] < threshold).sum()) for rows in self.by_frame.values())
+        lost = self.rows - self.used - self.out_of_range
+        parts = [f"Used {self.used - faint:,} of {counted(self.rows, 'row')} of {self.path}."]
+        for count, text in (
+            (faint, f"Under the least score of {threshold:g}: {faint:,}."),
+            (self.out_of_range, f"In frames out of range: {self.out_of_range:,}."),
+            (lost, f"Fitting no frame: {lost:,} ({listed(self.unmatched) or 'repeated'})."),
+        ):
+            parts += [text] if count else []
+        doubts = [*self.doubts, *self._against(labels)]
+        is_doubtful = bool(lost or doubts) or 0 < faint == self.used
+        return " ".join([*parts, *self.remarks, *doubts]), is_doubtful
+
+    def _against(self, labels: Callable[[int], FrameLabels]) -> list[str]:
+        pairs = ((rows, labels(index).faces) for index, rows in self.by_frame.items())
+        found = [
+            bool(np.any(on_head(rows[:, BOX].T, face.box)))
+            for rows, faces in islice((pair for pair in pairs if pair[1]), _SAMPLED_FRAMES)
+            for face in faces
+        ]
+        if len(found) < 2 or any(found):
+            return []
+        return [
+            f"None of its boxes lies on any of {counted(len(found), 'labelled face')}: is it of "
+            "another recording, of pictures of another size, or are its widths corners?"
+        ]
+
+
+class DetectionFiles:
+    """Reads each version of a file once. Safe from any thread."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._lock = dataset, threading.Lock()
+        self._last: tuple[object, DetectionFile] | None = None
+
+    def of(self, plan: Plan) -> DetectionFile | None:
+        """None if the plan uses no such file. Raises as `place_detections` does."""
+        scan = next((scan for scan in plan.scans if scan.detector == OWN_DETECTOR), None)
+        if scan is None or (path := scan.search.file) is None:
+            return None
+        with self._lock:
+            version = path, dict(plan.models)[path]
+            if self._last is None or self._last[0] != version:
+                self._last = version, place_detections(self._dataset, path)
+            return self._last[1]
+
+
+def place_detections(dataset: Dataset, path: Path) -> DetectionFile:
+    """Raises FacesieveError unless the file is about these frames, in pixels."""
+    placed = Placer(dataset).read(path, wants_scores=True)
+    file = placed.file
+    require_sound(file)
+    if not placed.frames or (placed.unmatched and not placed.labels):
+        names = listed(_lost(placed))
+        raise FacesieveError(
+            f"No row of {path} fits a frame. It names {names or 'no picture'}, and the frames are "
+            f"{listed(dataset.ids[:2])} and so on. A name that would fit several fits none."
+        )
+    if placed.other_picture:
+        raise FacesieveError(
+            f"{path} is of another recording: it names {placed.other_picture}, which is not the "
+            "picture of that name in this one."
+        )
+    by_frame = {i: as_detections(own.faces) for i, own in placed.labels.items() if own.faces}
+    doubts = _check_units(dataset, by_frame, path)
+    if by_frame and not file.has_scores:
+        doubts.append("It has no scores, so each row scores 1.")
+    left_out = [entry for entry in file.entries if placed.frames.get(entry.name, 0) is None]
+    rows = file.unmatched_rows + sum(len(entry.labels.faces) for entry in file.entries)
+    out_of_range = sum(len(entry.labels.faces) for entry in left_out)
+    return DetectionFile(path, by_frame, rows, out_of_range, _lost(placed), placed.remarks, doubts)
+
+
+def require_sound(file: LabelFile) -> None:
+    if file.errors:
+        raise FacesieveError("\n".join(shortened(file.errors)))
+
+
+def as_detections(faces: Iterable[Face]) -> Detections:
+    rows = [
+        (*f.box, *(f.right_eye or _NO_EYE), *(f.left_eye or _NO_EYE), _score(f), np.nan, 1, 1)
+        for f in faces
+    ]
+    return np.array(rows, float).clip(-1e30, 1e30).astype(np.float32).reshape(-1, len(COLUMNS))
+
+
+def _score(face: Face) -> float:
+    score = face.attributes.get(base.SCORE)
+    return score if isinstance(score, float) else 1.0
+
+
+def _lost(placed: PlacedLabels) -> list[str]:
+    return [line.partition(": no frame")[0] for line in placed.unmatched]
+
+
+def _check_units(dataset: Dataset, by_frame: Mapping[int, Detections], path: Path) -> list[str]:
+    """Raises where the boxes cannot be in pixels of these pictures, and else returns doubts."""
+    pairs = []
+    for index in list(by_frame)[:: max(len(by_frame) // _SAMPLED_FRAMES, 1)]:
+        if size := stored_size(dataset, index):
+            size = dataset.recording_of(index).orientation.displayed_size(size)
+            pairs += [(Box(*row), size) for row in by_frame[index][:, BOX].tolist()]
+    if not pairs:
+        return []
+    example = "such as {:g}, {:g}, {:g}, {:g} in a picture of {}x{}"
+    tiny = [pair for pair in pairs if max(pair[0].width, pair[0].height) < _SMALLEST_FACE]
+    outside = [pair for pair in pairs if not Box(-0.5, -0.5, *pair[1]).contains(pair[0].centre)]
+    for odd, how in ((tiny, "are a pixel or two wide"), (outside, "lie outside the picture")):
+        if len(odd) > len(pairs) / 2:
+            raise FacesieveError(
+                f"Most boxes of {path} {how}, {example.format(*odd[0][0], *odd[0][1])}. "
+                "Give them in pixels of these pictures."
+            )
+    if len(outside) > len(pairs) / 20:
+        shown = example.format(*outside[0][0], *outside[0][1])
+        return [f"Many boxes lie outside the picture, {shown}: are they in its pixels?"]
+    reach = max(max(box.x + box.width, box.y + box.height) for box, _ in pairs)
+    if len(pairs) > 2 and reach <= 101 and min(min(size) for _, size in pairs) > 200:
+        return ["Every box lies within the first 100 pixels: are they in percent?"]
+    return []

@@ -1,0 +1,98 @@
+import json
+import math
+
+import made_recordings as made
+import pytest
+from label_support import make_pictures
+
+import facesieve
+from facesieve.core.errors import FacesieveError, FacesieveWarning
+from facesieve.core.labels.faces import FrameLabels
+from facesieve.datasets.detection_files import place_detections
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
+
+HEADER = "file,x,y,width,height,score\n"
+BOX = [39.5, 29.5, 80, 60]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return make_pictures(tmp_path / "take", [f"color/{number}.png" for number in range(3)])
+
+
+def own(path):
+    preset = facesieve.Preset(eyes="fixed").with_only_filters([])
+    return preset.with_detector("csv", file=path).with_only_detectors(["csv"])
+
+
+def found(folder, path):
+    by_frame = place_detections(open_dataset(folder), path).by_frame
+    return {i: pytest.approx(rows[0, [0, 1, 2, 3, 8]].tolist()) for i, rows in by_frame.items()}
+
+
+def test_every_row_counts_and_a_run_says_how_many(tmp_path, folder, caplog):
+    rows = "color/0.png,9,9,30,40,-250\ncolor/2.png,9,9,30,40,1e6\n"
+    path = made.save(tmp_path / "mine.csv", HEADER + rows)
+    result = facesieve.run(folder, own(path), workers=0)
+    assert result.table("candidates")["score"].tolist() == [-250, 1e6]
+    assert f"Used 2 of 2 rows of {path}." in caplog.text
+    facesieve.save_preset(result.preset, tmp_path / "p.toml")
+    assert facesieve.load_preset(tmp_path / "p.toml").detectors["csv"].threshold == -math.inf
+    made.save(path, HEADER + rows + "gone.png,9,9,30,40,1\n")
+    with pytest.warns(FacesieveWarning, match=r"Used 2 of 3 rows.*no frame: 1 \(gone.png\)"):
+        facesieve.run(folder, own(path), workers=0)
+
+
+def test_the_account_adds_up(tmp_path, folder):
+    rows = [f"{n}.png,9,9,30,40,{score}\n" for n, score in ((0, 1), (0, -1), (2, 1), (7, 1))]
+    path = made.save(tmp_path / "mine.csv", HEADER + "".join(rows))
+    file = place_detections(open_dataset(folder, OpenOptions(stop=2)), path)
+    text, is_doubtful = file.account(
+        own(path).with_detector("csv", threshold=0), lambda _: FrameLabels()
+    )
+    assert is_doubtful
+    assert text.startswith(
+        f"Used 1 of 4 rows of {path}. Under the least score of 0: 1. In frames out of range: 1. "
+        "Fitting no frame: 1 (7.png)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("images/frame_0.png,9,9,30,40,1", "No row .* fits a frame. It names images/frame_0.png"),
+        ("", "No row"),
+        ("color/0.png,.5,.5,.2,.3,1", "fractions"),
+        ("color/0.png,900,500,300,400,1", "outside the picture"),
+        ("color/0.png,2.1,1.7,.15,.2,1", "a pixel or two wide"),
+        ("old/color/0.png,9,9,30,40,1", "of another recording"),
+    ],
+)
+def test_a_file_that_is_not_about_these_pixels_is_refused(tmp_path, folder, row, cause):
+    make_pictures(tmp_path / "old", ["color/0.png"], seed=1)
+    with pytest.raises(FacesieveError, match=cause):
+        facesieve.run(folder, own(made.save(tmp_path / "mine.csv", HEADER + row)), workers=0)
+
+
+def test_yolo_predictions(tmp_path, folder):
+    made.save(tmp_path / "predict/labels/1.txt", "0 .5 .5 .5 .5 .75\n")
+    assert found(folder, tmp_path / "predict") == {1: [*BOX, 0.75]}
+    for score in (0.5, 0.25):  # a change in the folder is noticed
+        made.save(tmp_path / "predict/labels/1.txt", f"0 .5 .5 .5 .5 {score}\n")
+        result = facesieve.run(folder, own(tmp_path / "predict"), workers=0)
+        assert result.table("candidates")["score"].tolist() == [score]
+
+
+def test_coco_results_need_to_tell_their_pictures(tmp_path, folder):
+    def results(*ids):
+        rows = [
+            {"image_id": n, "category_id": 1, "bbox": [40, 30, 80, 60], "score": 2} for n in ids
+        ]
+        return made.save(tmp_path / "results.json", json.dumps(rows))
+
+    assert found(folder, results(0, 2)) == {0: [*BOX, 2], 2: [*BOX, 2]}
+    with pytest.raises(FacesieveError, match="only an image_id"):
+        found(folder, results(1, 2))  # the pictures 1 and 2, or the first and the second
+    images = [{"id": n + 1, "file_name": f"color/{n}.png"} for n in range(3)]
+    made.save(tmp_path / "truth.json", {"images": images, "annotations": []})
+    assert found(folder, results(1, 2)) == {0: [*BOX, 2], 1: [*BOX, 2]}
