@@ -1,25 +1,35 @@
-"""Times the window as a user meets it: start to first frame, a held key, stalls and memory.
+"""Times the window as a user meets it: its start, a step, playing, stalls and memory.
 
 Each figure comes from a fresh offscreen process with an empty cache, started through the real
 entry point, with the analysis running. The frames are real ones, with depth. labelme gets the
-same colour pictures, and shows no depth.
+same colour pictures, and shows no depth. Each part takes under a minute.
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from timing import DATA, print_table, shared
 
+Row = tuple[object, ...]
+
+PARTS = {
+    "vga": "101 frames of 640x480",
+    "hd": "101 frames of 1920x1080",
+    "many": "100,000 frames of 640x480",
+    "import": "Importing the labels of 10,000 frames",
+    "fresh": "The first start after an installation",
+}
 DISTINCT = 101
 OFFSCREEN = {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
 LABELME = "import sys, json, bench_labelme as b; print(json.dumps(b.run('step', *sys.argv[1:])))"
@@ -56,85 +66,91 @@ def link_frames(folder: Path, source: Path, count: int) -> Path:
     return folder
 
 
-def ours(folder: Path, steps: int = 0, browse: int = 0, *, compiles: bool = False) -> dict:
+def ours(folder: Path, *jobs: str, compiles: bool = False) -> dict:
     with tempfile.TemporaryDirectory() as home:
         environment = {**os.environ, "FACESIEVE_HOME": home, **OFFSCREEN}
         if compiles:
             environment["NUMBA_CACHE_DIR"] = home
         driver = Path(__file__).with_name("window_driver.py")
-        command = [sys.executable, driver, folder, repr(time.time()), str(steps), str(browse)]
+        command = [sys.executable, driver, folder, repr(time.time()), *jobs]
         done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 
 
 def labelme(python: Path, folder: Path, steps: int = 0) -> dict:
-    command = [python, "-c", LABELME, folder / "color", str(steps)]
+    command = [python, "-B", "-c", LABELME, folder / "color", str(steps)]
     done = subprocess.run(command, cwd=DATA.parent / "tools", stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 
 
-def compare(name: str, folder: Path, arguments: argparse.Namespace, browse: int) -> list[list]:
-    peer, steps = arguments.labelme, arguments.steps
-    starts = [
-        (ours(folder), labelme(peer, folder) if peer else {}) for _ in range(arguments.starts)
-    ]
-    own, theirs = ours(folder, steps, browse), labelme(peer, folder, 2 * steps) if peer else {}
+def write_labels(folder: Path, count: int) -> None:
+    """Beside the folder: two faces for each of its first frames."""
+    rows = ["file,x,y,width,height,right_eye_x,right_eye_y,left_eye_x,left_eye_y"]
+    for number, x in itertools.product(range(count), (100, 300)):
+        rows.append(f"color/f{number}.jpg,{x},100,40,50,{x + 10},120,{x + 30},120")
+    folder.with_suffix(".csv").write_text("\n".join(rows))
 
-    def row(what: str, mine: float, other: float | None = None) -> list:
-        return [name, what, mine, other or "", mine / other if other else ""]
 
-    def start(key: str) -> list[float]:
-        sides = zip(*starts, strict=True)
-        return [statistics.median(run.get(key, 0) for run in runs) for runs in sides]
+def compare(folder: Path, peer: Path | None, *jobs: str) -> Iterator[Row]:
+    own = ours(folder, "start", "steps", *jobs)
+    theirs = labelme(peer, folder, 60) if peer else {}
 
-    rows = [
-        row("start to first frame, s", *start("first_frame_s")),
-        row("  CPU until then, s", start("cpu_s")[0]),
-        row("start to first results, s", own["first_results_s"]),
-        row("key held at 30 Hz, p95 ms", own["repeating"]["p95_ms"]),
-        row("  CPU of the GUI thread, p95 ms", own["repeating"]["cpu_p95_ms"]),
-        row(
-            "key with no pause, p95 ms", own["held"]["p95_ms"], theirs.get("held", {}).get("p95_ms")
-        ),
-        row("longest stall while analysing, ms", own["stall_ms"]),
-        row("  CPU of the GUI thread, ms", own["stall_cpu_ms"]),
-        row("memory of the window, MB", own["memory_mb"][-1][0], theirs.get("peak_rss_mb")),
-        row("  with its workers, MB", own["memory_mb"][-1][1]),
-    ]
-    if browse:
-        course = ", ".join(f"{window:.0f}" for window, _ in own["memory_mb"])
-        rows.append([name, f"  over {browse:,} steps, MB", course, "", ""])
-    return rows
+    def row(what: str, mine: float, other: float | None = None, target: str = "") -> Row:
+        return what, mine, other or "", mine / other if other else "", target
+
+    yield row("start to first frame, s", own["first_frame_s"], theirs.get("first_frame_s"))
+    yield row("start to first results, s", own["first_results_s"], target="2")
+    for name, what in (("paced", "a step"), ("held", "steps with no pause")):
+        for figure in ("median", "p95"):
+            mine, other = (run.get(name, {}).get(f"{figure}_ms") for run in (own, theirs))
+            yield row(f"{what}, {figure} ms", mine, other, "ratio 1")
+    yield row("key held at 30 Hz, p95 ms", own["repeating"]["p95_ms"], target="16")
+    yield row("  CPU of the GUI thread, p95 ms", own["repeating"]["cpu_p95_ms"])
+    if "play" in own:
+        yield row("playing with marks, frames a second", own["play"]["per_second"], target="30")
+        yield row("  CPU of the window for each, ms", own["play"]["cpu_ms"])
+    yield from stall("while starting and analysing", own["start"])
+    yield row("memory of the window, MB", own["memory_mb"][0], theirs.get("peak_rss_mb"))
+    yield row("  with its workers, MB", own["memory_mb"][1])
+
+
+def stall(when: str, longest: dict) -> Iterator[Row]:
+    yield f"longest stall {when}, ms", longest["ms"], "", "", "50"
+    yield "  CPU of the GUI thread, ms", longest["cpu_ms"], "", "", ""
+
+
+def measure(part: str, temporary: Path, peer: Path | None) -> Iterator[Row]:
+    vga = temporary / "vga"
+    if part == "vga":
+        yield from compare(vga, peer)
+    elif part == "hd":
+        yield from compare(write_frames(temporary / "hd", (1920, 1080)), peer, "play")
+    elif part == "many":
+        yield from compare(link_frames(temporary / "many", vga, 100_000), peer, "browse")
+    elif part == "import":
+        write_labels(folder := link_frames(temporary / "labelled", vga, 10_000), 10_000)
+        yield from stall("in the import", ours(folder, "start", "import")["import"])
+    else:
+        fresh = ours(vga, "start", compiles=True)
+        yield "start to first results, s", fresh["first_results_s"], "", "", "2"
+        yield from stall("while starting and analysing", fresh["start"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labelme", type=Path, metavar="PYTHON", help="an interpreter that has it")
-    parser.add_argument("--starts", type=int, default=3, help="to take the median of")
-    parser.add_argument("--steps", type=int, default=50, help="with the key held, up to 50")
-    parser.add_argument("--browse", type=int, default=1000, help="steps through 100,000 frames")
-    parser.add_argument("--only", choices=("vga", "hd", "many"))
-    arguments, rows = parser.parse_args(), []
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         vga = write_frames(Path(temporary, "vga"), (640, 480))
         # One start of each fills the file and byte-code caches, as an installation has them.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(temporary, "byte-code")))
-        ours(vga, 1)
+        ours(vga, "start")
         if arguments.labelme:
             labelme(arguments.labelme, vga)
-        if arguments.only in (None, "vga"):
-            rows += compare("101, 640x480", vga, arguments, 0)
-            fresh = ours(vga, 1, compiles=True)
-            for what, key in (("first results, s", "first_results_s"), ("stall, ms", "stall_ms")):
-                rows.append(["101, 640x480", f"while kernels compile: {what}", fresh[key], "", ""])
-        if arguments.only in (None, "hd"):
-            hd = write_frames(Path(temporary, "hd"), (1920, 1080))
-            rows += compare("101, 1920x1080", hd, arguments, 0)
-        if arguments.only in (None, "many"):
-            many = link_frames(Path(temporary, "many"), vga, 100_000)
-            rows += compare("100,000, 640x480", many, arguments, arguments.browse)
-    print_table("The window", ("Frames", "What", "Facesieve", "labelme", "Ratio"), rows)
+        for part in arguments.only:
+            rows = list(measure(part, Path(temporary), arguments.labelme))
+            print_table(PARTS[part], ("What", "Facesieve", "labelme", "Ratio", "Target"), rows)
 
 
 if __name__ == "__main__":

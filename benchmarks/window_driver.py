@@ -1,13 +1,16 @@
-"""The process that window.py times: `facesieve DATASET`, with a watch on its panes.
+"""The process that window.py times: `facesieve DATASET`, with a watch on its three panes.
 
-Arguments: the dataset, the time at which this was started, steps to time, steps to browse.
+Arguments: the dataset, the time at which this was started, and what to do once it is shown.
 """
 
 import json
 import os
+import statistics
 import sys
 import time
 import traceback
+from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
@@ -16,12 +19,15 @@ from facesieve.gui.models.memory import remember
 from facesieve.gui.panes.pane import Pane
 from facesieve.gui.panes.pictures import Layer
 
+STEPS = 30
+PAUSES_S = {"paced": 0.15, "held": 0}  # as labelme's are timed
 REPEAT_S = 1 / 30
-WATCH_S = 5
+WATCH_S = 3
 SLOW_IMPORTS = "numba", "dlib", "sklearn", "scipy", "h5py", "pyqtgraph"
 
-dataset, began, steps, browse = sys.argv[1], float(sys.argv[2]), *map(int, sys.argv[3:])
+dataset, began, jobs = sys.argv[1], float(sys.argv[2]), sys.argv[3:]
 painted: dict[Layer, int] = {}
+shown: dict[int, float] = {}  # when each frame was last painted in all panes
 result: dict[str, object] = {}
 paint = Pane.paintEvent
 waiting: list[QEventLoop] = []
@@ -32,7 +38,8 @@ def watched(pane: Pane, event: object) -> None:
     frames = pane.window().document.frames
     if frames.frame is not None:
         painted[pane.layer] = frames.index
-    if painted.get(Layer.COLOUR) == painted.get(Layer.DEPTH) == frames.index:
+    if all(painted.get(layer) == frames.index for layer in Layer):
+        shown.setdefault(frames.index, time.perf_counter())
         for loop in waiting:
             loop.quit()
         if not result:
@@ -49,24 +56,33 @@ def idle(seconds: float) -> None:
     loop.exec()
 
 
-def step(window, period: float) -> tuple[float, float]:
-    """Milliseconds from the key until colour and depth are painted, and this thread's share."""
+def idle_until(condition: Callable[[], object]) -> None:
+    while not condition():
+        idle(0.02)
+
+
+def press(window, key: Qt.Key) -> None:
     from PySide6.QtTest import QTest
 
-    start, cpu, wanted = time.perf_counter(), time.thread_time(), window.document.frames.index + 1
-    QTest.keyClick(window.windowHandle(), Qt.Key.Key_D)
+    QTest.keyClick(window.windowHandle(), key)
+
+
+def step(window) -> tuple[float, float]:
+    """Milliseconds from the key until all panes are painted, and this thread's share of them."""
+    wanted = window.document.frames.index + 1
+    shown.pop(wanted, None)
+    start, cpu = time.perf_counter(), time.thread_time()
+    press(window, Qt.Key.Key_D)
     assert window.document.frames.index == wanted
-    while not painted[Layer.COLOUR] == painted[Layer.DEPTH] == wanted:
+    while wanted not in shown:
         waiting.append(QEventLoop())
         waiting[0].exec()
         waiting.clear()
-    spent = time.perf_counter() - start, time.thread_time() - cpu
-    idle(period - spent[0])
-    return 1000 * spent[0], 1000 * spent[1]
+    return 1000 * (shown[wanted] - start), 1000 * (time.thread_time() - cpu)
 
 
-def longest_stall(window) -> None:
-    """From the first frame, while the rest is built, until some seconds after the first results."""
+def longest_stall(work: Callable[[], object]) -> dict[str, float]:
+    """The longest that the event loop stood still meanwhile, and this thread's longest work."""
     gaps, last = [], [time.perf_counter(), time.thread_time()]
 
     def beat() -> None:
@@ -77,12 +93,70 @@ def longest_stall(window) -> None:
     heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     heart.timeout.connect(beat)
     heart.start()
-    while not window.document.analysis.is_analysed(0):
-        idle(0.02)
-    result["first_results_s"] = time.time() - began
-    idle(WATCH_S)
+    work()
     heart.stop()
-    result["stall_ms"], result["stall_cpu_ms"] = (1000 * max(g) for g in zip(*gaps, strict=True))
+    wall, cpu = (1000 * max(each) for each in zip(*gaps, strict=True))
+    return {"ms": wall, "cpu_ms": cpu}
+
+
+def start(window) -> None:
+    """From the first frame, while the rest is built, until some seconds after the first results."""
+
+    def wait() -> None:
+        idle_until(lambda: window.document.analysis.is_analysed(0))
+        result["first_results_s"] = time.time() - began
+        idle(WATCH_S)
+
+    result["start"] = longest_stall(wait)
+    window.resize(1600, 900)
+    window.activateWindow()
+    idle(0.3)
+
+
+def steps(window) -> None:
+    for name in ("repeating", *PAUSES_S):
+        times = []
+        for _ in range(STEPS):
+            times.append(step(window))
+            idle(PAUSES_S.get(name, REPEAT_S - times[-1][0] / 1000))
+        wall, cpu = map(sorted, zip(*times, strict=True))
+        place = round(0.95 * STEPS) - 1
+        result[name] = {
+            "median_ms": statistics.median(wall),
+            "p95_ms": wall[place],
+            "cpu_p95_ms": cpu[place],
+        }
+
+
+def play(window) -> None:
+    """Once every frame has its marks. The methods that are off are still being measured."""
+    document = window.document
+    idle_until(lambda: document.analysis.judgement.analysed.all())
+    document.frames.go_to(0)
+    idle(0.5)
+    shown.clear()
+    cpu = time.process_time()
+    press(window, Qt.Key.Key_P)
+    idle_until(lambda: len(document.dataset) - 1 in shown)
+    times = sorted(when for index, when in shown.items() if index)
+    result["play"] = {
+        "per_second": (len(times) - 1) / (times[-1] - times[0]),
+        "cpu_ms": 1000 * (time.process_time() - cpu) / len(times),
+    }
+
+
+def take_in(window) -> None:
+    def wait() -> None:
+        window.workspace.import_if_labels(Path(dataset).with_suffix(".csv"))
+        idle_until(lambda: window.document.labels.table.checked.sum() >= 10_000)
+        idle(1)
+
+    result["import"] = longest_stall(wait)
+
+
+def browse(window) -> None:
+    for _ in range(1000):
+        step(window)
 
 
 def memory() -> tuple[float, float]:
@@ -101,20 +175,11 @@ def fail(_kind: type, error: BaseException, _trace: object) -> None:
 
 def drive(window) -> None:
     sys.excepthook = fail
-    if steps:
-        longest_stall(window)
-        window.resize(1600, 900)
-        window.activateWindow()
-        idle(0.3)
-        for name, period in (("repeating", REPEAT_S), ("held", 0)):
-            wall, cpu = map(sorted, zip(*(step(window, period) for _ in range(steps)), strict=True))
-            place = round(0.95 * steps) - 1
-            result[name] = {"p95_ms": wall[place], "cpu_p95_ms": cpu[place]}
-        result["memory_mb"] = course = [memory()]
-        for number in range(1, browse + 1):
-            step(window, 0)
-            if number % (browse // 5) == 0:
-                course.append(memory())
+    for job in jobs:
+        {"start": start, "steps": steps, "play": play, "import": take_in, "browse": browse}[job](
+            window
+        )
+        result["memory_mb"] = memory()
     print(json.dumps(result), flush=True)
     window.close()
 
