@@ -1,157 +1,223 @@
-"""Counts the actions that label data/rgbd from nothing, with real mouse and key events.
+"""Counts the actions that label data/rgbd/classroom from nothing, with real mouse and key events.
 
-The script plays a person who knows where the faces are: it sees what the window suggests, mends
-what is wrong, and accepts. It is allowed 2 actions a face, and 1 for each frame without one.
+The script plays a person who knows where the heads are, the hard ones too. It sees what the
+window suggests, mends what is wrong, and accepts. Its hand is off by up to a screen pixel, and it
+zooms in wherever a face's eyes are too close on screen to be judged.
 """
 
 import argparse
 import math
 import os
+import random
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from hand import RIGHT, SHIFT, Hand, wait_until
+from hand import SHIFT, Hand, wait_until
+from PySide6.QtCore import QPoint, QRect
 from timing import print_table, shared
 
-from facesieve.core.labels.agreement import eye_error, same_head
+from facesieve.core.geometry import same_head
+from facesieve.core.labels.agreement import eye_error
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import open_dataset
+from facesieve.gui.faces.tiles import REMOVE, Tile
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
 from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
 
 GOOD_ED = 0.25
+JUDGED_FROM = 20  # screen pixels between the eyes
+TARGET = 1.5  # actions a head
+
+Truth = Mapping[int, Sequence[Face]]
 
 
-def true_faces(folder: Path) -> dict[int, list[Face]]:
+def true_heads(folder: Path) -> dict[int, list[Face]]:
+    """Each head once, although some hard ones have two boxes."""
     dataset = open_dataset(folder)
-    labels = DatasetLabels(dataset)
-    return {i: [f for f in labels.get(i).faces if not f.ignore] for i in range(len(dataset))}
+    labels, heads = DatasetLabels(dataset), {}
+    for index in range(len(dataset)):
+        own = heads[index] = []
+        for face in sorted(labels.get(index).faces, key=lambda f: (f.ignore, -f.box.width)):
+            if not (face.ignore and any(same_head(face.box, other.box) for other in own)):
+                own.append(face)
+    return heads
 
 
 def is_good(true: Face, found: Face) -> bool:
-    error = eye_error(true, found)
-    return not found.ignore and (
-        same_head(true.box, found.box) if error is None else error < GOOD_ED
-    )
+    if len(eyes_of(true)) < 2:
+        return same_head(true.box, found.box)
+    return (error := eye_error(true, found)) is not None and error < GOOD_ED
 
 
-def label_everything(window: MainWindow, truth: Mapping[int, Sequence[Face]]) -> Counter[str]:
-    """Returns the actions by kind."""
-    hand, actions = Hand(window), Counter[str]()
-    for index, faces in truth.items():
-        hand.look()
-        assert window.document.frames.index == index
-        for true in faces:
-            before = hand.actions
-            kind = _secure(hand, true)
-            actions[kind] += hand.actions - before
-        actions.update(_dismiss_the_rest(hand, faces))
-        hand.look()
-        hand.key("Space")
-        actions["accepting a frame"] += 1
-    return +actions
+def paired(heads: Sequence[Face], found: Sequence[Face]) -> dict[Face, Face]:
+    """Each head with the face that is meant for it, if there is one."""
+    pairs: dict[Face, Face] = {}
+    near = [(h, f) for h in heads for f in found if is_good(h, f) or same_head(h.box, f.box)]
+    near.sort(key=lambda pair: (not is_good(*pair), math.dist(*(f.box.centre for f in pair))))
+    for head, face in near:
+        if head not in pairs and face not in pairs.values():
+            pairs[head] = face
+    return pairs
 
 
-def _offered(hand: Hand) -> list[Face]:
-    assert hand.window.workspace
-    return [each.face for each in hand.window.workspace.scene.suggestions.offered]
+class Labeller(Hand):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.counts = Counter[str]()
+        self._random = random.Random(0)
 
+    def label(self, heads: Sequence[Face]) -> None:
+        """The visible frame, from which it then goes on."""
+        self.look()
+        self._remove_strays(heads)
+        for head in heads:
+            if self._tile_of(head, heads) is None:
+                self._add(head, heads)
+        for head in heads:
+            if len(eyes_of(head)) == 2:
+                self._mend_eyes(head, heads)
+        self._remove_strays(heads)
+        with self._counting("Space, which accepts a frame"):
+            index = self.window.document.frames.index
+            for _ in range(3):
+                self.look()
+                self.key("Space")
+                if self.window.document.labels.get(index).checked:
+                    return
 
-def _secure(hand: Hand, true: Face) -> str:
-    """See to it that a face is suggested or labelled, and say how."""
-    if any(is_good(true, face) for face in _offered(hand)):
-        return ""
-    eyes, slack = eyes_of(true), GOOD_ED * eye_distance(true)
-    for face in _offered(hand):
-        wrong = [s for s, eye in eyes_of(face).items() if math.dist(eye, eyes[s]) >= slack]
-        if len(wrong) == 1 and same_head(true.box, face.box):
-            hand.drag(getattr(face, wrong[0]), eyes[wrong[0]])
-            if any(is_good(true, label) for label in hand.window.document.labels.current.faces):
-                return "dragging an eye"
-    first, second = eyes.values()
-    is_on_a_label = any(
-        label.box.contains(eye)
-        for label in hand.window.document.labels.current.faces
-        for eye in (first, second)
-    )
-    held = {"held": SHIFT} if is_on_a_label else {}
-    hand.click(first, **held)
-    wait_until(lambda: not hand.window.document.tasks.busy)
-    if any(is_good(true, face) for face in _offered(hand)):
-        return "one click, proposed"
-    assert hand.window.workspace
-    if hand.window.workspace.scene.gestures.face_with(second) is None:  # no box follows the pointer
-        held = {"held": SHIFT}
-    hand.click(second, **held)
-    return "clicking both eyes"
+    def _add(self, head: Face, heads: Sequence[Face]) -> None:
+        with self._counting("a click on a missed head"):
+            self.click_on(self.pane, self._aim(self.pane.place_of(head.box.centre)), held=SHIFT)
+            self.look()
+        if self._tile_of(head, heads) is None:
+            x, y, width, height = head.box
+            corners = [self.pane.place_of(at) for at in ((x, y), (x + width, y + height))]
+            inside = self.pane.rect().adjusted(1, 1, -1, -1)
+            corners = [_within(inside, self._aim(corner)) for corner in corners]
+            with self._counting("a box, where the click found nothing"):
+                self.drag_along(self.pane, corners, held=SHIFT)
+                self.look()
 
-
-def _dismiss_the_rest(hand: Hand, faces: Sequence[Face]) -> Iterator[str]:
-    assert hand.window.workspace
-    suggestions = hand.window.workspace.scene.suggestions
-    for _ in range(50):
-        wrong = [s for s in suggestions.offered if not any(is_good(true, s.face) for true in faces)]
-        if not wrong:
+    def _mend_eyes(self, head: Face, heads: Sequence[Face]) -> None:
+        if (tile := self._tile_of(head, heads)) is None:
             return
-        hand.click(wrong[0].face.box.centre, button=RIGHT)
-        yield f"dismissing what was {wrong[0].source if wrong[0].candidate is None else 'detected'}"
+        if eye_distance(head) * tile.transform.m11() < JUDGED_FROM:
+            with self._counting("zooming in and out"):
+                self.wheel(head.box.centre, 5)
+                self.key("F")
+        for side, eye in eyes_of(head).items():
+            if (tile := self._tile_of(head, heads)) is None or is_good(head, tile.face):
+                return
+            viewport, own = self.strip.viewport(), getattr(tile.face, side)
+            if own is None and (tile.suggestion or tile.face != self._selected()):
+                with self._counting("showing an eye"):
+                    self.click_on(viewport, tile.buttons[side].center())
+                    self.look()
+                tile = self._tile_of(head, heads) or tile
+                own = getattr(tile.face, side)
+            target = self._aim(tile.place_of(eye))
+            with self._counting("placing an eye"):
+                if own is None:
+                    self.click_on(viewport, target)
+                elif math.dist(own, eye) >= GOOD_ED * eye_distance(head):
+                    self.drag_on(viewport, tile.place_of(own), target)
+                self.look()
+
+    def _remove_strays(self, heads: Sequence[Face]) -> None:
+        for _ in range(50):
+            wanted = paired(heads, [tile.face for tile in self.strip.tiles]).values()
+            if not (strays := [tile for tile in self.strip.tiles if tile.face not in wanted]):
+                return
+            with self._counting("dismissing a suggestion"):
+                self.click_on(self.strip.viewport(), strays[0].buttons[REMOVE].center())
+                self.look()
+
+    def _selected(self) -> Face | None:
+        assert self.window.workspace
+        return self.window.workspace.scene.editor.face
+
+    def _tile_of(self, head: Face, heads: Sequence[Face]) -> Tile | None:
+        tiles = {tile.face: tile for tile in self.strip.tiles}
+        face = paired(heads, list(tiles)).get(head)
+        return tiles[face] if face else None
+
+    def _aim(self, place: QPoint) -> QPoint:
+        return place + QPoint(self._random.randint(-1, 1), self._random.randint(-1, 1))
+
+    @contextmanager
+    def _counting(self, kind: str) -> Iterator[None]:
+        before = self.actions
+        yield
+        self.counts[kind] += self.actions - before
 
 
-def mistakes(
-    labels: Mapping[int, FrameLabels], truth: Mapping[int, Sequence[Face]]
-) -> Counter[str]:
+def _within(rect: QRect, place: QPoint) -> QPoint:
+    x = min(max(place.x(), rect.left()), rect.right())
+    return QPoint(x, min(max(place.y(), rect.top()), rect.bottom()))
+
+
+def label_everything(window: MainWindow, truth: Truth) -> Counter[str]:
+    """Returns the actions by kind."""
+    labeller = Labeller(window)
+    for index, heads in truth.items():
+        assert window.document.frames.index == index
+        labeller.label(heads)
+    return +labeller.counts
+
+
+def mistakes(labels: Mapping[int, FrameLabels], truth: Truth) -> Counter[str]:
     found = Counter[str]()
-    for index, faces in truth.items():
+    for index, heads in truth.items():
         own = labels.get(index, FrameLabels())
-        matched = sum(any(is_good(true, face) for face in own.faces) for true in faces)
+        matched = sum(is_good(*pair) for pair in paired(heads, own.faces).items())
         found.update(
-            missing=len(faces) - matched, extra=len(own.faces) - matched, unchecked=not own.checked
+            missing=len(heads) - matched, extra=len(own.faces) - matched, unchecked=not own.checked
         )
     return +found
-
-
-def allowance(truth: Mapping[int, Sequence[Face]]) -> int:
-    return sum(2 * len(faces) or 1 for faces in truth.values())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="default")
-    # LEARNED was fitted to these very frames.
-    preset = load_preset(parser.parse_args().preset).with_filter("learned", enabled=False)
+    parser.add_argument("--recording", default="classroom", help="in data/rgbd")
+    arguments = parser.parse_args()
+    source = shared(f"rgbd/{arguments.recording}")
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["FACESIEVE_HOME"] = temporary
-        truth, folder = true_faces(shared("rgbd")), Path(temporary, "rgbd")
-        shutil.copytree(shared("rgbd"), folder, ignore=shutil.ignore_patterns("labels.csv"))
+        truth, folder = true_heads(source), Path(temporary, source.name)
+        shutil.copytree(source, folder, ignore=shutil.ignore_patterns("labels.csv"))
+        folder.chmod(0o755)
         make_application()
-        window = MainWindow(preset)
+        window = MainWindow(load_preset(arguments.preset))
         window.resize(1366, 768)
         window.show()
         window.opener.open(Request(folder))
         wait_until(lambda: window.workspace and window.workspace.complete)
-        window.document.analysis.set_paused(True)  # only the visible frame is needed
+        analysis = window.document.analysis
+        wait_until(lambda: analysis.judgement and analysis.judgement.analysed.all(), 900)
+        analysis.set_paused(True)  # the methods that are off are not needed
         actions = label_everything(window, truth)
         window.close()
         wrong = mistakes(DatasetLabels(open_dataset(folder)).all(), truth)
-    faces, empty = sum(map(len, truth.values())), sum(not faces for faces in truth.values())
+    heads = sum(map(len, truth.values()))
     rows = [
         *actions.most_common(),
         ("all", actions.total()),
-        ("allowed", allowance(truth)),
-        ("for each face, after 1 for each frame without", (actions.total() - empty) / faces),
+        (f"for each head (target {TARGET})", actions.total() / heads),
         ("mistakes left", dict(wrong) or "none"),
     ]
-    print_table(f"{faces} faces in {len(truth)} frames, {empty} without", ("Actions", ""), rows)
-    sys.exit(bool(wrong) or actions.total() > allowance(truth))
+    print_table(f"{heads} heads in {len(truth)} frames", ("Actions", ""), rows)
+    sys.exit(bool(wrong) or actions.total() > TARGET * heads)
 
 
 if __name__ == "__main__":

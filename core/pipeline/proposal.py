@@ -1,13 +1,14 @@
 """Looks hard for a face at one place, where the user says that there is one."""
 
+import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from facesieve.core.detectors.base import BOX, EYES, SCORE
+from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW, Detections, visible_eyes
 from facesieve.core.frame import Frame
-from facesieve.core.geometry import Box, Point
+from facesieve.core.geometry import Box, Point, same_head
 from facesieve.core.labels.faces import Face, Origin
 from facesieve.core.pipeline.measure import measure_frame
 from facesieve.core.pipeline.measurements import column_names
@@ -17,6 +18,7 @@ from facesieve.core.pipeline.registry import registry
 
 PATCH = 192  # pixels
 SPANS = (0.125, 0.35, 1.0)  # of the frame's shorter side, each enlarged or shrunk to a patch
+PROFILE_YAW = 45  # degrees; from here on a lone eye is the nearer one
 
 
 def propose_face(frame: Frame, point: Point, preset: Preset) -> Face | None:
@@ -48,6 +50,26 @@ def propose_face(frame: Frame, point: Point, preset: Preset) -> Face | None:
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
+def is_right_eye(eye: Point, head: Box, detections: Detections) -> bool:
+    """Whether the only eye that shows of a head is the subject's right.
+
+    The surest detection on the head that has a yaw decides. Without one the head is taken for a
+    profile, which looks towards the side of its box that the eye is on: one that looks to the
+    picture's right shows its right eye.
+    """
+    posed = detections[np.isfinite(detections[:, YAW]) & same_head(detections[:, BOX].T, head)]
+    if not len(posed):
+        return eye[0] > head.centre[0]
+    row = posed[posed[:, SCORE].argmax()]
+    right_shows, left_shows = row[VISIBLE] > 0
+    if right_shows != left_shows:
+        return bool(right_shows)
+    if abs(row[YAW]) >= PROFILE_YAW:
+        return bool(row[YAW] > 0)
+    right, left = row[EYES].reshape(2, 2)
+    return math.dist(eye, right) < math.dist(eye, left)
+
+
 def _patch(colour: np.ndarray, centre: Point, step: float) -> np.ndarray:
     x, y = np.subtract(centre, step * (PATCH - 1) / 2)
     patch = cv2.warpAffine(
@@ -61,7 +83,8 @@ def _patch(colour: np.ndarray, centre: Point, step: float) -> np.ndarray:
 
 
 def _in_frame(row: np.ndarray, centre: Point, step: float) -> Face:
-    places = np.array([row[BOX][:2], *row[EYES].reshape(2, 2)], float)
+    places = np.array([row[BOX][:2], *visible_eyes(row).reshape(2, 2)], float)
     corner, right, left = ((places - (PATCH - 1) / 2) * step + centre).round(2).tolist()
     size = (row[BOX][2:].astype(float) * step).round(2).tolist()
-    return Face(Box(*corner, *size), tuple(right), tuple(left), origin=Origin.ACCEPTED)
+    right, left = (None if math.isnan(eye[0]) else tuple(eye) for eye in (right, left))
+    return Face(Box(*corner, *size), right, left, origin=Origin.ACCEPTED)

@@ -4,8 +4,10 @@ import math
 from dataclasses import replace
 from typing import Literal
 
+from facesieve.core.detectors.base import Detections
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, FACE_HEIGHT, FACE_WIDTH, Box, Point
 from facesieve.core.labels.faces import Face
+from facesieve.core.pipeline.proposal import is_right_eye
 from facesieve.gui.models.memory import recall
 
 Side = Literal["right_eye", "left_eye"]
@@ -56,9 +58,9 @@ def with_eye(face: Face, side: Side, eye: Point | None) -> Face:
     return changed if (right[0] > left[0]) == was_upside_down else swapped(changed)
 
 
-def with_further_eye(face: Face, eye: Point) -> Face:
-    """For a face with fewer than two."""
-    is_right = face.left_eye or (not face.right_eye and eye[0] < face.box.centre[0])
+def with_further_eye(face: Face, eye: Point, detections: Detections) -> Face:
+    """For a face with fewer than two. The frame's `detections` tell which a lone eye is."""
+    is_right = face.left_eye or (not face.right_eye and is_right_eye(eye, face.box, detections))
     return with_eye(face, "right_eye" if is_right else "left_eye", eye)
 
 

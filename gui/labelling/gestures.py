@@ -4,6 +4,7 @@ import math
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from facesieve.core.detectors.base import COLUMNS, Detections, detections
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels.faces import Face
 from facesieve.gui.document import Document
@@ -187,11 +188,20 @@ class Gestures(QObject):
         beneath = self._suggestion_at(pointer.exact) if is_debugging else None
         if is_plain and self._wants_an_eye(face) and face.box.contains(pointer.exact):
             eye = editor.snapped(self._inside(pointer.point), edits.eye_distance(face))
-            editor.put(edits.with_further_eye(face, eye), "placing an eye", instead_of=face)
+            changed = edits.with_further_eye(face, eye, self._detections())
+            editor.put(changed, "placing an eye", instead_of=face)
         elif is_plain and face == editor.label and editor.eye is None and beneath:
             self._suggestions.select(beneath)
         else:
             editor.select(face, grip.eye)
+
+    def _detections(self) -> Detections:
+        """All of the visible frame's, however faint."""
+        judgement, index = self._document.analysis.judgement, self._document.frames.index
+        if judgement is None:
+            return detections([], [])
+        first, end = judgement.measurements.starts[index : index + 2]
+        return judgement.measurements.values[: len(COLUMNS), first:end].T
 
     def _wants_an_eye(self, face: Face) -> bool:
         return face == self._editor.label and not face.ignore and len(edits.eyes_of(face)) < 2

@@ -7,6 +7,7 @@ from facesieve.gui.widgets.basic import Aside
 from facesieve.gui.widgets.text import counted
 
 ADDING = "To add a face: click it, click both its eyes, or drag a box"
+TRACKS = "Shift+Enter shows and then accepts a whole track · O goes to the next doubtful frame"
 IDLE = {
     DEBUG: "Click a face or a candidate to see why it was kept or lost · Ctrl+K lists all keys",
     TUNE: "Open a filter and drag its limits · Ctrl+T tunes them all · Ctrl+Z takes a change back",
@@ -48,6 +49,10 @@ class Hint(Aside):
             return f"{ADDING} · Esc gives up"
         if not self._layouts.is_labelling:
             return IDLE[self._layouts.name]
+        if self._layouts.current.people_shown and any(
+            not lane.person for lane in document.people.lanes
+        ):
+            return f"{TRACKS} · {ADDING}"
         if offered:
             accepting = f"Space accepts {counted(len(offered), 'suggestion')}"
             return f"{accepting} · a right click dismisses one · {ADDING}"

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
@@ -121,7 +122,7 @@ def _load(request: Request) -> Opened:
     labels = DatasetLabels(dataset, replacement=request.labels, store_folder=request.store)
     left_at = dict(recent_visits()).get(str(dataset.path))
     index = (left_at and dataset.index_of(left_at)) or 0
-    labels.get(index)  # the first look reads a whole label table
+    LabelTable.of(len(dataset), {index: labels.get(index)})  # the first of each is slow
     preset = load_preset(request.preset) if request.preset else None
     return Opened(request, dataset, labels, preset, index)
 

@@ -1,6 +1,7 @@
 """One open dataset: its models, and the views that show them."""
 
 import importlib
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,7 @@ from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.tabs import Tabs
 from facesieve.gui.widgets.text import counted
 
-LABEL_SUFFIXES = ".csv", ".json", ".xml"
+LABEL_SUFFIXES = ".csv", ".json", ".xml", ".sqlite"
 
 
 class Workspace(QWidget):
@@ -86,22 +87,13 @@ class Workspace(QWidget):
         self.setLayout(column(self.panels))
         self.setFocusProxy(self.stage)
 
-        self._later = [
-            self._check_recordings,
-            self._add_workbench,
-            self._add_review,
-            self.panels.arrange,
-            document.start,
-        ]
+        self.complete = False
+        self._building = self._build_the_rest()
         self._builder = QTimer(self, singleShot=True, interval=0)
         self._builder.timeout.connect(self._build_on)
         self.stage.painted.connect(partial(document.tasks.post, self._begin_the_rest))
         opener.starting.connect(self._note_visit)  # so that reloading comes back to this frame
         self._note_visit()
-
-    @property
-    def complete(self) -> bool:
-        return not self._later
 
     def import_if_labels(self, path: Path) -> bool:
         """False for what should rather be opened as a dataset."""
@@ -113,9 +105,8 @@ class Workspace(QWidget):
         """Asks only if something would be lost."""
         self.frame_panel.save_note()
         labels = self.document.labels
-        if labels.source.unsaved:
-            labels.retry()
-        if unsaved := labels.source.unsaved:
+        labels.retry()  # which also waits for a large edit
+        if unsaved := labels.unsaved:
             loss = f"Your edits in {counted(len(unsaved), 'frame')} could not be saved. {RESCUE}"
         elif self.exporter.is_busy:
             loss = "The export has not been written yet."
@@ -148,24 +139,27 @@ class Workspace(QWidget):
         self.document.tasks.run(_import_the_rest, lambda _: self._builder.start())
 
     def _build_on(self) -> None:
-        """One part at a time, with keys and painting in between."""
-        part = self._later.pop(0)
-        if self._later:
+        for _ in self._building:
             self._builder.start()
-        part()
+            break
 
-    def _check_recordings(self) -> None:
+    def _build_the_rest(self) -> Iterator[None]:
+        """Keys and painting get their turn at each yield."""
+        from facesieve.gui import review
+        from facesieve.gui.workbench import bench
+
         RecordingChecks(self.document, self.host, self.request, self._opener)
-
-    def _add_workbench(self) -> None:
-        from facesieve.gui.workbench.bench import install
-
-        self.panels.set_methods(install(self.document, self.host))
-
-    def _add_review(self) -> None:
-        from facesieve.gui.review import install
-
-        self._review = install(self.document, self.host)
+        yield
+        controls = yield from bench.install(self.document, self.host)
+        yield
+        self.panels.set_methods(controls)
+        yield
+        self._review = review.install(self.document, self.host)
+        yield
+        self.panels.arrange()
+        yield
+        self.complete = True
+        self.document.start()
 
     def _note_visit(self) -> None:
         dataset = self.document.dataset

@@ -1,11 +1,13 @@
 """Puts the workbench into a window: its controls, tabs and actions."""
 
+from collections.abc import Generator
 from functools import partial
 from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
 from facesieve.core.evaluation.examples import Query
+from facesieve.core.pipeline.registry import registry
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import STRETCH, button, row
 from facesieve.gui.widgets.host import Host
@@ -14,23 +16,29 @@ from facesieve.gui.workbench.cloud import CloudView
 from facesieve.gui.workbench.controls import Controls
 from facesieve.gui.workbench.gallery import Gallery
 from facesieve.gui.workbench.inspector import Inspector
+from facesieve.gui.workbench.parts import DetectorRow, FilterRow
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.presets import Presets
 from facesieve.gui.workbench.reporting import save_report
 from facesieve.gui.workbench.results import Results
 
 
-def install(document: Document, host: Host) -> QWidget:
-    """Returns the controls, for the right of the window."""
+def install(document: Document, host: Host) -> Generator[None, None, QWidget]:
+    """Returns the controls, for the side panel. It yields after each part that takes a while."""
     pin = Pin(document)
     presets = Presets(document, host, pin)
+    yield
+    detectors = {name: DetectorRow(document, name) for name in registry().detectors}
+    yield
+    filters = {name: FilterRow(document, name) for name in registry().filters}
+    yield
     hint = "Find the settings with the fewest false positives"
     tune = partial(_tune, document, host, pin)
     host.actions.add("Analysis", "Auto-tune…", tune, keys="Ctrl+T", hint=hint)
     top = row(
         presets.chooser, STRETCH, presets.pin_button, button("Auto-tune…", tune, tip=hint), margin=6
     )
-    controls = Controls(document, top)
+    controls = Controls(document, top, detectors, filters)
 
     def inspector() -> Inspector:
         made = Inspector(document)

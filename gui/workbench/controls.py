@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
-from facesieve.core.pipeline.registry import registry
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
 from facesieve.gui.widgets.basic import (
@@ -96,11 +95,15 @@ class PartList(QWidget):
 class Controls(QWidget):
     """One detector or filter is unfolded at a time."""
 
-    def __init__(self, document: Document, top: QBoxLayout) -> None:
+    def __init__(
+        self,
+        document: Document,
+        top: QBoxLayout,
+        detectors: Mapping[str, DetectorRow],
+        filters: Mapping[str, FilterRow],
+    ) -> None:
         super().__init__()
-        self._document, known = document, registry()
-        self.detectors = {name: DetectorRow(document, name) for name in known.detectors}
-        self.filters = {name: FilterRow(document, name) for name in known.filters}
+        self._document, self.detectors, self.filters = document, detectors, filters
         self.rows: dict[str, PartRow] = {**self.detectors, **self.filters}
         self.detector_list, self.filter_list = PartList(self.detectors), PartList(self.filters)
         self._enabled: set[str] = set()

@@ -79,6 +79,13 @@ def test_a_box_is_drawn_resized_given_eyes_and_ignored(blank):
     assert face.ignore
 
 
+def test_a_click_on_the_one_eye_of_a_profile_gets_its_side(blank):
+    blank.drag((100, 100), (200, 220))
+    blank.click((180, 145))  # the head looks to the picture's right
+    (face,) = faces(blank)
+    assert (face.right_eye, face.left_eye) == (pytest.approx((180, 145), abs=1), None)
+
+
 def test_eyes_are_nudged_hidden_and_swapped(blank):
     blank.click((300, 200), (360, 200))
     (x, y), left = faces(blank)[0].right_eye, faces(blank)[0].left_eye
