@@ -132,7 +132,8 @@ def measure(part: str, temporary: Path, peer: Path | None) -> Iterator[Row]:
         yield from stall("in the import", ours(folder, "start", "import")["import"])
     else:
         fresh = ours(vga, "start", compiles=True)
-        yield "start to first results, s", fresh["first_results_s"], "", "", "2"
+        yield "start to first faces, s", fresh["first_faces_s"], "", "", "2"
+        yield "start to first results, s", fresh["first_results_s"], "", "", ""
         yield from stall("while starting and analysing", fresh["start"])
 
 

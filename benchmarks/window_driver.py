@@ -103,7 +103,10 @@ def start(window) -> None:
     """From the first frame, while the rest is built, until some seconds after the first results."""
 
     def wait() -> None:
-        idle_until(lambda: window.document.analysis.is_analysed(0))
+        analysis = window.document.analysis
+        idle_until(lambda: analysis.is_analysed(0) or analysis.provisional_faces(0))
+        result["first_faces_s"] = time.time() - began
+        idle_until(lambda: analysis.is_analysed(0))
         result["first_results_s"] = time.time() - began
         idle(WATCH_S)
 

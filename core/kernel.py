@@ -1,14 +1,21 @@
 """numba kernels that import numba at their first call, so that the window starts without it."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
 
 from facesieve.core.folders import user_folder
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_interpreting_until: ContextVar[float | None] = ContextVar("interpreting until", default=None)
 
 
 class Kernel(Generic[P, R]):
@@ -35,7 +42,9 @@ class Kernel(Generic[P, R]):
         return self._compiled._numba_type_
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self._compiled(*args, **kwargs)
+        if (deadline := _interpreting_until.get()) is None:
+            return self._compiled(*args, **kwargs)
+        return _call_until(deadline, partial(self._function, *args, **kwargs))
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
@@ -46,3 +55,34 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 def fast_kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """A `kernel` whose float sums may be reordered into SIMD. It must never meet a NaN."""
     return Kernel(function, fastmath=True)
+
+
+@contextmanager
+def interpreted(seconds: float) -> Iterator[None]:
+    """This thread runs kernels as plain Python, which for a few faces beats compiling them.
+
+    Floats may round otherwise. A kernel raises TimeoutError once the thread has used `seconds`.
+    """
+    token = _interpreting_until.set(time.thread_time() + seconds)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        _interpreting_until.reset(token)
+
+
+def _call_until(deadline: float, call: Callable[[], R]) -> R:
+    lines = 0
+
+    def trace(*_event: object) -> Any:
+        nonlocal lines
+        if (lines := lines + 1) % 1024 == 1 and time.thread_time() > deadline:
+            raise TimeoutError
+        return trace
+
+    usual = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        return call()
+    finally:
+        sys.settrace(usual)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from facesieve.core.evaluation.judge import Judgement, Memo, judge
 from facesieve.core.evaluation.tally import tally
+from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.frames import SETTLE_MS, Frames
@@ -33,6 +34,7 @@ class Analysis(QObject):
 
     changed = Signal()
     measured = Signal()
+    looked = Signal()
     paused_changed = Signal()
 
     in_process = False  # tests start no worker processes
@@ -51,6 +53,7 @@ class Analysis(QObject):
         self._dataset, self._frames, self._labels = dataset, frames, labels
         self._settings, self._tasks, self._messages = settings, tasks, messages
         self.judgement: Judgement | None = None
+        self._first_look: dict[int, list[Face]] = {}
         self._accounted: object = None  # the version of a file of detections that was told of
         self._hurrying = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._hurrying.timeout.connect(self._focus)
@@ -65,10 +68,28 @@ class Analysis(QObject):
         )
 
     def start(self) -> None:
+        if not self.in_process:  # there, interpreting would hold the GIL
+            self.take_first_look()
         self._focus()
         self._follow_preset()
         self._frames.moved.connect(self._follow_frame)
         self._settings.changed.connect(self._follow_preset)
+
+    def take_first_look(self) -> None:
+        """After an install the first results wait some seconds for numba, and this does not."""
+        from facesieve.core.pipeline.first_look import first_look
+
+        def show(faces: list[Face]) -> None:
+            self._first_look = {index: faces}
+            self.looked.emit()
+
+        index = self._frames.index
+        looking = self.ask(index, first_look, self._settings.preset)
+        self._tasks.watch(looking, show, failed=lambda _: None)
+
+    def provisional_faces(self, index: int) -> list[Face]:
+        """Those of the first look, until the first results are in."""
+        return self._first_look.get(index, []) if self.judgement is None else []
 
     def is_analysed(self, index: int) -> bool:
         return self.judgement is not None and bool(self.judgement.analysed[index])

@@ -50,6 +50,7 @@ class Marks(QObject):
         self._kept_before_drag: set[Box] = set()
         for signal in (suggestions.changed, gestures.changed, document.overlays.changed):
             signal.connect(self._invalidate)
+        document.analysis.looked.connect(self._invalidate)
 
     def show(self, shown: bool) -> None:
         self.are_shown = shown
@@ -79,6 +80,8 @@ class Marks(QObject):
             mark = self._proposed(each, each.face.box in flipped or each == selected)
             if mark and each.face != self._gestures.original:
                 yield replace(mark, selected=each == selected, lit=each.face.box in flipped)
+        for face in document.analysis.provisional_faces(document.frames.index):
+            yield Mark(face, theme.SUGGESTION, width=0.75, has_eyes=False)
         if others := document.overlays.other_faces:
             for face in others(document.frames.index):
                 yield Mark(face, OTHER_LABELLER, DASHED, captions=(document.overlays.other_name,))

@@ -1,0 +1,22 @@
+"""The faces of one frame without numba, to show while the kernels load or compile."""
+
+import warnings
+from contextlib import suppress
+
+from facesieve.core.frame import Frame
+from facesieve.core.kernel import interpreted
+from facesieve.core.labels.faces import Face
+from facesieve.core.pipeline.pipeline import Pipeline
+from facesieve.core.pipeline.preset import Preset
+
+LONGEST_SECONDS = 1.0
+
+
+def first_look(frame: Frame, preset: Preset) -> list[Face]:
+    """Only to be shown. There are none if the preset is too slow without compiled kernels."""
+    # Measuring follows, and reports whatever is wrong with a method.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        pipeline = Pipeline(preset)
+        with interpreted(LONGEST_SECONDS):
+            return [Face(face.box, face.right_eye, face.left_eye) for face in pipeline(frame)]
+    return []
