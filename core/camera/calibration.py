@@ -19,6 +19,12 @@ def numbers(values: ArrayLike, *counts: int) -> tuple[float, ...]:
         flat = np.asarray(values, float).ravel()
     except (TypeError, OverflowError) as error:
         raise ValueError("something else stands where numbers are expected") from error
+    except ValueError as error:
+        _, unreadable, text = str(error).partition("could not convert string to float: ")
+        if unreadable or "inhomogeneous" in str(error):
+            cause = f"{text[:40]} is not a number" if unreadable else "its rows differ in length"
+            raise ValueError(cause) from error
+        raise
     if len(flat) not in counts:
         raise ValueError(f"{len(flat)} numbers stand where {counts[0]} are expected")
     if not np.isfinite(flat).all():

@@ -1,6 +1,5 @@
 """One module for each format of calibration, and the choice among them."""
 
-import json
 import math
 import re
 from pathlib import Path
@@ -16,9 +15,9 @@ from facesieve.datasets.files.reading import (
     MOST_SETTINGS_BYTES,
     MOST_TEXT_BYTES,
     check_bytes,
-    read_text,
     reading,
 )
+from facesieve.datasets.files.text_files import read_json
 
 SUFFIXES = (".json", ".yml", ".yaml", ".yml.gz", ".xml", ".mat", ".txt", ".csv", ".cal")
 _IAI_KINECT2 = re.compile(r"calib_(color|ir|pose|depth)\.yaml")
@@ -34,7 +33,8 @@ def read_calibration(path: Path) -> Calibration:
         if path == folder or suffix == ".cal":
             return text_files.read_biwi(folder)
         if suffix == ".json":
-            table = json.loads(read_text(path, MOST_TEXT_BYTES))
+            check_bytes(path.stat().st_size, MOST_TEXT_BYTES)
+            table = read_json(path)
             is_azure = isinstance(table, dict) and "CalibrationInformation" in table
             return azure_calibration(table) if is_azure else table_calibration(table)
         if suffix in (".txt", ".csv"):

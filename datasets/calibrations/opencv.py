@@ -34,6 +34,7 @@ def storage_text(file: Path) -> str:
 
 def storage_values(text: str) -> Values:
     """Its numbers and matrices. People name the keys freely, so these lose case and underscores."""
+    text = "\n".join([*text.splitlines(), ""])
     text = re.sub(r"\A(?:\s*+#.*+)*\s*", "", text)  # OpenCV wants its signature first
     if next(islice(_OPENERS.finditer(text), _MOST_OPENERS, None), None):
         raise ValueError(f"it is over the limit of {_MOST_OPENERS} keys, lists and levels")
@@ -53,7 +54,7 @@ def _values(storage: cv2.FileStorage) -> Values:
         elif node.isMap() and not (data := node.getNode("data")).empty():
             rows, columns = (node.getNode(side).real() for side in ("rows", "cols"))
             if not 0 < rows * columns <= data.size():
-                raise ValueError(f"{key} has fewer numbers than its rows and columns ask for")
+                raise ValueError(f"{key} has text, or fewer numbers than its rows and columns")
             if (matrix := node.mat()) is not None:
                 values[name] = matrix.astype(float)
     return values

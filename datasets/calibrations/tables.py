@@ -94,7 +94,9 @@ def _grouped(table: dict[str, Any]) -> dict[str, Fields]:
             field = "pose"
         fields = groups[" ".join(named)]
         value = _small(value, path)
-        if fields.setdefault(field, value) != value and field in ("matrix", "fx", *_POSE_FIELDS):
+        differs = field in fields and fields[field] != value
+        fields.setdefault(field, value)
+        if differs and field in ("matrix", "fx", *_POSE_FIELDS):
             fields[field] = _Unusable(f"it describes several cameras, such as {'.'.join(path)}")
         fields["ppx"] = fields.get("ppx") or key == "ppx"
     return groups
@@ -123,13 +125,16 @@ def _small(value: Any, path: tuple[str, ...]) -> Any:
 def _number(fields: Fields, name: str) -> float:
     if name not in fields:
         raise ValueError(f"its camera lacks {name}")
-    return numbers(fields[name], 1)[0]
+    try:
+        return numbers(fields[name], 1)[0]
+    except ValueError as error:
+        raise ValueError(f"in {name}, {error}") from error
 
 
 def _lens(fields: Fields, *, depth: bool = False) -> Lens | None:
     if "matrix" in fields:
         values = np.array(numbers(fields["matrix"], 9, 4, 12, 16))
-    elif "fx" in fields:
+    elif "fx" in fields or "fy" in fields:
         values = np.array([_number(fields, name) for name in ("fx", "fy", "cx", "cy")])
     else:
         return None

@@ -1,14 +1,17 @@
 """Calibrations that are only numbers: a 3 x 3 or 4 x 4 camera matrix, and Biwi's .cal pair."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from facesieve.core.camera.calibration import Calibration, Lens, numbers
 from facesieve.datasets.calibrations.tables import table_calibration
 from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_text, reading
+from facesieve.datasets.files.spreadsheet import Sheet
+from facesieve.datasets.files.text_files import at
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _NAMED = ("fx", "fy", "cx", "cy", "ppx", "ppy", "width", "height")
@@ -33,12 +36,17 @@ def read_numbers(file: Path, *counts: int) -> np.ndarray:
     """Below any lines of text. The first of `counts` is named if there are more or fewer."""
     with reading(file):
         values: list[str] = []
+        fault = None
         for number, words in _rows(file):
             words = words[words[0] == "array" :]  # as NumPy prints it
-            word = next((word for word in words if not _NUMBER.fullmatch(word)), None)
-            if word and values:
-                raise ValueError(f"line {number} has '{word[:40]}' where a number is expected")
-            values += [] if word else words
+            others = [word for word in words if not _NUMBER.fullmatch(word)]
+            if others and (values or len(words) - len(others) > 1):
+                fault = fault or f"line {number} has '{others[0][:40]}' where a number is expected"
+                if values:
+                    raise ValueError(fault)
+            values += [] if others else words
+        if fault and len(values) not in counts:
+            raise ValueError(fault)
         return np.array(numbers(values, *counts))
 
 
@@ -46,13 +54,24 @@ def read_text_camera(file: Path) -> Calibration:
     """A matrix, a line for each of fx, fy, cx and cy, or a header of these above their values."""
     with reading(file):
         rows = [[word.lower() for word in words] for _, words in _rows(file)]
-        for header, values in pairwise(rows):
-            if {"fx", "fy"} <= set(header) and len(header) == len(values):
-                return table_calibration(dict(zip(header, values, strict=True)))
+        pairs: list[tuple[str, Any]]
         pairs = [pair for row in rows for pair in pairwise(row) if pair[0] in _NAMED]
-        if len(named := dict(pairs)) < len(pairs):
+        if any(value in _NAMED for _, value in pairs):
+            pairs = _under_header(file)
+        if len(named := dict(pairs)) < len(set(pairs)):
             raise ValueError("it describes several cameras. Give a file with only one")
         return table_calibration(named) if "fx" in named else Calibration(read_matrix_lens(file))
+
+
+def _under_header(file: Path) -> list[tuple[str, Any]]:
+    sheet = Sheet(
+        file, required=("fx", "fy"), either=[("cx", "cy"), ("ppx", "ppy")], numeric=_NAMED
+    )
+    pairs: list[tuple[str, Any]] = []
+    for line, cells in chain(*sheet.grouped_by("fx").values()):
+        with at(file, line):
+            pairs += zip(_NAMED, sheet.numbers(sheet.by_title(cells), _NAMED), strict=True)
+    return [pair for pair in pairs if pair[1] is not None]
 
 
 def read_matrix_lens(file: Path) -> Lens:

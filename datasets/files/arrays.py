@@ -1,5 +1,6 @@
 """Pictures that are stored as arrays of numbers: NumPy, MATLAB, OpenEXR, PFM and CSV."""
 
+import csv
 import io
 import math
 import re
@@ -7,6 +8,7 @@ import threading
 import zipfile
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -200,14 +202,39 @@ def _read_exr(path: str) -> np.ndarray:
 
 def _read_csv(path: str) -> np.ndarray:
     """A row of the picture in each line. Beside semicolons or tabs, a comma is a decimal mark."""
-    text = read_text(path, MOST_TEXT_BYTES).replace('"', "")
-    if ";" in text or "\t" in text:
-        text = text.replace(",", ".").replace(";", ",").replace("\t", ",")
-    rows = [row for line in text.splitlines() if (row := line.strip().rstrip(","))]
+    text = read_text(path, MOST_TEXT_BYTES)
+    lines = [
+        (n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip(",; \t")
+    ]
+    last = lines[-1][1] if lines else ""
+    separator = next((one for one in ";\t," if one in last), None)
+    ending = separator if separator and all(line[-1] == separator for _, line in lines[:-1]) else ""
+    rows = [(number, _cells(line.removesuffix(ending), separator)) for number, line in lines]
+    rows = list(
+        dropwhile(lambda row: 2 * sum(map(bool, row[1])) <= len(rows[-1][1]), rows)
+    )  # titles
     if not rows:
         raise ValueError("it is empty")
-    try:
-        return np.loadtxt(rows, np.float32, delimiter="," if "," in rows[0] else None, ndmin=2)
-    except ValueError as error:
-        cause = str(error).partition("; use `usecols`")[0].rstrip(".")
-        raise ValueError(f"it is not a table of numbers alone ({cause})") from error
+    # pandas numbers the columns and the rows.
+    indexed = not rows[0][1][0]
+    if (titles := rows[0][1][indexed:]) == [str(number) for number in range(len(titles))]:
+        rows = [(number, cells[indexed:]) for number, cells in rows[1:]]
+    check_size(len(rows[0][1]) if rows else 0, len(rows))
+    values = np.empty((len(rows), len(rows[0][1])), np.float32)
+    for row, (number, cells) in zip(values, rows, strict=True):
+        if len(cells) != len(row):
+            raise ValueError(f"line {number} has {len(cells)} values, and the first has {len(row)}")
+        try:
+            row[:] = [float(cell or "nan") for cell in cells]
+        except ValueError as error:
+            cell = str(error).rpartition(": ")[2][:40]
+            raise ValueError(f"line {number} has {cell}, which is not a number") from error
+    return values
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    if separator in (";", "\t"):
+        line = line.replace(",", ".")
+    if '"' in line:
+        return next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
+    return line.split(separator)

@@ -146,6 +146,7 @@ def _calibration(listing: Listing, choices: Choices, resolved: ResolvedSetup) ->
     resolved.camera_origin = f"given: {name}"
     if own and own.depth and given.nominal and not own.can_register:
         # A sensor's name fills the gaps in what the recording knows.
+        resolved.camera_origin = f"{listing.camera_origin}, and the rest from {name}"
         return replace(given, colour=own.colour or given.colour, depth=own.depth)
     if own is None or given.depth is not None:
         return given

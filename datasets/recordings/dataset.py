@@ -143,8 +143,6 @@ class Dataset:
             more = [f"... and {len(missing) - 9} more."] if len(missing) > 9 else []
             raise FacesieveError("\n".join([*missing[:9], *more]))
 
-    require_settled = require_complete_setup
-
     def save_choices(self) -> list[Path]:
         """Keep the settings of `options` with each recording. Returns the files written."""
         files = []

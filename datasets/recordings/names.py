@@ -41,6 +41,7 @@ _ANY_WORD = "|".join(
 _ROLE_WORD = re.compile(rf"(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
 _STRAY = frozenset(("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"))
 _TIME_FRACTION = re.compile(r"(?<=1[0-9]{9}\.)[0-9]+")
+_SORTED_AT_ONCE = 10_000
 _ZEROED = str.maketrans("123456789", "000000000")
 _SEPARATORS = str.maketrans("", "", "_-. ")
 
@@ -138,17 +139,30 @@ def natural_order(names: list[str]) -> list[str]:
     """2.png before 10.png."""
     distinct = set(shapes(names))
     if len(distinct) <= 1:
-        return sorted(names)
+        return _sorted(names)
     if len(distinct) < 20 and len(forms := {re.sub("0+", "0", one) for one in distinct}) == 1:
         form, longest = forms.pop(), max(map(len, distinct))
         if form.count("0") == 1:  # the usual case: one number without leading zeros
             start = form.index("0")
-            return sorted(names, key=lambda name: name[start:].zfill(longest) + name)
-    names = sorted(names)
+            return _by_keys(names, [name[start:].zfill(longest) + name for name in names])
     # In a Unix time, .25 comes before .5.
     text = _TIME_FRACTION.sub(lambda digits: digits[0].ljust(9, "0"), "\0".join(names))
     keys = _padded(text).split("\0")
-    return [names[index] for index in sorted(range(len(names)), key=keys.__getitem__)]
+    return _by_keys(names, [f"{key}\0{name}" for key, name in zip(keys, names, strict=True)])
+
+
+def _by_keys(names: list[str], keys: list[str]) -> list[str]:
+    """`keys` must all differ."""
+    named = dict(zip(keys, names, strict=True))
+    return [named[key] for key in _sorted(keys)]
+
+
+def _sorted(texts: list[str]) -> list[str]:
+    """In slices that are then merged, as one long sort would hold the GIL and stall the window."""
+    runs: list[str] = []
+    for start in range(0, len(texts), _SORTED_AT_ONCE):
+        runs += sorted(texts[start : start + _SORTED_AT_ONCE])
+    return sorted(runs)
 
 
 def _words_apart(text: str) -> str:

@@ -64,8 +64,8 @@ def _metadata(file: Path) -> dict[str, str]:
 def _values(file: Path, *keys: str) -> tuple[float, ...]:
     with reading(file):
         table = _metadata(file)
-        if absent := [key for key in keys if key not in table]:
-            raise ValueError(f"it has no line for {absent[0]}")
+        if absent := [key for key in keys if not table.get(key)]:
+            raise ValueError(f"it has no line with the name {absent[0]} and then its value")
         return numbers([table[key] for key in keys], len(keys))
 
 

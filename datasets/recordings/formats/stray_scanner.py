@@ -1,6 +1,5 @@
 """Stray Scanner on an iPhone: rgb.mp4, registered depth in millimetres, and odometry.csv."""
 
-import csv
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +10,15 @@ from facesieve.core.camera.pinhole import Camera
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.calibrations.text_files import read_matrix_lens
 from facesieve.datasets.files.pictures import read_depth
-from facesieve.datasets.files.reading import MOST_TEXT_BYTES, read_text, reading
+from facesieve.datasets.files.reading import reading
+from facesieve.datasets.files.spreadsheet import Sheet
+from facesieve.datasets.files.text_files import at
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats.video.files import folder_stream
 from facesieve.datasets.recordings.listing import Listing, file_stream
 from facesieve.datasets.recordings.names import Folder, pair_by_name, stems
+
+_NUMBERS = ("timestamp", "fx", "fy", "cx", "cy")
 
 
 def read(folder: Folder, _choices: Choices) -> Listing | None:
@@ -49,12 +52,12 @@ def read(folder: Folder, _choices: Choices) -> Listing | None:
 def _odometry(file: Path) -> tuple[dict[str, float], dict[str, Camera]]:
     """The time and, from newer versions of the app, the camera of each frame."""
     times, cameras = {}, {}
-    with reading(file):
-        rows = csv.DictReader(read_text(file, MOST_TEXT_BYTES).splitlines(), skipinitialspace=True)
-        for row in rows:
-            if row.get("frame") and row.get("timestamp"):
-                frame = row["frame"].zfill(6)
-                (times[frame],) = numbers(row["timestamp"], 1)
-                if all(values := [row.get(key) for key in ("fx", "fy", "cx", "cy")]):
-                    cameras[frame] = Camera(*numbers(values, 4))
+    sheet = Sheet(file, required=["frame"], either=[["timestamp"]], numeric=_NUMBERS)
+    for frame, ((line, cells), *_) in sheet.grouped_by("frame").items():
+        with at(file, line):
+            time, *camera = sheet.numbers(sheet.by_title(cells), _NUMBERS)
+            if time is not None:
+                times[frame.zfill(6)] = time
+            if any(camera):
+                cameras[frame.zfill(6)] = Camera(*numbers(camera, 4))
     return times, cameras

@@ -4,6 +4,7 @@ import json
 
 import made_recordings as made
 import numpy as np
+import pandas
 import pytest
 import typer
 from made_recordings import open3d, save, walls
@@ -38,6 +39,7 @@ DEPTH_WRITERS = {
     "columns.npy": lambda path: np.save(path, np.asfortranarray(METRES)),
     "comma.csv": lambda path: save(path, table(",")),
     "semicolon.csv": lambda path: save(path, "\ufeff" + table(";", ",")),
+    "pandas.csv": lambda path: pandas.DataFrame(np.where(METRES, METRES, np.nan)).to_csv(path),
     "space.csv": lambda path: save(path, table(" ")),
 }
 
