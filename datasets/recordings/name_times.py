@@ -13,6 +13,7 @@ _DATE = re.compile(
 )
 _LAST_DECIMAL = re.compile(r"(?<![0-9])([0-9]+\.[0-9]+)[^0-9\0]*+(?:\0|$)")
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]+(?:\.[0-9]+)?)[^0-9\0]*+(?:\0|$)")
+_SHORTEST_INTERVAL = 0.002
 _LONGEST_INTERVAL = 10  # seconds: numbers that are further apart count something smaller
 
 
@@ -44,6 +45,8 @@ def stream_times(
         if not intervals.all():
             return None  # a version, say
         interval = np.median(intervals) if len(intervals) else 0
+        if 0 < interval < _SHORTEST_INTERVAL:
+            return None  # a counter, as in take1.0001
         times /= next((n for n in (1, 1e3, 1e6) if interval / n <= _LONGEST_INTERVAL), 1e9)
     return times[: len(colour)], times[len(colour) :]
 

@@ -94,6 +94,8 @@ class ChoicesForm(QWidget):
             decimals=3, singleStep=0.01, suffix=" s", minimum=-1e10, maximum=1e10
         )
         self.time_offset.setToolTip("Added to the depth's times, where its clock differs.")
+        self.turns = QComboBox()
+        self.turns.addItems(["None", "90° to the right", "180°", "90° to the left"])
         self.bgr = QCheckBox("Red and &blue are swapped")
         self.bgr.setToolTip("OpenCV keeps colour as blue, green, red, and arrays do not say so.")
         self.test_only = QCheckBox("For testing &only")
@@ -116,6 +118,7 @@ class ChoicesForm(QWidget):
         rows.addRow("&Pairing", self.pairing)
         rows.addRow("&Tolerance", self.tolerance)
         rows.addRow("Time offset", self.time_offset)
+        rows.addRow("Tur&n", self.turns)
         rows.addRow("", self.bgr)
         rows.addRow("", self.test_only)
         for field in self._texts.values():
@@ -123,6 +126,7 @@ class ChoicesForm(QWidget):
         for changed in (
             self.registered.currentIndexChanged,
             self.pairing.currentIndexChanged,
+            self.turns.currentIndexChanged,
             self.tolerance.valueChanged,
             self.time_offset.valueChanged,
             self.bgr.clicked,
@@ -145,6 +149,7 @@ class ChoicesForm(QWidget):
             pairing=_PAIRINGS[self.pairing.currentText()],
             tolerance=self.tolerance.value() or None,
             time_offset=self.time_offset.value(),
+            turns=self.turns.currentIndex(),
             test_only=self.test_only.isChecked(),
             **texts,
         )
@@ -157,6 +162,7 @@ class ChoicesForm(QWidget):
         self.pairing.setCurrentIndex(list(_PAIRINGS.values()).index(choices.pairing))
         self.tolerance.setValue(choices.tolerance or 0)
         self.time_offset.setValue(choices.time_offset)
+        self.turns.setCurrentIndex(choices.orientation.turns)
         self.bgr.setChecked(bool(choices.bgr))
         self.test_only.setChecked(choices.test_only)
         for field in (self.colour_files, self.depth_files):

@@ -1,0 +1,56 @@
+import made_recordings as made
+from made_recordings import open3d, save
+from made_videos import moving_picture, number_in, write_video
+from PySide6.QtCore import Qt
+
+from facesieve.datasets.recordings.choices import Choices, save_choices, saved_choices
+from facesieve.gui.importing.files_dialog import FilesDialog
+from facesieve.gui.importing.import_dialog import ImportDialog
+
+PATIENCE_MS = 120_000
+
+
+def message(qtbot, window, words):
+    def found():
+        return [one for one in window.document.messages.standing.values() if words in one.text]
+
+    qtbot.waitUntil(lambda: bool(found()), timeout=PATIENCE_MS)
+    return found()[0]
+
+
+def test_what_is_missing_is_asked_for_without_flags(qtbot, open_window, tmp_path):
+    text = message(qtbot, open_window(open3d(tmp_path, camera=False)), "not in use").text
+    assert all(f"{field} is needed" in text for field in ("Camera", "Depth unit", "Registration"))
+    assert "--" not in text
+
+
+def test_a_video_opens_and_steps(qtbot, open_window, settle, tmp_path):
+    window = open_window(write_video(tmp_path / "a.mp4", map(moving_picture, range(5))))
+    for index in (4, 1):
+        window.document.frames.go_to(index)
+        settle(window.document)
+        assert number_in(window.document.frames.frame.colour) == index
+
+
+def test_files_that_may_hold_frames_are_mentioned_and_listed(qtbot, open_window, tmp_path):
+    save(open3d(tmp_path) / "thermal/0.png", made.colour())
+    save(tmp_path / "notes.txt", "")
+    window = open_window(tmp_path)
+    message(qtbot, window, "thermal/0.png").buttons["Files in use…"]()
+    qtbot.waitUntil(lambda: window.findChild(FilesDialog) is not None, timeout=PATIENCE_MS)
+    table = window.findChild(FilesDialog).table
+    assert [table.topLevelItem(row).text(0) for row in range(2)] == ["thermal/0.png", "notes.txt"]
+
+
+def test_a_recording_on_its_side_is_turned_and_marked_for_testing(qtbot, open_window, portraits):
+    folder = portraits(2, labels=False)
+    save_choices(folder, Choices(turns=3))
+    window = open_window(folder)
+    message(qtbot, window, "on its side").buttons["Turn it…"]()
+    dialog = window.findChild(ImportDialog)
+    qtbot.waitUntil(dialog.save_button.isEnabled, timeout=PATIENCE_MS)
+    dialog.form.test_only.click()
+    qtbot.waitUntil(dialog.save_button.isEnabled, timeout=PATIENCE_MS)
+    qtbot.mouseClick(dialog.save_button, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: not window.opener.busy, timeout=PATIENCE_MS)
+    assert saved_choices(folder) == Choices(test_only=True)
