@@ -8,6 +8,8 @@ from timing import print_table
 
 import facesieve
 from facesieve import Totals
+from facesieve.analysis.tuning import to_measure
+from facesieve.core.pipeline.registry import registry
 from facesieve.core.tuning.tune import DEFAULT_LOSS, Goal, fit
 
 
@@ -30,13 +32,14 @@ def main() -> None:
     arguments = parser.parse_args()
     dataset, _ = recordings()
     start = facesieve.load_preset(arguments.preset)
-    judgement = facesieve.run(dataset, start.with_only_filters(start.filters)).judgement.under(
-        start
-    )
+    # The learned filters were trained on both folds, so switching one on would flatter.
+    learned = [name for name, filter_ in registry().filters.items() if filter_.refitting]
+    goal = Goal(arguments.loss, [name for name in learned if name not in start.enabled_filters])
+    judgement = facesieve.run(dataset, to_measure(start, goal)).with_preset(start).judgement
     folds = np.array([fold_of(one.name) for one in dataset.recordings])[dataset.recording_index]
     tested = {}
     for fold in FOLDS:
-        preset = fit(judgement, dataset.recording_index, folds != fold, Goal(arguments.loss))
+        preset = fit(judgement, dataset.recording_index, folds != fold, goal)
         tuned = judgement.under(preset)
         tested[fold] = tuple(one.matching.totals_in(folds == fold) for one in (judgement, tuned))
     rows = [row(f"Fold {fold}", [pair]) for fold, pair in tested.items()]

@@ -1,6 +1,6 @@
-"""Makes the pictures of docs/debugging.md and docs/tuning.md, from the synthetic demo."""
+"""Makes the pictures of the pages on debugging, scoring and tuning, from the synthetic demo."""
 
-from screenshots import in_a_fresh_home, save, settle, wait_until
+from screenshots import Hand, in_a_fresh_home, save, settle, wait_until
 
 from facesieve.analysis.demo import demo_folder
 from facesieve.core.pipeline.preset import Preset
@@ -23,6 +23,7 @@ def main() -> None:
     window.opener.open(Request(demo_folder()))
     wait_until(lambda: window.workspace and window.workspace.complete)
     document, controls = window.document, window.findChild(Controls)
+    Hand(window).key("F7")
     settle(window)
 
     controls.unfold("std")
@@ -38,10 +39,10 @@ def main() -> None:
 
     document.settings.set(preset)
     controls.unfold("size")
-    window.host.tabs.open("Results")
+    window.host.tabs.open("Results").open_page("Precision, recall")
     settle(window)
     save(controls.filters["size"], "histograms.png")
-    save(window.host.tabs, "funnel.png")
+    save(window.host.tabs, "curve.png")
     next(a for _, a in window.host.actions.menus.entries() if a.text() == "Auto-tune…").trigger()
     settle(window)
     save(dialog := window.findChild(TuningDialog), "tuning.png")
