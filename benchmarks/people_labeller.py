@@ -4,23 +4,45 @@ It knows where the heads are, and sees what the window shows. Every action count
 """
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+import numpy as np
 from hand import SHIFT, Hand, wait_until
 from PySide6.QtCore import QPoint
 
 from facesieve.core.evaluation.candidate_faces import geometry_of
-from facesieve.core.geometry import eye_error, iou, same_head
+from facesieve.core.geometry import Box, eye_error, iou, same_head
 from facesieve.core.labels.faces import Face
 from facesieve.core.people.lanes import Lane
+from facesieve.core.pipeline.preset import Preset
+from facesieve.gui.faces.tiles import Tile
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
 from facesieve.gui.people.lane_view import ROW
+from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
+from facesieve.gui.shell.opening import Request
 
 GOOD_ED = 0.25
 Truth = Mapping[int, Sequence[Face]]
+
+
+def open_analysed(folder: Path, preset: Preset) -> MainWindow:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    make_application()
+    window = MainWindow(preset)
+    window.resize(1366, 768)
+    window.show()
+    window.activateWindow()
+    window.opener.open(Request(folder))
+    wait_until(lambda: window.workspace and window.workspace.complete)
+    analysis = window.document.analysis
+    wait_until(lambda: analysis.judgement is not None and analysis.judgement.analysed.all(), 3600)
+    analysis.set_paused(True)  # what the preset does not use is not needed
+    return window
 
 
 def pairs(true: Sequence[Face], found: Sequence[Face]) -> dict[Face, Face]:
@@ -68,15 +90,18 @@ class Labeller:
         self.workspace, self.view = window.workspace, window.workspace.transport.people.lanes
         self.actions = Counter[str]()
         self.names: dict[str, str] = {}  # of each true person in the window
-        self._tried: set[tuple[int, str]] = set()
+        self._tried: set[tuple[int, Box]] = set()
 
     def label(self) -> Counter[str]:
         """Returns the actions by kind."""
-        self._look()
+        self.look()
+        with self._doing("showing the lanes"):
+            self.hand.key("Shift+Return")
         self._decide_tracks()
-        for index, faces in self.truth.items():
-            for true in faces:
-                self._secure(index, true)
+        for _ in range(2):  # a correction may have misled a frame before it
+            for index, faces in self.truth.items():
+                for true in faces:
+                    self._secure(index, true)
         if any(lane.person and lane.heads.suggested.any() for lane in self.document.people.lanes):
             with self._doing("accepting what was filled in"):
                 self.hand.key("Ctrl+Shift+Return")
@@ -87,9 +112,9 @@ class Labeller:
         before = self.hand.actions - self.actions.total()
         yield
         self.actions[kind] += self.hand.actions - self.actions.total() - before
-        self._look()
+        self.look()
 
-    def _look(self) -> None:
+    def look(self) -> None:
         wait_until(lambda: not (self.document.people.is_busy or self.document.tasks.busy), 3600)
         self.hand.look()
 
@@ -103,47 +128,44 @@ class Labeller:
         ]
 
     def _decide_tracks(self) -> None:
-        """Longest first. A track that is on nobody, or only on labelled heads, costs nothing."""
+        """In order. One that is on nobody, or only on labelled heads, is passed over."""
         while tracks := [
             lane
             for lane in self.document.people.lanes
-            if not lane.person and (lane.first, "track") not in self._tried
+            if not lane.person and lane.portrait not in self._tried
         ]:
-            lane = max(tracks, key=lambda lane: len(lane.heads))
-            self._tried.add((lane.first, "track"))
-            seen = self._people_on(lane)
+            self._tried.add(tracks[0].portrait)
+            seen = self._people_on(tracks[0])
             if any(not self._shown(index, person) for index, person in seen):
-                self._give(lane, Counter(person for _, person in seen).most_common(1)[0][0])
+                self._give(tracks[0], Counter(person for _, person in seen).most_common(1)[0][0])
 
     def _give(self, lane: Lane, person: str) -> None:
-        """Make a track, or the selected stretch, that person's."""
-        before = {each.person for each in self.document.people.lanes}
-        if other := self._lane_of(person):
+        """Make a track, or the selected stretch of a lane, that person's."""
+        people, same_as = self.document.people, self.workspace.transport.people.same_as
+        before, other = {each.person for each in people.lanes}, self._lane_of(person)
+        if lane is not people.selected:
             self._scroll_to(lane)
-            if other in self._in_view():
-                with self._doing("joining"):
-                    self.hand.drag_on(self.view.names, self._at(lane), self._at(other))
-            else:
-                self._drag_far(lane, other)
-        else:
-            self._scroll_to(lane)
+            with self._doing("joining" if other else "accepting a track"):
+                if other is None:
+                    self.hand.double_click_on(self.view.names, self._at(lane))
+                else:
+                    self.hand.drag_along(self.view.names, self._path(lane, other))
+        elif other is None and not lane.person:
             with self._doing("accepting a track"):
-                self.hand.double_click_on(self.view.names, self._at(lane))
-            for name in {each.person for each in self.document.people.lanes} - before - {""}:
-                self.names[person] = name
+                self.hand.key("Shift+Return")
+        elif other in same_as.choices:
+            with self._doing("joining"):
+                self.hand.click_on(same_as, same_as.cell(same_as.choices.index(other)).center())
+        for name in {each.person for each in people.lanes} - before - {""}:
+            self.names[person] = name
 
-    def _drag_far(self, lane: Lane, other: Lane) -> None:
-        """One drag, which scrolls the lanes while the pointer is above them."""
-
-        def path() -> Iterator[QPoint]:
-            yield self._at(lane)
-            for wiggle in range(len(self.view.listed)):
-                if not any(each.person == other.person for each in self._in_view()):
-                    yield QPoint(30 + wiggle % 2, -4)
-            yield self._at(self.document.people.current(other) or other)
-
-        with self._doing("joining"):
-            self.hand.drag_along(self.view.names, path())
+    def _path(self, lane: Lane, other: Lane) -> Iterator[QPoint]:
+        """The lanes scroll while the pointer is above them."""
+        yield self._at(lane)
+        for wiggle in range(len(self.view.listed)):
+            if not any(each.person == other.person for each in self._in_view()):
+                yield QPoint(30 + wiggle % 2, -4)
+        yield self._at(self.document.people.current(other) or other)
 
     def _lane_of(self, person: str) -> Lane | None:
         people = self.document.people.lanes.people_in(range(len(self.document.dataset)))
@@ -197,9 +219,7 @@ class Labeller:
             self.hand.drag_on(
                 self.view.bars, self._at(lane, index - 0.3), self._at(lane, end + 0.3)
             )
-            name = self.names.setdefault(person, f"p{person}")
-            self.hand.key("F2")
-            self.hand.answer(name)
+        self._give(self.document.people.selected, person)
 
     def _draw(self, true: Face) -> None:
         if true.ignore or len(eyes_of(true)) < 2:
@@ -211,20 +231,29 @@ class Labeller:
             self.hand.click(*eyes_of(true).values(), held=SHIFT)
 
     def _correct(self, true: Face, face: Face) -> None:
-        eyes, found = eyes_of(true), eyes_of(face)
-        if len(found) < 2:  # a click inside the selected label adds an eye
-            self.hand.click(next(eye for side, eye in eyes.items() if side not in found))
+        """In the face's enlarged tile: one eye, or the whole face if both are off alike."""
+        strip, eyes, found = self.workspace.strip, eyes_of(true), eyes_of(face)
+        view = strip.viewport()
+
+        def tile() -> Tile:
+            return max(
+                strip.tiles, key=lambda each: (iou(each.face.box, face.box), bool(each.suggestion))
+            )
+
+        while not view.rect().contains(tile().picture.center()):
+            self.hand.wheel_on(view, view.rect().center(), 3 if tile().rect.top() < 0 else -3)
+        if hidden := [eye for side, eye in eyes.items() if side not in found]:
+            self.hand.click_on(view, tile().place_of(hidden[0]))  # which adds an eye
             return
-        side = max(eyes, key=lambda side: math.dist(eyes[side], found[side]))
-        slack = 0.8 * GOOD_ED * eye_distance(true)
-        (x, y), (u, v) = ((eyes[s][0] - found[s][0], eyes[s][1] - found[s][1]) for s in eyes)
-        are_both_off = min(math.hypot(x, y), math.hypot(u, v)) >= GOOD_ED * eye_distance(true)
-        is_label = face.box in [each.box for each in self.document.labels.current.faces]
-        if are_both_off and is_label and math.hypot(x - u, y - v) / 2 < slack - 0.7:
-            chin = face.box.centre[0], face.box.y + 0.75 * face.box.height
-            self.hand.drag(chin, (chin[0] + (x + u) / 2, chin[1] + (y + v) / 2))
-        else:
-            self.hand.drag(found[side], eyes[side])
+        offsets = {side: np.subtract(eyes[side], found[side]) for side in eyes}
+        mean, slack = sum(offsets.values()) / 2, GOOD_ED * eye_distance(true)
+        are_both_off = min(map(np.linalg.norm, offsets.values())) >= slack
+        is_alike = np.linalg.norm(offsets["left_eye"] - mean) < 0.6 * slack
+        side = max(offsets, key=lambda side: np.linalg.norm(offsets[side]))
+        start, offset = found[side], offsets[side]
+        if are_both_off and is_alike and not tile().suggestion:
+            start, offset = (face.box.centre[0], face.box.y + 0.75 * face.box.height), mean
+        self.hand.drag_on(view, tile().place_of(start), tile().place_of(tuple(start + offset)))
 
     def _go_to(self, index: int, person: str) -> None:
         """By a click on that person's lane, or on the ruler."""

@@ -1,0 +1,131 @@
+"""Labels a synthetic recording of 18,000 frames by its people, and times the window meanwhile.
+
+The walk repeats after 600 frames, so each picture is measured once and the cache is given the rest.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from people import faces_of
+from people_labeller import Labeller, mistakes, open_analysed
+from stalls import longest_stall
+from timing import cpu_ms, print_table
+
+import facesieve
+from facesieve.analysis import jobs
+from facesieve.analysis.demo import write_walking_recording
+from facesieve.core.evaluation.judge import Judgement, judge
+from facesieve.core.evaluation.label_table import LabelTable
+from facesieve.core.people import operations
+from facesieve.core.people.lanes import find_lanes
+from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.tracking.tracks import Tracks
+
+FRAMES, DISTINCT, ALLOWED = 18_000, 600, 200
+
+
+def analysed(folder: Path, preset: facesieve.Preset) -> Judgement:
+    measure, replies = jobs._measure, {}
+
+    def measure_once(requests: list[jobs.Request], *rest: object) -> list[jobs.Reply]:
+        steps = [int(Path(request.source.id).stem[-5:]) % DISTINCT for request in requests]
+        for step, request in zip(steps, requests, strict=True):
+            if step not in replies:
+                (replies[step],) = measure([request], *rest)
+        return [replies[step] for step in steps]
+
+    with mock.patch.object(jobs, "_measure", measure_once):
+        return facesieve.run(folder, preset, workers=0).judgement
+
+
+def crowded(judgement: Judgement, frames: int, times: int) -> Judgement:
+    """The first frames, with copies of all their heads and tracks side by side."""
+    old, tracks = judgement.measurements, judgement.tracks
+    count = old.starts[frames]
+    order = np.argsort(np.tile(old.frame[:count], times), kind="stable")
+    copy, row = np.divmod(order, count)
+    values = old.values[:, row]
+    values[[0, 4, 6]] += 700 * copy
+    starts = np.minimum(old.starts, count) * times
+    heads = np.tile(np.flatnonzero(tracks.frames < frames), times)
+    head_copy = np.repeat(np.arange(times), len(heads) // times)
+    rows = np.argsort(order)[tracks.rows[heads] + count * head_copy]
+    numbers, track = np.unique(tracks.track[heads] + len(tracks) * head_copy, return_inverse=True)
+    track_of = np.full(len(order), -1)
+    track_of[rows] = track
+    many: Tracks = replace(
+        tracks, starts=np.append(0, np.cumsum(np.bincount(track))), frames=tracks.frames[heads],
+        rows=rows, detections=values[: tracks.detections.shape[1], rows].T, track_of=track_of,
+        confidence=tracks.confidence[heads], doubtful=tracks.doubtful[heads],
+        pending=np.zeros(len(numbers), bool),
+    )  # fmt: skip
+    new: Measurements = replace(old, values=values, starts=starts, tracks=many)
+    return judge(new, judgement.labels, judgement.preset)
+
+
+def accept_everyone(judgement: Judgement) -> None:
+    """Lay the lanes out, make labels of each, and lay them out again."""
+    recording, empty = np.zeros(len(judgement.analysed), int), facesieve.FrameLabels()
+    faces: dict[int, list[facesieve.Face]] = {}
+    for number, lane in enumerate(find_lanes(judgement, recording, {})):
+        for index, own in operations.name(lane, str(number), {}).labels(lambda _: empty).items():
+            faces.setdefault(index, []).extend(own.faces)
+    labels = {index: facesieve.FrameLabels(tuple(own)) for index, own in faces.items()}
+    table = LabelTable.of(len(recording), labels)
+    find_lanes(judge(judgement.measurements, table, judgement.preset), recording, {})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preset", default="default")
+    preset = facesieve.load_preset(parser.parse_args().preset)
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ["FACESIEVE_HOME"], folder = temporary, Path(temporary, "walk")
+        truth = dict(enumerate(write_walking_recording(folder, frames=FRAMES, labelled=False)))
+        judgement = analysed(folder, preset)
+        report(folder, preset, truth, judgement)
+
+
+def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judgement) -> None:
+    few, many = (cpu_ms(accept_everyone, [crowded(judgement, 1200, n)] * 2) for n in (1, 10))
+    # Nobody need label a head that is turned away or covered.
+    plain = {index: [face for face in own if not face.ignore] for index, own in truth.items()}
+    window = open_analysed(folder, preset)
+    labeller, rows = Labeller(window, plain), []
+
+    def timed(title: str, act: Callable[[], object]) -> None:
+        start = time.perf_counter()
+        stall = longest_stall(lambda: (act(), labeller.look()))
+        rows.append((f"{title}: longest stall, ms (its CPU time)", stall, "under 100"))
+        rows.append((f"{title}: until the lanes show it, s", time.perf_counter() - start, ""))
+
+    labeller.hand.key("Shift+Return")
+    labeller.look()
+    heads = len(window.document.people.selected.heads)
+    timed(f"Accepting a track of {heads:,} heads", partial(labeller.hand.key, "Shift+Return"))
+    timed("Undoing that", partial(labeller.hand.key, "Ctrl+Z"))
+    labeller.hand.key("Esc")
+    actions = labeller.label()
+    window.close()
+    wrong = mistakes(plain, faces_of(folder))
+    rows += [(f"Actions: {kind}", count, "") for kind, count in actions.most_common()]
+    rows += [
+        ("All actions", actions.total(), f"at most {ALLOWED}"),
+        (f"Mistakes left in {sum(map(len, plain.values())):,} faces", dict(wrong) or "none", "none"),
+        ("Time for 30 people over that for 3", many / few, "at most 11"),
+    ]
+    print_table(f"{FRAMES:,} synthetic frames with three people", ("", "Figure", "Target"), rows)
+    sys.exit(bool(wrong) or actions.total() > ALLOWED)
+
+
+if __name__ == "__main__":
+    main()

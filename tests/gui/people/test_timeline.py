@@ -1,0 +1,269 @@
+"""People, ranges and attributes through the real window, with mouse and keys."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from hand import RIGHT, SHIFT, Hand, wait_until
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from walking_recording import FRAMES, true_face, write_walk
+
+from facesieve.core.labels.attributes import Attribute, AttributeKind
+from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.recordings.dataset import open_dataset
+from facesieve.gui.browsing.route import WORTH_LABELLING
+from facesieve.gui.review.bulk import BulkReview
+from facesieve.gui.widgets import theme
+
+ALL = list(range(FRAMES))
+
+
+class Labeller(Hand):
+    """It waits after each action until the window has caught up."""
+
+    def __init__(self, window, folder):
+        super().__init__(window)
+        self.document, self.folder, self.workspace = window.document, folder, window.workspace
+        self.panel = self.workspace.transport.people
+        self._done()
+        if not self.panel.has_lanes:
+            self.key("F12")
+
+    def _done(self):
+        super()._done()
+        wait_until(lambda: not (self.document.people.is_busy or self.document.tasks.busy))
+        self.look()
+
+    def lane(self, person, index=0):
+        return self.document.people.lanes.on(index, true_face(index, person).box)
+
+    def at(self, person, index, known_in=0):
+        view = self.panel.lanes
+        return QPoint(int(view.bars.x_of(index + 0.5)), view.y_of(self.lane(person, known_in)))
+
+    def click_lane(self, person, index, **how):
+        self.click_on(self.panel.lanes.bars, self.at(person, index), **how)
+
+    def drag_lane(self, person, first, last):
+        self.drag_on(self.panel.lanes.bars, self.at(person, first), self.at(person, last))
+
+    def click_row(self, index, **how):
+        rows = self.workspace.frame_list.rows
+        self.click_on(rows.viewport(), QPoint(60, int((index + 0.5) * rows.row_height)), **how)
+
+    @property
+    def offered(self):
+        return self.workspace.scene.suggestions.offered
+
+    def saved(self, read=lambda face: face.person):
+        """From disk: the frames that have a face with each value."""
+        found = {}
+        for index, labels in DatasetLabels(open_dataset(self.folder)).all().items():
+            for value in {read(face) for face in labels.faces}:
+                found.setdefault(value, []).append(index)
+        return found
+
+    def frames_that_are(self, mark):
+        return [index for index in ALL if getattr(self.document.labels.get(index), mark)]
+
+
+@pytest.fixture
+def start(open_window, tmp_path):
+    def open_(*detect):
+        folder, preset = write_walk(tmp_path, *detect)
+        return Labeller(open_window(folder, preset=preset), folder)
+
+    return open_
+
+
+def test_one_key_shows_a_track_and_each_further_one_decides_the_next(start, open_window):
+    hand = start()
+    hand.key("Shift+Return")
+    assert hand.saved() == {} and hand.document.people.selected
+    hand.key("Shift+Return", "Shift+Del")
+    assert hand.saved() == {"1": ALL} and hand.offered == []
+    assert [lane.person for lane in hand.panel.lanes.listed] == ["1"]
+    hand.key("Ctrl+Z", "Ctrl+Z")
+    assert hand.saved() == {} and len(hand.offered) == 2
+    hand.key("Ctrl+Shift+Z", "Ctrl+Shift+Z")
+    preset = hand.document.settings.preset
+    hand.window.close()
+    again = Labeller(open_window(hand.folder, preset=preset), hand.folder)
+    again.key("D")
+    assert again.offered == [] and [lane.person for lane in again.panel.lanes.listed] == ["1"]
+
+
+def test_a_lane_is_named_split_joined_trimmed_and_deleted(start):
+    hand = start()
+    hand.click_lane("1", 6)
+    hand.key("F2")
+    hand.answer("<b>Al")
+    assert hand.saved() == {"<b>Al": ALL}
+    hand.key("Shift+S")
+    assert hand.saved() == {"<b>Al": ALL[:6], "1": ALL[6:]}
+    same_as = hand.panel.same_as
+    hand.click_on(same_as, same_as.cell(0).center())
+    assert list(hand.saved().values()) == [ALL]
+    hand.key("Ctrl+Z")
+    names, y_of = hand.panel.lanes.names, hand.panel.lanes.y_of
+    hand.drag_on(names, *(QPoint(40, y_of(hand.lane("1", index))) for index in (9, 0)))
+    assert hand.saved() == {"<b>Al": ALL}
+    hand.click_lane("1", 9)
+    hand.key("W")
+    hand.drag_lane("1", 3, 4)
+    hand.key("Ctrl+Shift+Del")
+    assert hand.saved() == {"<b>Al": [0, 1, 2, 5, 6, 7, 8, 9]}
+    assert not hand.lane("1").heads.suggested.any()
+
+
+def test_a_right_click_on_one_suggestion_dismisses_its_track(start):
+    hand = start()
+    hand.click(true_face(0, "1").box.centre, button=RIGHT)
+    hand.key("End")
+    (left,) = hand.offered
+    assert left.face.box.contains(true_face(FRAMES - 1, "2").box.centre)
+
+
+def test_a_face_drawn_once_is_followed_both_ways_and_looks_followed(start):
+    hand = start(lambda _, face: face if face.person == "2" else None)
+    hand.click_row(5)
+    hand.click(true_face(5, "1").right_eye, true_face(5, "1").left_eye)
+    assert hand.saved() == {"": [5]}
+    hand.key("Home")
+    looks = {(mark.colour, mark.style) for mark in hand.workspace.scene.marks.current()}
+    assert len({style for _, style in looks}) == 2
+    assert {colour for colour, _ in looks} == {theme.FOLLOWED, theme.SUGGESTION}
+    hand.key("O")
+    assert hand.document.frames.index in hand.lane("1").doubtful[1:]
+    hand.key("Shift+Return")
+    assert hand.saved() == {"1": ALL}
+    assert hand.saved(lambda face: face.is_keyframe)[True] == [5]
+
+
+def test_a_corrected_eye_and_a_hidden_one_reach_the_next_frames(start):
+    def low_eye(_index, face):
+        low = face.left_eye[0], face.left_eye[1] + 10
+        return replace(face, left_eye=low) if face.person == "1" else None
+
+    hand = start(low_eye)
+    hand.drag(hand.offered[0].face.left_eye, true_face(0, "1").left_eye)
+    hand.key("Space", "Space")
+    assert math.dist(hand.offered[0].face.left_eye, true_face(2, "1").left_eye) < 2
+    hand.key("Shift+Return", "D", "N", "E", "H", "F", "D")
+    (revision,) = hand.offered
+    assert revision.replaces.right_eye and not revision.face.right_eye
+    hand.key("Space")
+    (label,) = hand.document.labels.get(4).faces
+    assert (label.right_eye, label.person, label.id) == (None, "1", revision.replaces.id)
+
+
+def test_a_face_drawn_where_a_person_is_missing_is_theirs(start):
+    hand = start(lambda index, face: face if index < 6 else None)
+    hand.key("T")
+    hand.double_click_on(hand.panel.lanes.bars, hand.at("2", 2))
+    hand.click_row(6)
+    for person in "21":
+        hand.click(true_face(6, person).right_eye, true_face(6, person).left_eye)
+    assert [face.person for face in hand.document.labels.current.faces] == ["1", ""]
+
+
+def test_selected_frames_are_checked_flagged_and_ignored_in_one_step_each(start):
+    hand = start()
+    hand.key("Shift+Return", "Shift+Return", "Shift+Return")
+    hand.click_row(2)
+    hand.click_row(5, held=SHIFT)
+    hand.click_row(8, held=Qt.KeyboardModifier.ControlModifier)
+    hand.key("Shift+C", "Shift+M", "Shift+I")
+    chosen = [2, 3, 4, 5, 8]
+    assert hand.frames_that_are("checked") == hand.frames_that_are("flagged") == chosen
+    ignored = hand.saved(lambda face: face.ignore)
+    assert ignored[True] == chosen and not set(ignored[False]) & set(chosen)
+    hand.key("Ctrl+Z", "Ctrl+Z")
+    assert hand.frames_that_are("flagged") == [] and hand.frames_that_are("checked") == chosen
+    hand.key("Ctrl+A", "Shift+C")
+    assert hand.frames_that_are("checked") == ALL and not hand.document.messages.standing
+
+
+def test_checking_frames_with_open_suggestions_says_so(start):
+    hand = start()
+    ruler = hand.workspace.transport.timeline
+    hand.drag_along(ruler, (QPoint(int(ruler.x_of(x)), 5) for x in (3.5, 5.5)), held=SHIFT)
+    hand.key("Shift+C")
+    assert hand.frames_that_are("checked") == [3, 4, 5]
+    assert "6 suggestions" in hand.document.messages.standing["checked"].text
+
+
+def test_attributes_are_declared_and_set_for_a_person_a_stretch_and_a_face(start):
+    hand = start(lambda _, face: face if face.person == "1" else None)
+    hand.key("Shift+Return", "Shift+Return", "Shift+A")
+    dialog = QApplication.activeModalWidget()
+    for name, kind in (("eyes shut", 0), ("age", 2)):
+        dialog.name.setText(name)
+        dialog.kind.setCurrentIndex(kind)
+        dialog.add_button.click()
+    dialog.scope.setCurrentText("The whole person")
+    QTest.keyClicks(dialog.editors["age"], "old")
+    dialog.accept()
+    assert dialog.isVisible() and "not a number" in dialog.problem.text()
+    dialog.editors["age"].clear()
+    QTest.keyClicks(dialog.editors["age"], "42")
+    hand.answer("")
+    assert hand.saved(lambda face: face.attributes["age"]) == {42: ALL}
+    hand.drag_lane("1", 3, 6)
+    hand.key("Alt+1")
+    hand.click_lane("1", 4)
+    hand.key("Alt+1")
+    shut = hand.saved(lambda face: face.attributes.get("eyes shut"))
+    assert (shut[True], shut[False]) == ([3, 5, 6], [4])
+    declared = DatasetLabels(open_dataset(hand.folder)).attributes
+    assert declared["age"] == Attribute("age", AttributeKind.NUMBER)
+
+
+def test_the_timeline_zooms_about_the_pointer_and_keeps_the_visible_frame_in_view(start):
+    hand = start()
+    transport, place = hand.workspace.transport, hand.at("1", 10)
+    hand.wheel_on(transport.timeline, place, 5)
+    assert transport.axis.length < FRAMES and transport.timeline.frame_at(place.x()) == 10
+    assert 0 not in transport.axis.shown
+    hand.key("D")
+    assert 1 in transport.axis.shown and transport.position.text() == "walk_00001"
+    hand.key("Alt+0")
+    assert transport.axis.shown == range(FRAMES)
+
+
+def test_frames_worth_labelling_stay_listed_while_they_are_checked(start):
+    hand = start()
+    box, route = hand.workspace.frame_list.filter, hand.workspace.route
+    box.setCurrentText(WORTH_LABELLING)
+    box.textActivated.emit(WORTH_LABELLING)
+    QApplication.activeModalWidget().setIntValue(3)
+    hand.answer("")
+    chosen = route.frames.tolist()
+    assert len(chosen) == 3 and hand.document.frames.index == chosen[0]
+    hand.point_at((5, 5))
+    hand.key("Space", "Space", "Space")
+    assert hand.frames_that_are("checked") == chosen == route.frames.tolist()
+
+
+def test_bulk_review_remembers_its_crosses_and_ends_by_checking_its_frames(start, open_window):
+    def review(hand):
+        hand.key("B")
+        dialog = hand.workspace.findChild(BulkReview)
+        wait_until(dialog.apply_button.isEnabled)
+        return dialog
+
+    hand = start(lambda index, face: face if index < 5 else None)
+    dialog, preset = review(hand), hand.document.settings.preset
+    hand.click_on(dialog.grid, dialog.grid.cell_rect(3).center())
+    crossed = dialog.page[3]
+    dialog.close()
+    hand.window.close()
+    hand = Labeller(open_window(hand.folder, preset=preset), hand.folder)
+    dialog = review(hand)
+    assert [dialog.page[cell] for cell in dialog.grid.crossed] == [crossed]
+    assert not dialog.check_button.isEnabled()
+    hand.click_on(dialog.apply_button)
+    hand.click_on(dialog.check_button)
+    assert hand.frames_that_are("checked") == ALL[:5] and len(hand.document.labels.table) == 9
