@@ -1,6 +1,7 @@
 """What `import facesieve` offers. Only these names are promised to stay."""
 
 from facesieve.analysis.compare import compare
+from facesieve.analysis.people import People
 from facesieve.analysis.refit import Refit, refit
 from facesieve.analysis.report.page import report
 from facesieve.analysis.result import Result
@@ -18,6 +19,7 @@ from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels
+from facesieve.core.people.lanes import Lane
 from facesieve.core.pipeline.pipeline import DetectedFace, FilterResult, Pipeline
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset
@@ -46,8 +48,10 @@ __all__ = [
     "Frame",
     "FrameLabels",
     "HeldOut",
+    "Lane",
     "Measurement",
     "OpenOptions",
+    "People",
     "Pipeline",
     "Preset",
     "Reason",

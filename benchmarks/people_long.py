@@ -105,7 +105,13 @@ def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judge
     def timed(title: str, act: Callable[[], object]) -> None:
         start = time.perf_counter()
         stall = longest_stall(lambda: (act(), labeller.look()))
-        rows.append((f"{title}: longest stall, ms (its CPU time)", stall, "under 100"))
+        rows.append(
+            (
+                f"{title}: longest stall, ms (CPU)",
+                "{ms:.0f} ({cpu_ms:.0f})".format(**stall),
+                "under 100",
+            )
+        )
         rows.append((f"{title}: until the lanes show it, s", time.perf_counter() - start, ""))
 
     labeller.hand.key("Shift+Return")
@@ -120,7 +126,11 @@ def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judge
     rows += [(f"Actions: {kind}", count, "") for kind, count in actions.most_common()]
     rows += [
         ("All actions", actions.total(), f"at most {ALLOWED}"),
-        (f"Mistakes left in {sum(map(len, plain.values())):,} faces", dict(wrong) or "none", "none"),
+        (
+            f"Mistakes left in {sum(map(len, plain.values())):,} faces",
+            dict(wrong) or "none",
+            "none",
+        ),
         ("Time for 30 people over that for 3", many / few, "at most 11"),
     ]
     print_table(f"{FRAMES:,} synthetic frames with three people", ("", "Figure", "Target"), rows)

@@ -6,21 +6,20 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 
 
-def longest_stall(work: Callable[[], object]) -> str:
-    """Milliseconds between two beats of a timer, and in brackets this thread's CPU time."""
-    beats = [(time.perf_counter(), time.thread_time())]
+def longest_stall(work: Callable[[], object]) -> dict[str, float]:
+    """The longest that the event loop stood still meanwhile, and this thread's longest work."""
+    gaps, last = [], [time.perf_counter(), time.thread_time()]
 
     def beat() -> None:
-        beats.append((time.perf_counter(), time.thread_time()))
+        now = time.perf_counter(), time.thread_time()
+        gaps.append((now[0] - last[0], now[1] - last[1]))
+        last[:] = now
 
-    heart = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     heart.timeout.connect(beat)
     heart.start()
     work()
     heart.stop()
     beat()
-    wall, cpu = (
-        1000 * max(b - a for a, b in zip(times, times[1:], strict=False))
-        for times in zip(*beats, strict=True)
-    )
-    return f"{wall:.0f} ({cpu:.0f})"
+    wall, cpu = (1000 * max(each) for each in zip(*gaps, strict=True))
+    return {"ms": wall, "cpu_ms": cpu}

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from stalls import longest_stall
 
 from facesieve.cli.main import main
 from facesieve.gui.models.memory import remember
@@ -79,24 +80,6 @@ def step(window) -> tuple[float, float]:
         waiting[0].exec()
         waiting.clear()
     return 1000 * (shown[wanted] - start), 1000 * (time.thread_time() - cpu)
-
-
-def longest_stall(work: Callable[[], object]) -> dict[str, float]:
-    """The longest that the event loop stood still meanwhile, and this thread's longest work."""
-    gaps, last = [], [time.perf_counter(), time.thread_time()]
-
-    def beat() -> None:
-        now = time.perf_counter(), time.thread_time()
-        gaps.append((now[0] - last[0], now[1] - last[1]))
-        last[:] = now
-
-    heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    heart.timeout.connect(beat)
-    heart.start()
-    work()
-    heart.stop()
-    wall, cpu = (1000 * max(each) for each in zip(*gaps, strict=True))
-    return {"ms": wall, "cpu_ms": cpu}
 
 
 def start(window) -> None:

@@ -45,7 +45,9 @@ class Document(QObject):
             self.dataset, self.frames, self.labels, self.settings, self.tasks, messages, self
         )
         self.selection = Selection(self.frames, self.labels, self.analysis, self)
-        self.people = People(self.frames, self.labels, self.analysis, self.tasks, self)
+        self.people = People(
+            self.frames, self.labels, self.analysis, self.settings, self.tasks, self
+        )
         self.frame_range = FrameRange(len(self.dataset), self)
         self.overlays = Overlays(self.frames, self)
 

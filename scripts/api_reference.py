@@ -26,6 +26,7 @@ INTERNAL = {
     "Comparison": {"of"},
     "DatasetLabels": {"files", "place_of", "require_readable", "unreadable_stores"},
     "Frame": {"content_hash", "unchecked"},
+    "Lane": {"could_be_at", "heads", "loose_ends", "missing"},
     "Result": {"judgement", "snapshot"},
 }
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facesieve.core.detectors.base import BOX, visible_eyes
 from facesieve.core.errors import FacesieveError
-from facesieve.core.evaluation.candidate_faces import face_from, geometry_of
+from facesieve.core.evaluation.candidate_faces import face_from, face_of, geometry_of
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import FACE_WIDTH, iou
 from facesieve.core.labels.faces import Face, FrameLabels
-from facesieve.core.people.heads import face_on, tracked_heads
+from facesieve.core.people.heads import face_on
 from facesieve.core.tracking.following import Follower, Template
 from facesieve.core.tracking.tracks import STILL
 
@@ -43,12 +44,15 @@ class Sequences:
         labels: Callable[[int], FrameLabels],
     ) -> None:
         self.load, self.labels, self.tracks = load, labels, judgement.tracks
-        self._heads = tracked_heads(judgement)
+        self._judgement = judgement
 
     def detected(self, index: int) -> dict[Face, bool]:
         """Each head with whether the preset keeps it."""
-        heads = self._heads
-        return {heads.face(row): bool(heads.kept[row]) for row in self.tracks.heads_in(index)}
+        judgement, detections = self._judgement, self.tracks.detections[self.tracks.heads_in(index)]
+        kept = [face_of(judgement, n) for n in judgement.candidates_in(index) if judgement.kept[n]]
+        rows = np.column_stack([detections[:, BOX], visible_eyes(detections)]).tolist()
+        faint = [face for face in map(face_from, rows) if not face_on(face.box, kept)]
+        return dict.fromkeys(kept, True) | dict.fromkeys(faint, False)
 
 
 class Fill:

@@ -144,12 +144,12 @@ def find_lanes(
     is_dismissed = matches(heads, dismissals) != NONE
     is_named = owner != NONE
     # A track that nobody has labelled is dismissed as a whole.
-    is_gone = np.isin(chain, chain[is_dismissed]) & ~np.isin(chain, chain[is_labelled])
+    is_gone = _in_chain_with(is_dismissed, chain) & ~_in_chain_with(is_labelled, chain)
     is_open = ~is_dismissed & (~table.checked[heads.frames] | heads.filled)
     is_shown = is_labelled | is_gone | is_open
     # A lane needs more than faint detections.
     is_firm = is_shown & ~is_named & (heads.kept | heads.filled | is_labelled)
-    is_shown &= is_named | np.isin(chain, chain[is_firm])
+    is_shown &= is_named | _in_chain_with(is_firm, chain)
     _adopt_labels(heads, label, labels, is_dismissed)
     heads.suggested[:] |= ~is_labelled | (np.append(person_of, NONE)[label] == NONE)
 
@@ -172,6 +172,10 @@ def find_lanes(
         ],
         has_sequences=bool((sequence != STILL).any()),
     )
+
+
+def _in_chain_with(flags: np.ndarray, chain: np.ndarray) -> np.ndarray:
+    return np.bincount(chain, flags)[chain] > 0
 
 
 def _people(names: np.ndarray, recordings: np.ndarray) -> tuple[list[str], np.ndarray]:

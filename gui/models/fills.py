@@ -42,7 +42,7 @@ class Fills(QObject):
         self._has_news = False
         frames.moved.connect(self._follow_frame)
         labels.changed.connect(self._follow_labels)
-        analysis.changed.connect(self._carry)
+        analysis.measured.connect(self._carry)
 
     @property
     def all(self) -> list[Fill]:

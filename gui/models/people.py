@@ -19,6 +19,7 @@ from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.fills import Fills
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.labels import Labels
+from facesieve.gui.models.settings import Settings
 from facesieve.gui.models.tasks import Tasks
 
 GATHER_MS = 60
@@ -39,12 +40,13 @@ class People(QObject):
         frames: Frames,
         labels: Labels,
         analysis: Analysis,
+        settings: Settings,
         tasks: Tasks,
         parent: QObject,
     ) -> None:
         super().__init__(parent)
         self._frames, self._labels, self._analysis = frames, labels, analysis
-        self._tasks, self._dataset = tasks, labels.source.dataset
+        self._settings, self._tasks, self._dataset = settings, tasks, labels.source.dataset
         self.fills = Fills(frames, labels, analysis, tasks, self)
         self.lanes = Lanes()
         self.selected: Lane | None = None
@@ -56,9 +58,9 @@ class People(QObject):
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self._lay_out)
         labels.changed.connect(self._follow_labels)
-        analysis.measured.connect(self._follow_measurements)
+        frames.moved.connect(self._hurry)
         analysis.changed.connect(self._follow_analysis)
-        self.fills.changed.connect(self._follow_fills)
+        self.fills.changed.connect(self._renew)
 
     @property
     def is_busy(self) -> bool:
@@ -138,10 +140,6 @@ class People(QObject):
         self._labels.edit_later(make, edit.title, made)
 
     @property
-    def _is_quick(self) -> bool:
-        return self._gathering.interval() == GATHER_MS
-
-    @property
     def _is_laying_out(self) -> bool:
         return self._tasks.is_running(self)
 
@@ -154,20 +152,24 @@ class People(QObject):
 
     def _follow_labels(self) -> None:
         self._edits += 1
-        self._follow_fills()
+        self._renew()
 
-    def _follow_fills(self) -> None:
+    def _renew(self) -> None:
+        """At once for an edit, for the visible frame or if it is quick. Otherwise after a rest."""
         self._is_stale = True
-        self._lay_out()
+        is_awaited = self._edits != self._edits_laid_out or self.is_pending(self._frames.index)
+        if is_awaited or self._gathering.interval() == GATHER_MS:
+            self._lay_out()
+        elif not self._gathering.isActive():
+            self._gathering.start()
 
-    def _follow_measurements(self) -> None:
-        if self._is_quick:
-            self._follow_fills()
+    def _hurry(self) -> None:
+        if self._is_stale:
+            self._renew()
 
     def _follow_analysis(self) -> None:
-        self._is_stale = True
-        if not self._gathering.isActive():
-            self._gathering.start()
+        if self._settings.before_drag is None:
+            self._renew()
 
     def _lay_out(self) -> None:
         if self._is_stale and not self._is_laying_out:
@@ -186,10 +188,7 @@ class People(QObject):
             self._set_selected(self._wanted and self._find(*self._wanted))
         self.changed.emit()
         self._serve()
-        if self._is_quick or edits != self._edits or self.is_pending(self._frames.index):
-            self._lay_out()
-        elif self._is_stale:
-            self._gathering.start()
+        self._hurry()
 
     def _find(self, frame: int, person: str, box: Box) -> Lane | None:
         people = self.lanes.people_in(self._dataset.recording_of(frame).frames) if person else {}

@@ -37,6 +37,7 @@ class PeopleCommands(QObject):
     target_changed = Signal()
     listing_changed = Signal()
     shown = Signal()  # the user went to the selected lane
+    face_chosen = Signal()  # in the picture, and so its lane is selected
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -334,7 +335,7 @@ class PeopleCommands(QObject):
         box = box if place is None else document.labels.current.faces[place].box
         if box and not self._is_showing:
             self._people.select_head(box)
-            self.shown.emit()
+            self.face_chosen.emit()
 
     def _say(self, text: str) -> None:
         self._document.messages.say(text)

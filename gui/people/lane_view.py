@@ -63,6 +63,7 @@ class LaneView(QWidget):
             signal.connect(self._list)
         document.people.selected_changed.connect(self._draw_again)
         commands.shown.connect(self._scroll_to_selected)
+        commands.face_chosen.connect(self._scroll_to_selected)
         self.scroll_bar.valueChanged.connect(self._draw_again)
 
     def in_view(self) -> list[Lane]:

@@ -5,7 +5,7 @@ import pytest
 from walking_recording import FRAMES, true_face, write_walk
 
 import facesieve
-from facesieve.analysis.people import People
+from facesieve import People
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
 

@@ -238,6 +238,7 @@ def test_frames_worth_labelling_stay_listed_while_they_are_checked(start):
     box, route = hand.workspace.frame_list.filter, hand.workspace.route
     box.setCurrentText(WORTH_LABELLING)
     box.textActivated.emit(WORTH_LABELLING)
+    hand.look()
     QApplication.activeModalWidget().setIntValue(3)
     hand.answer("")
     chosen = route.frames.tolist()
