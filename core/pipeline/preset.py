@@ -174,10 +174,13 @@ class Preset:
 
     def with_only_filters(self, names: Collection[str]) -> "Preset":
         """Exactly these filters, at this preset's limits."""
-        preset = self
-        for name in (*self.filters, *names):
-            preset = preset.with_filter(name, enabled=name in names)
-        return preset
+        for name in names:
+            look_up(self.filters, name, "filter")
+        filters = {
+            name: own if own.enabled == (name in names) else replace(own, enabled=name in names)
+            for name, own in self.filters.items()
+        }
+        return replace(self, filters=filters)
 
     def with_poses(self) -> "Preset":
         """Each enabled detector that has poses also looks at +20 and -20 degrees."""
