@@ -168,6 +168,7 @@ class Analyser:
             thread.join()
         if self._cache:
             self._cache.close()
+            jobs.close_parts_cache(self._cache.file)
 
     # What is to be done. All of these but `_plans` need the lock.
 

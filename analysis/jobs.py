@@ -124,6 +124,11 @@ def on_frame(source: FrameSource, function: Callable[..., Value], *args: Any) ->
         return function(_load(source), *args)
 
 
+def close_parts_cache(file: Path) -> None:
+    """A worker in the caller's own process must not leave it open."""
+    _cache_at(file).close()
+
+
 def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evidence] | str]:
     """What each of the plan's filters saw in a detection, or the reason why it saw nothing."""
     candidate = as_candidate(frame, row, plan)

@@ -1,16 +1,21 @@
+import itertools
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from PIL import Image
 
 import facesieve
 from facesieve import FacesieveError, FacesieveWarning, Preset
+from facesieve.analysis.workers import InProcess, cluster_workers
 from facesieve.core.imaging.segmentation import SegmentationSettings
 from facesieve.core.model_files import shipped_model
 from facesieve.core.pipeline.code_hashes import own_code_hash
@@ -121,3 +126,33 @@ def test_labelled_frames_are_decoded_once(synthetic, monkeypatch):
     for _ in range(2):
         assert np.isfinite(run(synthetic).table("labels")["z_m"]).all()
     assert len(loaded) == 3
+
+
+def test_a_run_leaves_no_file_open(synthetic, tmp_path, home):
+    result = run(synthetic)
+    result.export(tmp_path / "out.h5", pixels=True)
+    paths = [Path(file.path) for file in psutil.Process().open_files()]
+    assert [path for path in paths if {tmp_path, home} & set(path.parents)] == []
+
+
+@pytest.mark.parametrize("lost", ["scheduler", "workers"])
+def test_a_lost_cluster_ends_the_run_and_the_next_resumes(lost, synthetic, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("facesieve.analysis.workers.CLUSTER_PATIENCE", 0)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "processes": False, "dashboard_address": None}
+    local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+        (worker, _), calls = cluster_workers(cluster.scheduler_address), itertools.count()
+
+        class Failing(InProcess):
+            def call(self, *job):
+                if next(calls):
+                    victim = cluster.scheduler if lost == "scheduler" else cluster.workers[0]
+                    cluster.sync(victim.close)
+                return worker.call(*job)
+
+        monkeypatch.setattr("facesieve.analysis.run.cluster_workers", lambda _: [Failing()])
+        with closing(worker), pytest.raises(FacesieveError, match=r"cluster at .* was lost"):
+            run(synthetic, scheduler="as above")
+    assert stages(run(synthetic))["net"] == 2

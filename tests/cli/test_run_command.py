@@ -1,3 +1,6 @@
+import gc
+import io
+import itertools
 import json
 import os
 import shutil
@@ -5,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -12,6 +16,8 @@ import psutil
 import pytest
 
 import facesieve
+from facesieve.analysis.workers import Cluster
+from facesieve.cli.main import main
 from facesieve.datasets.cache import default_cache_file
 from support import code_blocks, command
 
@@ -40,7 +46,9 @@ def test_two_workers_give_the_tables_of_python_and_name_a_skipped_frame(syntheti
         1,
     ]
     assert not default_cache_file().exists()
-    facesieve.run(synthetic, PRESET, workers=0).export(tmp_path / "python.h5")
+    with pytest.warns(facesieve.FacesieveWarning, match="Skipped"):
+        result = facesieve.run(synthetic, PRESET, workers=0)
+    result.export(tmp_path / "python.h5")
     for table in ("frames", "labels", "candidates", "detections"):
         assert pd.read_hdf(out, table).equals(pd.read_hdf(tmp_path / "python.h5", table))
 
@@ -86,33 +94,35 @@ def test_ctrl_c_stops_cleanly_and_keeps_what_was_done(synthetic, tmp_path):
         os.killpg(run.pid, signal.SIGINT)
         errors = run.stderr.read()
     assert run.returncode == 130 and "resumes" in errors and "Traceback" not in errors
-    alive = psutil.wait_procs(workers, timeout=10)[1]
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            while worker.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.02)
     assert not (tmp_path / "out.h5").exists()
     first = facesieve.open_dataset(synthetic, facesieve.OpenOptions(stop=2))
     assert not facesieve.run(first, PRESET, workers=0).judgement.measurements.stage_times
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_tables(synthetic):
+def test_a_cluster_that_loses_a_worker_gives_the_local_tables(synthetic, monkeypatch):
     from distributed import LocalCluster
 
-    lengthen(synthetic, 40)
+    lengthen(synthetic, 16)
     loopback = {
         "host": "127.0.0.1",
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-        killed = []
+        calls, call = itertools.count(), Cluster.call
 
-        def kill_one(done, total):
-            if 0 < done < total and not killed:
-                killed.append(cluster.workers[0].pid)
-                psutil.Process(killed[0]).kill()
+        def kill_one_meanwhile(worker, *job):
+            if next(calls) == 5:
+                psutil.Process(cluster.workers[0].pid).kill()
+            return call(worker, *job)
 
-        address = cluster.scheduler_address
-        remote = facesieve.run(synthetic, PRESET, scheduler=address, cache=False, progress=kill_one)
-    assert killed and not remote.skipped
+        monkeypatch.setattr(Cluster, "call", kill_one_meanwhile)
+        remote = facesieve.run(synthetic, PRESET, scheduler=cluster.scheduler_address, cache=False)
+    assert next(calls) > 5 and not remote.skipped
     local = facesieve.run(synthetic, PRESET, workers=0)
     for table in ("frames", "candidates", "detections", "metrics/totals"):
         assert pd.DataFrame(remote.table(table)).equals(pd.DataFrame(local.table(table)))
@@ -159,3 +169,14 @@ def test_a_run_without_a_detector_says_so(synthetic, tmp_path):
     done = command("run", synthetic, "-o", tmp_path / "out.h5", "--detectors", "none", "--json")
     assert done.returncode == 0 and "No detector is on" in done.stderr
     assert json.loads(done.stdout)["kept"] == 0
+
+
+def test_a_name_is_printed_in_a_code_page_that_lacks_its_letters(synthetic, monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", output)
+    monkeypatch.setattr(gc, "set_threshold", lambda _: None)
+    folder = synthetic.rename(synthetic.with_name("Łódź"))
+    monkeypatch.setattr(sys, "argv", ["facesieve", "info", str(folder)])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert "\\u0141ód\\u017a" in output.buffer.getvalue().decode("cp1252")
