@@ -34,3 +34,15 @@ def face(x, y=50.0, **changes):
 
 def with_faces(*xs, **fields):
     return FrameLabels(tuple(map(face, xs)), **fields)
+
+
+def set_writable(folder, writable):
+    for path in (folder, *folder.rglob("*")):
+        mode = path.stat().st_mode
+        path.chmod(mode | 0o200 if writable else mode & ~0o222)
+
+
+def labelled(folder, changes, **keywords):
+    with open_labels(folder, **keywords) as labels:
+        labels.edit(changes, "Label")
+    return labels

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from label_support import face, make_pictures, open_labels, with_faces
+from label_support import face, labelled, make_pictures, open_labels, with_faces
 
 from facesieve.analysis.run import run
 from facesieve.core.camera.orientation import Orientation
@@ -37,13 +37,6 @@ def folder(tmp_path):
 
 def store_of(folder):
     return folder / "facesieve-labels" / "labels.sqlite"
-
-
-def labelled(folder, changes, **keywords):
-    labels = open_labels(folder, **keywords)
-    labels.edit(changes, "Label")
-    labels.close()
-    return labels
 
 
 def test_nothing_is_written_before_the_first_edit(folder, home):
