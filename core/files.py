@@ -129,6 +129,13 @@ def replacing_together(folder: Path) -> Iterator[Path]:
         _note_as_written(target)
 
 
+def is_writable(path: Path) -> bool:
+    """An administrator may write anywhere, but what is marked read-only is left alone."""
+    with suppress(OSError):
+        return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+    return False
+
+
 def _identity(path: str | Path) -> tuple[int, int] | None:
     """The same under each of a file's names. None if there is no such file."""
     try:

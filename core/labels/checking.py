@@ -49,6 +49,8 @@ def checked_labels(
     labels: object, earlier: FrameLabels, attributes: Mapping[str, Attribute]
 ) -> FrameLabels:
     """Raises ValueError. What the `earlier` labels of the frame already hold is let through."""
+    if not isinstance(labels, FrameLabels):
+        raise ValueError(f"they are a {type(labels).__name__}, and not a FrameLabels")
     sound = as_stored(labels, FrameLabels)
     if len(sound.faces) > MOST_FACES:
         raise ValueError(f"{len(sound.faces):,} faces are over the limit of {MOST_FACES:,}")

@@ -66,14 +66,14 @@ def _replay_faces(
             faces += [] if face == was else [face]  # a deletion spares what it has not seen
         else:
             faces.append(_replay_face(was, wanted, face, is_undo))
-            if not is_undo and _geometry(wanted) not in (_geometry(was), _geometry(faces[-1])):
+            if not is_undo and wanted.geometry not in (was.geometry, faces[-1].geometry):
                 added.append(wanted)
     for face in after:
         was = old.get(face.id)
         if was is None or (face.id not in present and face != was and not is_undo):
             added.append(face)
-    shown = set(map(_geometry, faces))
-    return (*faces, *(face for face in added if _geometry(face) not in shown))
+    shown = {face.geometry for face in faces}
+    return (*faces, *(face for face in added if face.geometry not in shown))
 
 
 def _replay_face(before: Face, after: Face, onto: Face, is_undo: bool) -> Face:
@@ -84,7 +84,7 @@ def _replay_face(before: Face, after: Face, onto: Face, is_undo: bool) -> Face:
         name: chosen(*(face.attributes.get(name) for face in (before, after, onto)))
         for name in {**onto.attributes, **after.attributes}
     }
-    is_moved = _geometry(onto) == _geometry(before) != _geometry(after)
+    is_moved = onto.geometry == before.geometry != after.geometry
     return replace(
         after if is_moved else onto,
         ignore=chosen(before.ignore, after.ignore, onto.ignore),
@@ -102,7 +102,3 @@ def _replay_set(
 
 def _three_way(before: Value, after: Value, onto: Value, otherwise: Value) -> Value:
     return after if onto == before else otherwise
-
-
-def _geometry(face: Face) -> tuple[object, ...]:
-    return face.box, face.right_eye, face.left_eye

@@ -38,6 +38,10 @@ class Face:
     id: str = field(default="", compare=False)  # stays through edits; given when first stored
 
     @property
+    def geometry(self) -> tuple[Box, Point | None, Point | None]:
+        return self.box, self.right_eye, self.left_eye
+
+    @property
     def is_keyframe(self) -> bool:
         """A person drew or corrected it."""
         return self.origin == Origin.DRAWN

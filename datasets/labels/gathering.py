@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.attributes import Declaration
-from facesieve.core.labels.records import merged, revised
+from facesieve.core.labels.records import NO_RECORD, FrameRecord, merged, revised
 from facesieve.datasets.labels.matching import Matches, match
 from facesieve.datasets.labels.pictures import Pictures
 from facesieve.datasets.labels.places import FoundStore, Places
@@ -38,6 +38,9 @@ class Gathering:
     def row(self, position: int) -> Row | None:
         """All that the stores say of a frame."""
         return merged_rows(rows.get(position) for rows in (self.own, self.target, self.others))
+
+    def record(self, position: int) -> FrameRecord:
+        return row.record if (row := self.row(position)) else NO_RECORD
 
     def positions(self) -> set[int]:
         return {*self.own, *self.target, *self.others}

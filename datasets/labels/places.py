@@ -21,7 +21,7 @@ from typing import Literal, NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
-from facesieve.core.files import STORE_FOLDER
+from facesieve.core.files import STORE_FOLDER, is_writable
 from facesieve.core.folders import user_folder
 from facesieve.core.labels.records import digest
 from facesieve.datasets.labels.pictures import Pictures, file_hash, stamp_of
@@ -239,11 +239,4 @@ def _homes_of(folder: Path) -> list[Path]:
 
 def _is_writable(place: StorePlace) -> bool:
     needed = (place.store.path, place.folder) if place.folder.exists() else (place.folder.parent,)
-    # An administrator may write anywhere, but data that is marked read-only is left alone.
-    with suppress(OSError):
-        return all(
-            os.access(path, os.W_OK) and path.stat().st_mode & 0o222
-            for path in needed
-            if path.exists()
-        )
-    return False
+    return all(is_writable(path) for path in needed if os.path.lexists(path))

@@ -67,7 +67,7 @@ class RecordingStores:
             if earlier.revision and earlier.revision.format_version > 1:
                 _rescue(earlier, gathering)
             positions = earlier.positions() | gathering.positions()
-            self.changed.update(p for p in positions if earlier.row(p) != gathering.row(p))
+            self.changed.update(p for p in positions if earlier.record(p) != gathering.record(p))
         self.gathering, self._others_seen = gathering, seen
         return gathering
 
@@ -225,13 +225,13 @@ def _rescue(earlier: Gathering, now: Gathering) -> None:
             continue
         if new and new.picture.content_hash != old.picture.content_hash and not _is_hurried(old):
             continue  # the pictures have changed, and not the store
-        record = new.record if new else NO_RECORD
+        record = now.record(position)
         has_own_work |= merged(old.record, record) != old.record
         if merged(record, old.record) != record:
             missing[position] = old
     for position, old in missing.items():
         if not has_own_work:
-            record = new.record if (new := now.row(position)) else NO_RECORD
+            record = now.record(position)
             ours, theirs = record.state.labels, old.record.state.labels
             rivals = (Rival(digest(theirs, old.record.versions), ours, theirs),) * (ours != theirs)
             old = replace(old, record=replace(record, rivals=(*old.record.rivals, *rivals)))

@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-import xxhash
 
 from facesieve.core.camera.orientation import Orientation
 from facesieve.core.errors import FacesieveError
-from facesieve.core.files import replacing
-from facesieve.core.folders import user_folder
+from facesieve.core.files import is_writable, replacing
 from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_text, reading
+from facesieve.datasets.recordings.choice_files import (
+    FILE_NAME,
+    choices_files,
+    content_mark,
+    find_choices_file,
+    relatives,
+    remove_private_files,
+)
 from facesieve.datasets.recordings.units import parse_unit
 
 FORMAT_VERSION = 1
-FILE_NAME = "facesieve.toml"
 NONE = "none"  # as the choice of a stream
 
 Pairing = Literal["name", "order", "time", "bag-time"]
@@ -71,6 +76,7 @@ class Choices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
 class _ChoicesFile(Choices, frozen=True):
     format_version: int = FORMAT_VERSION
     folder: str | None = None
+    content: str | None = None  # a mark by which a recording that has moved finds this file
 
 
 def read_choices(file: Path) -> tuple[Path, Choices]:
@@ -104,38 +110,37 @@ def moved_camera(camera: str | None, old: Path, new: Path, root: Path) -> str | 
     return Path(os.path.relpath(file, folder_of(new))).as_posix()
 
 
-def choices_files(recording: Path) -> tuple[Path, Path]:
-    """In the user's folder, which comes first, and beside the data."""
-    name = xxhash.xxh3_64_hexdigest(os.fsencode(os.path.realpath(recording)))
-    beside = recording / FILE_NAME if recording.is_dir() else Path(f"{recording}.{FILE_NAME}")
-    return user_folder("data") / "recordings" / f"{name}.toml", beside
-
-
 def saved_choices(recording: Path) -> Choices:
-    file = next((file for file in choices_files(recording) if file.is_file()), None)
-    return read_choices(file)[1] if file else Choices()
+    """Without any of its own, a folder is turned like one that shows the same pictures."""
+    if file := find_choices_file(recording):
+        return read_choices(file)[1]
+    if file := next(filter(None, map(find_choices_file, relatives(recording))), None):
+        other = read_choices(file)[1]
+        return Choices(turns=other.turns, mirrored=other.mirrored, test_only=other.test_only)
+    return Choices()
 
 
 def save_choices(recording: Path, choices: Choices, *, beside: bool = True) -> Path:
     """Write beside the data if that is wanted and allowed, or else in the user's folder."""
     private, shared = choices_files(recording)
-    if beside:
+    if beside and is_writable(shared.parent):
         with suppress(FacesieveError):
-            _write(shared, choices)
-            private.unlink(missing_ok=True)
+            _write(shared, choices, None if recording.is_dir() else content_mark(recording))
+            remove_private_files(recording)
             return shared
     with suppress(OSError):  # the write then fails, and says why
         private.parent.mkdir(parents=True, exist_ok=True)
-    _write(private, choices)
+    _write(private, choices, content_mark(recording))
+    remove_private_files(recording, but=private)
     return private
 
 
-def _write(file: Path, choices: Choices) -> None:
+def _write(file: Path, choices: Choices, mark: str | None) -> None:
     import tomli_w
 
     stated = msgspec.to_builtins(choices)
     if choices.offset == (0, 0):
         stated.pop("offset", None)
-    table = {"format_version": FORMAT_VERSION} | stated
+    table = {"format_version": FORMAT_VERSION} | stated | ({"content": mark} if mark else {})
     with replacing(file) as temporary:
         temporary.write_text(tomli_w.dumps(table), encoding="utf-8")

@@ -8,7 +8,8 @@ import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
 from facesieve.datasets.recordings.camera_setup import resolve_setup
-from facesieve.datasets.recordings.choices import Choices, choices_files
+from facesieve.datasets.recordings.choice_files import find_choices_file
+from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.missing import Setting
 from facesieve.datasets.recordings.name_times import clock_times
@@ -134,7 +135,8 @@ class Recording:
         )
 
     def files(self) -> Iterator[str | Path]:
-        yield from (self.path, *choices_files(self.path), *self._listing.other_files)
+        yield from filter(None, (self.path, find_choices_file(self.path)))
+        yield from self._listing.other_files
         if self._camera_file:
             yield self._camera_file
         for stream in filter(None, (self._listing.colour, self._listing.depth)):

@@ -51,7 +51,8 @@ class Editor(QObject):
         faces = self._document.labels.current.faces
         if face in faces:
             index = self._document.frames.index
-            self._document.selection.select_face(index, faces.index(face), reveal=False)
+            place = max(range(len(faces)), key=lambda p: (faces[p] == face, faces[p].id == face.id))
+            self._document.selection.select_face(index, place, reveal=False)
         elif chosen := next((s for s in self._suggestions.offered if s.face == face), None):
             self._suggestions.select(chosen)
         self.eye = eye
@@ -67,8 +68,10 @@ class Editor(QObject):
 
     def put(self, face: Face, title: str, *, instead_of: Face | None = None) -> None:
         """Store a face that the user drew or adjusted, and select it."""
+        if instead_of is None or face.geometry != instead_of.geometry:
+            face = replace(face, origin=Origin.DRAWN)
         if face != instead_of:
-            self._store(replace(face, origin=Origin.DRAWN), title, instead_of)
+            self._store(face, title, instead_of)
 
     def put_eye(self, face: Face, side: Side, point: Point, title: str = "moving an eye") -> None:
         changed = edits.with_eye(face, side, point)
@@ -187,7 +190,8 @@ class Editor(QObject):
         labels, face = self._document.labels.current, replace(face, labeller=edits.labeller())
         ids = [label.id for label in labels.faces]  # a suggestion that revises a label has its id
         place = ids.index(face.id) if face.id and face.id in ids else len(ids)
-        place = labels.faces.index(instead_of) if instead_of in labels.faces else place
+        if instead_of and instead_of.id in ids:
+            place, face = ids.index(instead_of.id), replace(face, id=instead_of.id)
         if place == len(ids) and not face.person:
             face = self._document.people.with_likely_person(self._document.frames.index, face)
         faces = (*labels.faces[:place], face, *labels.faces[place + 1 :])

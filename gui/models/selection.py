@@ -22,7 +22,7 @@ _IDENTITY = ("x", "y", "width", "height", "detector", "pose")
 class Selection(QObject):
     """A candidate stays selected while judgements come and go, although its number changes.
 
-    `face` is a place in the frame's `FrameLabels.faces`.
+    A label stays selected by its id, wherever edits, undo or another window move it in the frame.
     """
 
     changed = Signal()
@@ -34,10 +34,16 @@ class Selection(QObject):
     def __init__(self, frames: Frames, labels: Labels, analysis: Analysis, parent: QObject) -> None:
         super().__init__(parent)
         self._frames, self._labels, self._analysis = frames, labels, analysis
-        self.face: int | None = None
+        self._face_id: str | None = None
         self._detection: np.ndarray | None = None
         frames.moved.connect(self.clear)
         labels.changed.connect(self._drop_vanished_face)
+
+    @property
+    def face(self) -> int | None:
+        """The selected label's place in the frame's `FrameLabels.faces`."""
+        faces = () if self._face_id is None else self._labels.current.faces
+        return next((place for place, face in enumerate(faces) if face.id == self._face_id), None)
 
     @property
     def candidate(self) -> int | None:
@@ -73,7 +79,7 @@ class Selection(QObject):
         self._frames.go_to(index)
         faces = self._labels.get(index).faces
         if face < len(faces):
-            self._select(int(face), None)
+            self._select(faces[face].id, None)
             if reveal:
                 self.revealed.emit(faces[face].box)
 
@@ -94,15 +100,15 @@ class Selection(QObject):
         self.examples_wanted.emit(query)
 
     def clear(self) -> None:
-        if self.face is not None or self._detection is not None:
+        if self._face_id is not None or self._detection is not None:
             self._select(None, None)
 
-    def _select(self, face: int | None, detection: np.ndarray | None) -> None:
-        self.face, self._detection = face, detection
+    def _select(self, face_id: str | None, detection: np.ndarray | None) -> None:
+        self._face_id, self._detection = face_id, detection
         self.changed.emit()
 
     def _drop_vanished_face(self) -> None:
-        if self.face is not None and self.face >= len(self._labels.current.faces):
+        if self._face_id is not None and self.face is None:
             self.clear()
 
 

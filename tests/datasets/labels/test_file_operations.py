@@ -109,7 +109,9 @@ class World:
 
     def copy(self, take):
         copier = self.chance.choice([shutil.copy2, shutil.copyfile])
-        path = shutil.copytree(take.path, take.path.with_name(self.new_name()), copy_function=copier)
+        path = shutil.copytree(
+            take.path, take.path.with_name(self.new_name()), copy_function=copier
+        )
         set_writable(path, True)
         self.takes.append(Take(path, set(take.live), set(take.deleted)))
 
@@ -133,7 +135,7 @@ class World:
         aside = [[file.rename(f"{file}.moving") for file in pair] for pair in pairs]
         for index, (pair, moving) in enumerate(zip(pairs, aside, strict=True), start):
             for file, source in zip(pair, moving, strict=True):
-                os.rename(source, file.with_stem(f"{index:03}"))
+                source.rename(file.with_stem(f"{index:03}"))
 
     def drop_frame(self, take):
         if len(take.files) > 6:

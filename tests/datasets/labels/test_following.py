@@ -208,7 +208,7 @@ def test_pictures_saved_in_a_hurry_are_known_by_stamp_and_then_by_content(tmp_pa
 
 def write_video(path, numbers):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("mjpeg", 10, width=64, height=48, pix_fmt="yuvj420p")
+        stream = container.add_stream("png", 10, width=64, height=48, pix_fmt="rgb24")
         for number in numbers:
             pixels = np.full((48, 64, 3), 40 * number, np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))

@@ -185,7 +185,7 @@ class TestWhatIsStored:
         dismissed = Decision(DecisionKind.DISMISSED, Box(-0.5, -0.5, 10, 20))
         with open_labels(folder) as labels:
             labels.edit({}, "Dismiss", decisions={1: [dismissed]})
-        (folder / "labels.csv").write_text("file\nb.png\n")
+        (folder / "labels.csv").write_text("file,x,y,width,height\nb.png\n")
         labels = open_labels(folder)
         assert labels.all_decisions() == {1: (dismissed,)}
         assert labels.all() == {1: FrameLabels(checked=True)}

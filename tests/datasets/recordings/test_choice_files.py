@@ -1,0 +1,56 @@
+import shutil
+
+from label_support import make_pictures, set_writable
+
+from facesieve.datasets.recordings.choice_files import choices_files
+from facesieve.datasets.recordings.choices import Choices, save_choices, saved_choices
+
+TURNED = Choices(turns=1, test_only=True)
+
+
+def test_choices_of_read_only_cards_go_by_content_and_not_by_path(tmp_path, home):
+    card = make_pictures(tmp_path / "card")
+    set_writable(card, False)
+    assert save_choices(card, TURNED).is_relative_to(home)
+    copy = shutil.copytree(card, tmp_path / "copy")
+    set_writable(card, True)
+    first = card.rename(tmp_path / "first")
+    set_writable(make_pictures(card, seed=1), False)
+    assert saved_choices(card) == Choices()
+    save_choices(card, Choices(turns=2))
+    assert [saved_choices(path).turns for path in (first, copy, card)] == [1, 1, 2]
+    set_writable(copy, True)
+    save_choices(copy, Choices(turns=3))
+    assert [saved_choices(path).turns for path in (first, copy)] == [1, 3]
+
+
+def test_private_choices_outlast_a_change_of_the_pictures(tmp_path):
+    save_choices(take := make_pictures(tmp_path / "take"), TURNED, beside=False)
+    assert saved_choices(make_pictures(take, seed=1)) == TURNED
+    save_choices(take, Choices(turns=2))
+    assert saved_choices(take).turns == 2
+
+
+def test_private_choices_from_before_marks_are_read(tmp_path):
+    private = choices_files(take := make_pictures(tmp_path / "take"))[0]
+    private.parent.mkdir(parents=True)
+    private.with_stem(private.stem.partition("-")[0]).write_text("format_version = 1\nturns = 3")
+    assert saved_choices(take).turns == 3
+
+
+def test_containers_keep_their_choices_under_each_others_names(tmp_path):
+    one, two, three = (tmp_path / f"{name}.bag" for name in ("one", "two", "three"))
+    for turns, bag in enumerate((one, two), 1):
+        bag.write_text(bag.name)
+        save_choices(bag, Choices(turns=turns))
+    two.rename(three)
+    one.rename(two)
+    assert (saved_choices(two).turns, saved_choices(three).turns) == (1, 2)
+
+
+def test_a_stream_folder_and_its_recording_are_turned_alike(tmp_path):
+    for saved_in, opened in (("a", "a/color"), ("b/images", "b")):
+        make_pictures(tmp_path / max(saved_in, opened))
+        save_choices(tmp_path / saved_in, TURNED.updated(depth_unit="mm"))
+        assert saved_choices(tmp_path / opened) == TURNED
+    assert saved_choices(tmp_path) == Choices()

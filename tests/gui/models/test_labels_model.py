@@ -1,0 +1,132 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from label_support import face, labelled, make_pictures, open_labels, with_faces
+
+from facesieve.core.errors import FacesieveError
+from facesieve.core.labels.faces import Decision, DecisionKind, FrameLabels
+from facesieve.core.pipeline.preset import Preset
+from facesieve.datasets.labels.store import LabelStore
+from facesieve.gui.labelling.edits import labeller
+from facesieve.gui.models import labels as labels_model
+from facesieve.gui.review.menus import LABELLERS
+from facesieve.gui.review.offers import OffersView
+
+MANY = {index: with_faces(index + 10) for index in range(30)}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return make_pictures(tmp_path / "walk", [f"{index:02}.png" for index in range(30)])
+
+
+@pytest.fixture
+def opened(open_window, settle, folder, monkeypatch):
+    monkeypatch.setattr(labels_model, "AT_ONCE", 10)
+
+    def open_():
+        window = open_window(folder, preset=Preset(), analysed=False)
+        settle(window.document)
+        return window, window.document
+
+    return open_
+
+
+def test_a_large_edit_is_one_step_and_an_edit_made_meanwhile_loses_none_of_it(
+    opened, folder, settle
+):
+    _, document = opened()
+    labels, history = document.labels, document.history
+    labels.edit(MANY, "following")
+    seen = labels.get(0)
+    labels.edit({0: replace(seen, faces=(*seen.faces, face(90)))}, "a face")
+    settle(document)
+    assert open_labels(folder).all() == MANY | {0: with_faces(10, 90)}
+    assert (len(labels.table), labels.unsaved) == (31, [])
+    assert [step.title for step in history.done] == ["following", "a face"]
+    for step in (history.undo, history.undo, history.redo):
+        step()
+    settle(document)
+    assert (open_labels(folder).all(), len(labels.table)) == (MANY, 30)
+
+
+def test_closing_at_once_loses_no_large_edit(opened, folder):
+    window, document = opened()
+    document.labels.edit_later(lambda get: MANY, "following")
+    assert window.close()
+    assert open_labels(folder).all() == MANY
+
+
+def test_a_large_edit_that_cannot_be_written_is_kept_and_a_bad_one_is_no_step(
+    opened, folder, settle, monkeypatch
+):
+    def full(*_):
+        raise FacesieveError("The disk is full.")
+
+    _, document = opened()
+    document.labels.edit(MANY | {5: FrameLabels(note=None)}, "spoiling")
+    settle(document)
+    assert (document.history.done, len(document.labels.table)) == ([], 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(LabelStore, "update", full)
+        document.labels.edit(MANY, "following")
+        settle(document)
+    assert document.labels.unsaved == list(MANY)
+    document.messages.standing["unsaved"].buttons["Retry"]()
+    assert open_labels(folder).all() == MANY
+
+
+def test_a_label_stays_selected_when_another_window_deletes_the_one_before_it(opened, folder):
+    labelled(folder, {0: with_faces(10, 50, 90)})
+    _, document = opened()
+    document.selection.select_face(0, 1)
+    labelled(folder, {0: with_faces(50, 90)})
+    document.labels.refresh()
+    assert document.labels.current.faces[document.selection.face] == face(50)
+
+
+def test_offers_are_shown_and_answered_one_by_one_or_all_at_once(opened, folder, settle):
+    labelled(folder, {index: MANY[index] for index in range(3)})
+    make_pictures(folder, ["00.png", "01.png", "02.png"], seed=9)
+    window, document = opened()
+    buttons = document.messages.standing["offers"].buttons
+    buttons["Look at them…"]()
+    view = window.findChild(OffersView)
+    view.decline()
+    assert (document.frames.index, len(document.labels.table)) == (1, 0)
+    buttons["Accept all"]()
+    settle(document)
+    document.labels.refresh()
+    assert open_labels(folder).all() == {1: MANY[1], 2: MANY[2]}
+    assert "offers" not in document.messages.standing
+
+
+def test_a_swapped_store_is_noticed(tmp_path, opened, folder, qtbot):
+    labelled(folder, {0: MANY[0]})
+    labelled(there := shutil.copytree(folder, tmp_path / "there"), {1: MANY[1]})
+    _, document = opened()
+    document.labels.edit({2: MANY[2]}, "a face")
+    shutil.copy(there / "facesieve-labels/labels.sqlite", folder / "facesieve-labels")
+    qtbot.waitUntil(lambda: len(document.labels.table) == 3, timeout=60_000)
+
+
+def test_keeping_mine_and_dismissals_outlast_the_window(opened, folder, settle):
+    labelled(folder, {0: with_faces(10, checked=True)})
+    dismissed = Decision(DecisionKind.DISMISSED, face(90).box)
+    for is_first in (True, False):
+        window, document = opened()
+        view = window.host.tabs.open(LABELLERS)
+        view.compare_with("theirs", {0: with_faces(14, checked=True)})
+        settle(document)
+        assert view.is_done(view.items[0]) != is_first
+        if is_first:
+            view.step(1)
+            view.keep_mine()
+            document.labels.decide({1: [dismissed]}, "dismissing")
+        assert document.labels.decisions(1) == (dismissed,)
+        window.close()
+
+
+def test_no_name_is_recorded_until_one_is_typed():
+    assert labeller() == ""
