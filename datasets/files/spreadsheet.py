@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -221,6 +221,7 @@ def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
+@lru_cache(maxsize=MOST_COLUMNS)
 def column_key(cell: str) -> str:
     """One spelling for the ways in which people type a column's title."""
     return re.sub(r"[\s-]+", "_", cell.strip().casefold())

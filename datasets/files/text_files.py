@@ -131,13 +131,15 @@ def read_xml(path: Path, root: str, text: str | None = None) -> Element:
     builder = _Builder()
     parser = DefusedXMLParser(target=builder)
     builder.expat = parser.parser
-    with reading(path, LookupError):  # of an unknown encoding
+    with reading(path):
         try:
             parser.feed(read_bytes(path, MOST_LABEL_BYTES) if text is None else text)
             found = parser.close()
         except ParseError as error:
-            cause = f"the XML is cut short or malformed ({error.msg.rpartition(': line')[0]})"
+            cause = f"the XML is cut short or malformed ({str(error).rpartition(': line')[0]})"
             raise FacesieveError(f"{path}, line {error.position[0]}: {cause}.") from error
+        except LookupError as error:
+            raise ValueError("it declares an encoding that does not exist") from error
         except EntitiesForbidden as error:
             raise ValueError("it declares XML entities, which are not expanded") from error
         if found.tag != root:

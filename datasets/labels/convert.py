@@ -143,7 +143,11 @@ def _pictures_nearby(names: Sequence[str], folder: Path) -> dict[str, Path]:
     places = [folder / inner for inner in _PICTURE_FOLDERS if (folder / inner).is_dir()]
     for name in names:
         with suppress(OSError, StopIteration):  # a name may be too long for a file
-            found[name] = next(filter(Path.is_file, (place / plain(name) for place in places)))
+            found[name] = next(
+                filter(
+                    Path.is_file, (place / own for place in places for own in (plain(name), name))
+                )
+            )
     return found
 
 

@@ -184,6 +184,4 @@ def _apply(
         tell = document.messages.error if placed.errors else document.messages.notice
         tell("\n".join([" ".join(parts), *report(placed)]), key=_KEY)
 
-    document.labels.edit_later(make, f"importing {path.name}")
-    if document.labels.source.replacement is None:
-        done()
+    document.labels.edit_later(make, f"importing {path.name}", done)

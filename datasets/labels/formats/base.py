@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, Flag, auto
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.geometry import Box, Point
@@ -85,6 +86,7 @@ class LabelFile:
     files: list[Path] = field(default_factory=list)  # those that were read
     folder: Path | None = None  # from which the names may start
     title: str = ""  # of the format
+    pictures_in: dict[str, dict[str, str]] = field(default_factory=dict)  # extensions by stem
     skipped: dict[Skipped, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     def skip(self, reason: Skipped, name: str = "", count: int = 1) -> None:
@@ -166,7 +168,13 @@ def imported_face(
         box = Box.from_eyes(right_eye, left_eye)
     if box.width <= 0 or box.height <= 0:
         raise ValueError(f"a box of {box.width:g} x {box.height:g} pixels has no area")
-    return Face(box, right_eye, left_eye, ignore, Origin.IMPORTED, "", person, attributes or {})
+    named = {n: typed(v) if isinstance(v, str) else v for n, v in (attributes or {}).items()}
+    return Face(box, right_eye, left_eye, ignore, Origin.IMPORTED, "", typed(person), named)
+
+
+def typed(text: str) -> str:
+    """One spelling for what looks the same, so that a person or a choice is not split in two."""
+    return (text if text.isascii() else normalize("NFC", text).replace("\xa0", " ")).strip()
 
 
 def check_coordinates(values: Iterable[float]) -> None:

@@ -30,7 +30,7 @@ def read_eye_file(path: Path) -> FrameLabels:
 
 def read(path: Path, _request: Request) -> LabelFile:
     def entry(source: Path, name: str) -> Entry:
-        return Entry(name + picture_suffix(source), read_eye_file(source))
+        return Entry(name + picture_suffix(source, file), read_eye_file(source))
 
     file = LabelFile()
     file.entries = read_each(path, ".eye", FORMAT.fits, entry, file)

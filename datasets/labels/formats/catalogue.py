@@ -38,7 +38,7 @@ from facesieve.datasets.labels.formats.base import (
     counted,
     quoted,
 )
-from facesieve.datasets.labels.formats.folders import files_in, walk
+from facesieve.datasets.labels.formats.folders import files_in, picture_suffix, walk
 
 SizesIn = Callable[[Sequence[str], Path], Mapping[str, Size]]  # of names that start from a folder
 
@@ -198,12 +198,16 @@ def _format_of(file: Path) -> LabelFormat | None:
 
 
 def _is_empty_text(file: Path) -> bool:
-    return file.suffix.lower() == ".txt" and not start_of(file).strip()
+    """YOLO's way to say that a picture has no object."""
+    has_picture = file.parent.name == "labels" or picture_suffix(file, LabelFile())
+    return file.suffix.lower() == ".txt" and bool(has_picture) and not start_of(file).strip()
 
 
 def _unknown(path: Path) -> FacesieveError:
     """Where the file is damaged, that is the cause to name."""
     suffix = "" if path.is_dir() else path.suffix.lower()
+    if suffix and not start_of(path).strip():
+        return FacesieveError(f"{path} is empty.")
     if suffix in (".zip", ".tar", ".gz", ".7z"):
         return FacesieveError(f"{path} is an archive. Unpack it, and give its folder.")
     if suffix in (".xlsx", ".xls", ".ods"):

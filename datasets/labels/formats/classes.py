@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from unicodedata import normalize
 
 from facesieve.core.errors import FacesieveError
 from facesieve.datasets.labels.formats.base import LabelFile, quoted
@@ -58,7 +59,7 @@ def face_classes(
     if faces := set(filter(names_a_face, named)):
         return faces | {""}  # a box without a class is taken at its word
     candidates = [name for name in boxed if not names_a_part(name)]
-    if len(candidates) > 1 or any(map(names_a_body, candidates)):
+    if are_several(candidates) or any(map(names_a_body, candidates)):
         raise WhichClasses(path, candidates, "no class named face or head")
     if candidates and candidates[0] not in ("", "0", "1"):
         file.remarks.append(
@@ -67,5 +68,14 @@ def face_classes(
     return set(candidates)
 
 
+def are_several(names: Collection[str]) -> bool:
+    """Whether they differ by more than their spelling."""
+    keys = (re.sub(r"\W", "", normalize("NFKC", name).casefold()) for name in names)
+    return len(set(filter(None, keys))) > 1
+
+
 def _words(name: str) -> list[str]:
-    return [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    return [
+        word.casefold()
+        for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", normalize("NFKC", name))
+    ]

@@ -62,8 +62,8 @@ class _Annotation(Struct):
     bbox: list[float] | None = None
     keypoints: list[Any] | None = None
     score: float | None = None
-    iscrowd: bool | None = None
-    ignore: bool | None = None
+    iscrowd: bool | float | None = None
+    ignore: bool | float | None = None
     attributes: dict[str, Any] | None = None
 
 

@@ -24,15 +24,14 @@ def write(entries: Sequence[Entry]) -> bytes:
         width, height = entry.size
         images.append({"id": number, "file_name": entry.name, "width": width, "height": height})
         annotations += [{"image_id": number, **annotation_of(face)} for face in entry.labels.faces]
-    content = {
-        "info": {"description": MAKER},
-        "licenses": [],
+    tables: dict[str, list] = {
         "images": images,
         "annotations": [{"id": number, **rest} for number, rest in enumerate(annotations, 1)],
         "categories": [_CATEGORY],
     }
-    # In pieces, between which the window gets its turn.
-    return "".join(json.JSONEncoder().iterencode(content)).encode()
+    # Row by row, because one call would keep every other thread waiting.
+    lists = (f'"{key}": [{", ".join(map(json.dumps, rows))}]' for key, rows in tables.items())
+    return f'{{"info": {{"description": "{MAKER}"}}, "licenses": [], {", ".join(lists)}}}'.encode()
 
 
 def annotation_of(face: Face) -> dict:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
-from facesieve.datasets.labels.formats.base import Entry, imported_face
+from facesieve.datasets.labels.formats.base import Entry, imported_face, typed
 
 BOX_COLUMNS = ("x", "y", "width", "height")
 EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
@@ -34,12 +34,14 @@ def face_from_cells(
         box = None
     else:
         raise ValueError(f"{BOX_COLUMNS[cells.index(None)]} is empty")
-    face = imported_face(box, _eye(right_x, right_y), _eye(left_x, left_y), ignore=ignore)
-    if not texts and not attributes:
+    eyes = _eye(right_x, right_y), _eye(left_x, left_y)
+    face = imported_face(box, *eyes, ignore=ignore, attributes=attributes)
+    if not texts:
         return face
-    face_id, person, origin, labeller = ((texts or {}).get(title, "") for title in TEXT_COLUMNS)
-    geometry = face.box, face.right_eye, face.left_eye
-    return Face(*geometry, ignore, _origin(origin), labeller, person, attributes or {}, face_id)
+    face_id, person, origin, labeller = [typed(texts.get(title, "")) for title in TEXT_COLUMNS]
+    return Face(
+        face.box, *eyes, ignore, _origin(origin), labeller, person, face.attributes, face_id
+    )
 
 
 def displayed(entry: Entry) -> FrameLabels:

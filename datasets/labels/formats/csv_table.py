@@ -29,8 +29,9 @@ from facesieve.datasets.labels.formats.base import (
     quoted,
     stated_size,
     tidy,
+    typed,
 )
-from facesieve.datasets.labels.formats.classes import face_classes, names_a_face
+from facesieve.datasets.labels.formats.classes import are_several, face_classes, names_a_face
 from facesieve.datasets.labels.formats.columns import (
     BOX_COLUMNS,
     EYE_COLUMNS,
@@ -63,6 +64,7 @@ _OPTIONAL = {
 }
 _FIXED = frozenset((*COLUMNS, *_OPTIONAL))
 _LARGEST_FRACTION = 1.5
+_TOTALS = re.compile(r"((grand )?totals?|sum|average|mean):?|```", re.IGNORECASE)
 
 
 class LabelRows:
@@ -92,6 +94,9 @@ class LabelRows:
         self._attributes = {place: attribute_in(title, _FIXED) for place, title in others.items()}
         self._rows = sheet.grouped_by("file")
         self.errors = [f"{path}, line {line}: file is empty." for line, _ in self._rows.pop("", ())]
+        if _TOTALS.fullmatch(last := next(reversed(self._rows), "")):
+            self.file.remarks.append(f"Passed over the row '{last}' under the table.")
+            del self._rows[last]
         self.names = list(self._rows)
         self._class_at, self._faces = self._classes(others)
         for place in (place for place, title in enumerate(sheet.header) if not title):
@@ -120,14 +125,14 @@ class LabelRows:
         faces = face_classes(self._path, self.file, named=counts, boxed=counts, chosen=chosen)
         for name in counts.keys() - faces:
             self.file.skip(Skipped.OTHER_CLASS, name, counts[name])
-        if len(counts.keys() & faces) < 2:
+        if not are_several(counts.keys() & faces):
             del self._attributes[place]
         return place, faces | {""}
 
     def entry(self, name: str, errors: list[str]) -> Entry:
         """A frame with a bad row keeps its other rows, and is not checked. Adds to `errors`."""
         sheet, faces, checked, flagged = self._sheet, [], True, False
-        notes: dict[str, str] = {}
+        notes: dict[str, None] = {}
         orientation, size = _UPRIGHT, None
         for line, cells in self._rows[name]:
             row = sheet.by_title(cells)
@@ -137,7 +142,7 @@ class LabelRows:
                 sheet.check_width(cells, at_least=self._geometry if has_face else ())
                 checked &= sheet.flag(row, "checked", default=True)
                 flagged |= sheet.flag(row, "flagged")
-                notes.setdefault((note := sheet.text(row, "note")).strip(), note)
+                notes[typed(sheet.text(row, "note"))] = None
                 if row.get("quarter_turns") or row.get("picture_width"):
                     orientation, size = _turn(sheet, row)
                     size = None if self._has_corners and _is_size_of(numbers, size) else size
@@ -149,7 +154,7 @@ class LabelRows:
             except ValueError as error:
                 errors.append(f"{self._path}, line {line}: {error}.")
                 checked = False
-        note = "\n".join(filter(None, notes.values()))
+        note = "\n".join(filter(None, notes))
         labels = FrameLabels(tuple(faces), checked, flagged, note)
         return from_displayed(name, labels, orientation, size)
 

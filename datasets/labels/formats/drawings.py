@@ -21,6 +21,7 @@ from facesieve.datasets.labels.formats.base import (
     imported_face,
 )
 from facesieve.datasets.labels.formats.classes import (
+    are_several,
     face_classes,
     names_a_body,
     names_a_face,
@@ -69,7 +70,7 @@ def add_drawings(
     human = {
         n for n in skeletons if n in faces or names_a_body(n) or names_a_face(n) or eye_side(n)
     }
-    builder = _Builder(file, faces, human or skeletons, tells_classes=len(faces & areas) > 1)
+    builder = _Builder(file, faces, human or skeletons, tells_classes=are_several(faces & areas))
     for drawing in drawings:
         with at(path, drawing.name):
             labels = FrameLabels(tuple(builder.faces(drawing.shapes)), drawing.is_complete)

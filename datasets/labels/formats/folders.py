@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import TypeVar
 
@@ -52,7 +53,7 @@ def read_each(
         try:
             start = "" if source == path else start_of(source)
             is_cut_short = len(start) < 200 and not start.rstrip().endswith(("}", "]", ">"))
-            if source == path or fits(start) or (is_cut_short and picture_suffix(source)):
+            if source == path or fits(start) or (is_cut_short and picture_suffix(source, file)):
                 file.files.append(source)
                 found.append(read(source, name))
         except FacesieveError as error:
@@ -60,25 +61,27 @@ def read_each(
     return found
 
 
-def picture_suffix(label_file: Path) -> str:
+def picture_suffix(label_file: Path | str, file: LabelFile) -> str:
     """The extension of the picture that has this file's folder and stem, or '' if none has."""
-    start = os.path.splitext(label_file)[0]  # noqa: PTH122 (a Path costs more than the look)
-    for suffix in (*PICTURE_SUFFIXES, *map(str.upper, PICTURE_SUFFIXES)):
-        if os.path.isfile(start + suffix):  # noqa: PTH113
-            return suffix
-    return ""
+    folder, name = os.path.split(label_file)
+    if folder not in file.pictures_in:
+        file.pictures_in[folder] = found = {}
+        with suppress(OSError):
+            for own in sorted(os.listdir(folder or "."), reverse=True):  # noqa: PTH208
+                if own.lower().endswith(PICTURE_SUFFIXES):
+                    found[own[: (dot := own.rindex("."))]] = own[dot:]
+    return file.pictures_in[folder].get(name.rpartition(".")[0], "")
 
 
-def picture_elsewhere(label_file: Path, labels: str, pictures: str, start: Path) -> str:
+def picture_elsewhere(
+    label_file: Path, labels: str, pictures: str, start: Path, file: LabelFile
+) -> str:
     """The path from `start` of the picture that lies under `pictures` as this file lies under
     `labels`, or ''."""
-    parts = list(label_file.absolute().parts)
-    if labels not in parts[:-1]:
+    before, found, after = label_file.absolute().as_posix().rpartition(f"/{labels}/")
+    if not found or not (suffix := picture_suffix(twin := f"{before}/{pictures}/{after}", file)):
         return ""
-    parts[len(parts) - 2 - parts[-2::-1].index(labels)] = pictures
-    if not (suffix := picture_suffix(twin := Path(*parts))):
-        return ""
-    return Path(os.path.relpath(twin.with_suffix(suffix), start)).as_posix()
+    return os.path.relpath(twin.rpartition(".")[0] + suffix, start).replace(os.sep, "/")
 
 
 def inner_name(name: str) -> str:

@@ -83,17 +83,19 @@ def read(path: Path, request: Request) -> LabelFile:
         for number, fields in enumerate(content.shapes):
             with at(source, f"shapes[{number}]"):
                 shapes.append(_shape(fields, file))
-        return Drawing(_picture(content, source, name), size, shapes)
+        return Drawing(_picture(content, source, name, file), size, shapes)
 
     return add_drawings(file, read_each(path, ".json", fits, drawing, file), path, request)
 
 
-def _picture(content: _Content, source: Path, name: str) -> str:
+def _picture(content: _Content, source: Path, name: str, file: LabelFile) -> str:
     """labelme opens `imagePath`, which a renamed pair of files leaves pointing nowhere."""
     given = plain(content.image_path or "")
     is_stale = posixpath.basename(stem(given)) != source.stem
-    if not given or (is_stale and picture_suffix(source) and not (source.parent / given).is_file()):
-        return name + picture_suffix(source)
+    if not given or (
+        is_stale and picture_suffix(source, file) and not (source.parent / given).is_file()
+    ):
+        return name + picture_suffix(source, file)
     if posixpath.isabs(given) or ":" in given[:2]:
         return given
     return plain(posixpath.join(posixpath.dirname(name), given))

@@ -68,9 +68,16 @@ def read(path: Path, request: Request) -> LabelFile:
 
 def _rows(path: Path) -> list[tuple[int, list[float]]]:
     rows: list[tuple[int, list[float]]] = []
-    for line, text in numbered_lines(path):
+    lines = numbered_lines(path)
+    has_decimal_commas = any(";" in text and "," in text for _, text in lines)
+    for line, text in lines:
+        if not (text := text.replace('"', "").rstrip(",; ")):  # as a spreadsheet saves it
+            continue
         with at(path, line):
-            row = [*map(number, re.split(r"\s*,\s*|\s+", text.rstrip(", ")))]
+            if has_decimal_commas and "." in text:
+                raise ValueError("it has a point, where the file writes fractions with a comma")
+            text = text.replace(",", ".") if has_decimal_commas else text
+            row = [*map(number, re.split(r"\s*[,;]\s*|\s+", text))]
             if not 6 <= len(row) <= 10:
                 raise ValueError(f"it has {len(row)} numbers, and MOTChallenge's rows have 6 to 10")
             row += [1] * (len(row) == 6)
@@ -118,7 +125,8 @@ def _settings(path: Path, file: LabelFile) -> dict[str, str]:
 
 
 def fits(start: str) -> object:
-    return re.match(r"\s*\d+(\.0*)?\s*,\s*-?\d+(\.0*)?(\s*,\s*[-+.\deE]+){4}", start)
+    row = r"\s*\d+(\.0*)? *[,;\t] *-?\d+(\.0*)?( *[,;\t] *[-+.\deE]+){4}"
+    return re.match(row, start.replace('"', ""))
 
 
 def write(entries: Sequence[Entry]) -> bytes:

@@ -27,10 +27,10 @@ def read(path: Path, _request: Request) -> LabelFile:
     file, faces = LabelFile(), defaultdict(list)
 
     def add(source: Path, name: str) -> None:
-        suffix = picture_suffix(source)
+        suffix = picture_suffix(source, file)
         # The further faces of a.jpg are in a_2.pts and so on.
         if not suffix and (further := re.search(r"(?<=.)_\d{1,3}$", source.stem)):
-            suffix = picture_suffix(source.with_stem(source.stem[: further.start()]))
+            suffix = picture_suffix(source.with_stem(source.stem[: further.start()]), file)
             name = name.removesuffix(further[0]) if suffix else name
         face = _face(source, file)
         faces[name + suffix].append(face)

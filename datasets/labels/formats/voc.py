@@ -59,7 +59,7 @@ def read(path: Path, request: Request) -> LabelFile:
             size = stated_size(*map(number, sides, ("width", "height")))
         own = [found for one in root.findall("object") for found in _objects(source, one, file)]
         objects.extend(own)
-        return Drawing(_picture(root, source, name, path), size, [one.shape for one in own])
+        return Drawing(_picture(root, source, name, path, file), size, [one.shape for one in own])
 
     drawings = read_each(path, ".xml", fits, drawing, file)
     # Writers other than the devkit and labelImg give fractions, and start at 0.
@@ -71,13 +71,13 @@ def read(path: Path, request: Request) -> LabelFile:
     return add_drawings(file, drawings, path, request)
 
 
-def _picture(root: Element, source: Path, name: str, path: Path) -> str:
+def _picture(root: Element, source: Path, name: str, path: Path, file: LabelFile) -> str:
     """Tools go by the files' stems, and `filename` is often out of date."""
-    if suffix := picture_suffix(source):
+    if suffix := picture_suffix(source, file):
         return name + suffix
     start = path if path.is_dir() else path.parent
     for layout in _LAYOUTS:
-        if found := picture_elsewhere(source, *layout, start):
+        if found := picture_elsewhere(source, *layout, start, file):
             return found
     given = posixpath.basename(plain((root.findtext("filename") or "").strip()))
     name = re.sub("^[Aa]nnotations/", "", name)

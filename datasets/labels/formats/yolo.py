@@ -101,8 +101,10 @@ def _pictures_in(path: Path, file: LabelFile) -> list[_Picture]:
     folder = path.parent if path.is_file() else path
     pictures = []
     for source, name in files_in(folder if path.suffix.lower() in _YAML else path, ".txt"):
-        beside = picture_suffix(source)
-        found = name + beside if beside else picture_elsewhere(source, "labels", "images", folder)
+        beside = picture_suffix(source, file)
+        found = (
+            name + beside if beside else picture_elsewhere(source, "labels", "images", folder, file)
+        )
         try:
             if not found and source != path:
                 is_labels = source.parent.name == "labels" or not source.stat().st_size

@@ -266,6 +266,8 @@ class TestLists:
             ),
             ("# a.jpg 200 100\n80 20 120 80" + " -1" * 15, "RetinaFace", BOX),
             ("3,7,81,21,40,60,1,1,1.0", "MOTChallenge", BOX),
+            ('"3";7;81,0;21;40;60;1;1;0,5\n;;;', "MOTChallenge", BOX),
+            ("file,x,y,width,height\na,79.5,19.5,40,60\nTotal,79.5,19.5,40,60", "CSV", BOX),
             (
                 "filename,width,height,class,xmin,ymin,xmax,ymax\na,200,100,face,80,20,120,80",
                 "CSV",
@@ -289,6 +291,7 @@ class TestLists:
             ("0,1,81,21,40,60,1,1,1", "line 1: .* count from 1"),
             ("file,x,y,width,height\na.png,.5,.5,.2,.6", "line 2: .* fractions"),
             ("a/b\na/c\na/d", "no labels of a known format"),
+            ("\n", "is empty"),
         ],
     )
     def test_broken_promises_are_refused(self, read, text, cause):
@@ -347,6 +350,7 @@ class TestFrameNumbers:
     [
         ("a.json", '{"images": ' + "[" * 200_000, "nested deeper"),
         ("a.xml", "<annotations>" + "<a>" * 200_000, "nested deeper"),
+        ("a.xml", "<annotations>\n<image", "line 2: the XML is cut short"),
         ("data.yaml", "names: " + "[" * 2000, "nested too deeply"),
         ("a.csv", "file," * 3000, "2,000 columns"),
         ("gt.txt", "2000000000,1,1,1,9,9", "limit of 1,000,000"),
@@ -358,7 +362,7 @@ class TestFrameNumbers:
         ),
         ("a.txt", "a.jpg\n10001\n" + "1 1 9 9\n" * 10_001, "limit of 10,000"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_is_past_a_limit_is_refused(read, name, text, cause):
     with pytest.raises(FacesieveError, match=cause):
