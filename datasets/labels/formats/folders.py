@@ -69,7 +69,8 @@ def picture_suffix(label_file: Path | str, file: LabelFile) -> str:
         with suppress(OSError):
             for own in sorted(os.listdir(folder or "."), reverse=True):  # noqa: PTH208
                 if own.lower().endswith(PICTURE_SUFFIXES):
-                    found[own[: (dot := own.rindex("."))]] = own[dot:]
+                    start, dot, suffix = own.rpartition(".")
+                    found[start] = dot + suffix
     return file.pictures_in[folder].get(name.rpartition(".")[0], "")
 
 
