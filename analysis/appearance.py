@@ -30,7 +30,7 @@ class Slicer:
         self._stopped = threading.Event()
 
     def slicings(self, judgement: Judgement) -> dict[str, Slicing]:
-        names = [recording.name for recording in self._dataset.recordings]
+        names = [one.name + " (test-only)" * one.test_only for one in self._dataset.recordings]
         return slicings(judgement, self._dataset.recording_index, names, self._of_examples)
 
     def stop(self) -> None:

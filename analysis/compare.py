@@ -69,6 +69,11 @@ class StoredRun:
     def ids(self) -> list[str]:
         return self.frames["id"].tolist()
 
+    @property
+    def fitted_ids(self) -> set[str]:
+        """Of the frames that its limits or models were fitted on. Format 1 does not say."""
+        return set(self.frames["id"][self.frames.get("fitted", np.zeros(len(self.ids))) != 0])
+
     def checked_faces(self) -> dict[str, tuple[Face, ...]]:
         """The labels of each checked frame, by its id."""
         ids, labels = self.ids, self.labels
@@ -147,12 +152,11 @@ def compare(first: Result | str | Path, second: Result | str | Path) -> Comparis
     if not both.any():
         raise FacesieveError("No checked frame is analysed in both runs, so nothing is scored.")
     compared = [ids[index] for index in np.flatnonzero(both)]
-    caveats = _label_caveats(compared, old_faces, new_faces)
+    caveats = label_caveats(compared, old_faces, new_faces)
     if left_out := len(faces) - len(compared):
         caveats.append(f"Partial: one run has no result for {counted(left_out, 'checked frame')}.")
     for run in (old, new):
-        fitted = run.frames.get("fitted", np.zeros(len(run.ids))) != 0
-        if count := len(set(run.frames["id"][fitted].tolist()).intersection(compared)):
+        if count := len(run.fitted_ids.intersection(compared)):
             caveats.append(f"Flattered: {run.name} was fitted on {count:,} of these frames.")
     comparison = Comparison.of(before, after, ids)
     if not (old.preset and new.preset):
@@ -161,12 +165,12 @@ def compare(first: Result | str | Path, second: Result | str | Path) -> Comparis
     return replace(comparison, caveats=caveats)
 
 
-def _label_caveats(
+def label_caveats(
     frames: Sequence[str], old: Mapping[str, Sequence[Face]], new: Mapping[str, Sequence[Face]]
 ) -> list[str]:
     """Raises if no head is where it was: equal names are then a coincidence."""
     shared = [name for name in frames if name in old and name in new]
-    if not (differing := [name for name in shared if old[name] != new[name]]):
+    if not (differing := [name for name in shared if _places(old[name]) != _places(new[name])]):
         return []
     with_heads = [name for name in shared if old[name] and new[name]]
     if with_heads and not any(
@@ -177,3 +181,7 @@ def _label_caveats(
             "These runs seem to be of different recordings."
         )
     return [f"The labels differ in {counted(len(differing), 'frame')}. The second run's are used."]
+
+
+def _places(faces: Sequence[Face]) -> list[tuple[object, ...]]:
+    return [(face.box, face.right_eye, face.left_eye, face.ignore) for face in faces]

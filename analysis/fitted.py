@@ -74,10 +74,14 @@ def require_frames_to_fit(labels: DatasetLabels, job: str) -> None:
         raise FacesieveError(f"{job} needs checked frames, and {labels.dataset.path} has none.")
 
 
+def test_only_frames(dataset: Dataset) -> np.ndarray:
+    """For each frame, whether its recording is kept for testing."""
+    return np.array([one.test_only for one in dataset.recordings])[dataset.recording_index]
+
+
 def without_test_recordings(dataset: Dataset, judgement: Judgement) -> tuple[Judgement, str]:
     """The judgement with test-only recordings unchecked, and a sentence if that left any out."""
-    is_test = np.array([recording.test_only for recording in dataset.recordings])
-    labels, held_back = judgement.labels, is_test[dataset.recording_index]
+    labels, held_back = judgement.labels, test_only_frames(dataset)
     if not (count := np.count_nonzero(labels.checked & held_back)):
         return judgement, ""
     if not (labels.checked & ~held_back).any():

@@ -1,5 +1,6 @@
 """The figures that `facesieve run` prints."""
 
+from facesieve.analysis.fitted import test_only_frames
 from facesieve.analysis.result import Result
 from facesieve.core.evaluation.curves import floor_matchings
 from facesieve.core.evaluation.headline import TITLES, fitted_among, rate_text
@@ -53,6 +54,12 @@ def as_lines(result: Result) -> list[str]:
         floors = floor_matchings(judgement).items()
         areas = (f"{percent(own.totals.ap50)} with the filters {state}" for state, own in floors)
         lines.append(f"  AP down to the detectors' floors: {', '.join(areas)}")
+    test = judgement.matching.counts_in(test_only_frames(result.dataset))
+    if 0 < test.checked < totals.checked:
+        lines.append(
+            f"Test-only recordings: {test.hits} of {counted(test.faces, 'face')} found, and "
+            f"{counted(test.false_positives, 'false positive')} in {counted(test.checked, 'frame')}"
+        )
     lines += result.caveats
     if judgement.preset.enabled_filters:
         rows = [

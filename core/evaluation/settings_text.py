@@ -15,7 +15,11 @@ def settings_in_use(preset: Preset) -> dict[str, str]:
         "Merging radius": f"{merging.radius:g} {'px' if merging.unit == 'px' else 'box widths'}",
         "Merging": "across detectors" if merging.across_detectors else "within each detector",
         "Lambda": "auto" if segmentation.weight is None else f"{segmentation.weight:g}",
-        "Bandwidth": f"{segmentation.bandwidth:g}",
+        **{
+            name.replace("_", " ").capitalize(): f"{value:g}"
+            for name, value in vars(segmentation).items()
+            if name not in ("weight", "smallest_region")
+        },
         "Smallest region": f"{100 * segmentation.smallest_region:g}%",
         "Eyes": preset.eyes + (f", {preset.refiner_file.name}" if preset.refiner_file else ""),
         "Depth-guided scanning": "on" if preset.guided else "off",

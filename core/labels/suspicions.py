@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from facesieve.core.labels.agreement import eye_error, pair_faces, same_head
+from facesieve.core.geometry import same_head
+from facesieve.core.labels.agreement import eye_error, pair_faces
 from facesieve.core.labels.faces import Face
 
 # Each pair is where a suspicion begins, and where it has its full weight.

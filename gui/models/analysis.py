@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +12,7 @@ from facesieve.core.evaluation.judge import Judgement, Memo, judge
 from facesieve.core.evaluation.tally import tally
 from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.measurements import Measurements
+from facesieve.core.pipeline.plan import Plan
 from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.frames import SETTLE_MS, Frames
 from facesieve.gui.models.labels import Labels
@@ -102,7 +104,7 @@ class Analysis(QObject):
         """The current judgement with a memo of its own, for use in one other thread."""
         if (own := self.judgement) is None:
             return None
-        return judge(own.measurements, own.labels, own.preset, memo=own.memo.copy())
+        return replace(own, memo=own.memo.copy())
 
     def ask(self, index: int, function: Callable[..., Value], *args: Any) -> Future[Value]:
         """`function(frame, *args)` in a worker process. Pass the future to `Tasks.watch`."""
@@ -126,7 +128,10 @@ class Analysis(QObject):
         self.analyser.focus(self._frames.index)
 
     def _follow_preset(self) -> None:
-        self.analyser.set_preset(self._settings.preset)
+        preset = self._settings.preset
+        # Planning for every toggle takes a good part of a move, so it waits for the drag's end.
+        if not (self._settings.before_drag and self.analyser.plan.covers(Plan.of(preset))):
+            self.analyser.set_preset(preset)
         self._judge_again()
 
     def _judge_again(self) -> None:

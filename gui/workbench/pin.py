@@ -44,10 +44,6 @@ class Pin(QObject):
         document.analysis.measured.connect(self._follow_measurements)
 
     @property
-    def title(self) -> str:
-        return self.export.name if self.export else "Pinned"
-
-    @property
     def judging(self) -> Callable[[Judgement], Judgement] | None:
         """Gives the other side's judgement of a judgement's labels, in any thread."""
         if self._of_export:
@@ -83,12 +79,14 @@ class Pin(QObject):
 
     def open_export(self, path: Path) -> None:
         """Compare with this export, until a preset is pinned or unpinned."""
-        ids = self._document.dataset.ids
+        ids, labels = self._document.dataset.ids, self._document.labels.source
 
         def read() -> "tuple[StoredRun, Callable[[LabelTable], Judgement]]":
-            from facesieve.analysis.compare import StoredRun
+            from facesieve.analysis.compare import StoredRun, label_caveats
 
             run = StoredRun.of(path)
+            own = {ids[i]: frame.faces for i, frame in labels.all().items() if frame.checked}
+            label_caveats(ids, run.checked_faces(), own)  # which refuses another recording's
             return run, run.judging(ids)
 
         def take(found: "tuple[StoredRun, Callable[[LabelTable], Judgement]]") -> None:

@@ -13,12 +13,13 @@ from facesieve.core.evaluation import breakdowns, curves
 from facesieve.core.evaluation.bounds import Bound
 from facesieve.core.evaluation.comparison import Comparison, Earlier
 from facesieve.core.evaluation.curves import Chart
-from facesieve.core.evaluation.headline import caveats, headline_table
+from facesieve.core.evaluation.headline import caveats, fitted_among, headline_table
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import without_idle_methods
 from facesieve.core.evaluation.slices import slice_table
 from facesieve.core.evaluation.table import Table
 from facesieve.core.evaluation.wording import counted
+from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import Aside, button, column, frameless, row
 from facesieve.gui.widgets.saving import offer_picture, save_picture
@@ -28,6 +29,7 @@ from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
 
 if TYPE_CHECKING:
+    from facesieve.analysis.compare import StoredRun
     from facesieve.gui.workbench.plot import Plot
 
 Maker = Callable[[Judgement], Table | Chart]
@@ -148,7 +150,7 @@ class Results(LiveView):
     def _comparison(self) -> Maker:
         self._pin.measure_checked_frames()
         if earlier := self._pin.judging:
-            return partial(_compared, earlier, self._pin.title, self._document.dataset.ids)
+            return partial(_compared, earlier, self._pin.export, self._document.dataset)
         return lambda _: _remark("Pin the settings and then change them, or choose an export.")
 
     def _move(self, step: int) -> None:
@@ -187,13 +189,23 @@ def _slices(slicer: Slicer, title: str, judgement: Judgement) -> Table:
     return table if table.rows else replace(table, note="This needs checked frames.")
 
 
-def _compared(earlier: Earlier, title: str, ids: Sequence[str], judgement: Judgement) -> Table:
-    comparison = Comparison.of(earlier(judgement), judgement, ids)
-    table = comparison.table((title, "Now"), earlier)
+def _compared(
+    earlier: Earlier, export: "StoredRun | None", dataset: Dataset, judgement: Judgement
+) -> Table:
+    """`earlier` is that of the export, or without one, of the pinned preset."""
+    old, title = earlier(judgement), export.name if export else "Pinned"
+    comparison = Comparison.of(old, judgement, dataset.ids)
+    table, remarks = comparison.table((title, "Now"), earlier), []
+    both = old.pairing.scored & judgement.pairing.scored
     if lacking := judgement.counts.checked - comparison.before.checked:
-        partial_ = f"Partial: {title} has no result for {counted(lacking, 'more frame')}."
-        return replace(table, note=f"{partial_} {table.note}")
-    return table
+        remarks.append(f"Partial: {title} has no result for {counted(lacking, 'more frame')}.")
+    if export:
+        seen = len(export.fitted_ids.intersection(dataset.ids[i] for i in both.nonzero()[0]))
+    else:
+        seen = int(fitted_among(both, fitted_frames(dataset, old.preset, both)).sum())
+    if seen:
+        remarks.append(f"Flattered: {title} was fitted on {seen:,} of these frames.")
+    return replace(table, note=" ".join([*remarks, table.note]))
 
 
 def _remark(text: str) -> Table:
