@@ -114,23 +114,24 @@ class Labeller(Hand):
             with self._counting("zooming in and out"):
                 self.wheel(head.box.centre, 5)
                 self.key("F")
-        for side, eye in eyes_of(head).items():
+        for _ in range(4):
             if (tile := self._tile_of(head, heads)) is None or is_good(head, tile.face):
                 return
-            viewport, own = self.strip.viewport(), getattr(tile.face, side)
-            if own is None and (tile.suggestion or tile.face != self._selected()):
-                with self._counting("showing an eye"):
-                    self.click_on(viewport, tile.buttons[side].center())
-                    self.look()
-                tile = self._tile_of(head, heads) or tile
-                own = getattr(tile.face, side)
-            target = self._aim(tile.place_of(eye))
             with self._counting("placing an eye"):
-                if own is None:
-                    self.click_on(viewport, target)
-                elif math.dist(own, eye) >= GOOD_ED * eye_distance(head):
-                    self.drag_on(viewport, tile.place_of(own), target)
+                self._place_an_eye(head, tile)
                 self.look()
+
+    def _place_an_eye(self, head: Face, tile: Tile) -> None:
+        viewport, own, true = self.strip.viewport(), eyes_of(tile.face), eyes_of(head)
+        if len(own) == 2:
+            side = max(own, key=lambda side: math.dist(own[side], true[side]))
+            self.drag_on(viewport, tile.place_of(own[side]), self._aim(tile.place_of(true[side])))
+        elif tile.suggestion or tile.face != self._selected():
+            hidden = next(side for side in true if side not in own)
+            self.click_on(viewport, tile.buttons[hidden].center())
+        else:
+            free = max(true.values(), key=lambda eye: sum(math.dist(eye, o) for o in own.values()))
+            self.click_on(viewport, self._aim(tile.place_of(free)))
 
     def _remove_strays(self, heads: Sequence[Face]) -> None:
         for _ in range(50):

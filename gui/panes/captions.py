@@ -52,7 +52,7 @@ def place_captions(
     wanted = [mark for mark in reversed(marks) if mark is hovered or any(mark.captions[:1])]
     if not wanted:
         return []
-    heads = [to_screen(mark.face.box.scaled(HEAD), transform) for mark in marks]
+    occupied = [*taken, *(to_screen(mark.face.box.scaled(HEAD), transform) for mark in marks)]
     captions: list[Caption] = []
     for mark in sorted(wanted, key=lambda mark: not (mark is hovered or mark.selected)):
         box = to_screen(mark.face.box, transform)
@@ -61,12 +61,14 @@ def place_captions(
         if not text or not box.intersects(area) or len(captions) >= MOST_CAPTIONS:
             continue
         own = to_screen(mark.face.box.scaled(HEAD), transform)
-        others = [head for head in heads if head != own]
-        blocked = [*taken, *others, *(each.place + QMarginsF(1, 1, 1, 1) for each in captions)]
+        size = plate_size(painter, text).size()
+        reach = box + QMarginsF(*[FARTHER[-1] + max(size.width(), size.height())] * 4)
+        blocked = [rect for rect in filter(reach.intersects, occupied) if rect != own]
         gaps = (GAP, *FARTHER) if mark is hovered or mark.selected else (GAP, FARTHER[0] / 2)
-        for place in _places(box, plate_size(painter, text).size(), area, gaps):
+        for place in _places(box, size, area, gaps):
             if area.contains(place) and not any(map(place.intersects, blocked)):
                 captions.append(Caption(text, mark.colour, place, box))
+                occupied.append(place + QMarginsF(1, 1, 1, 1))
                 break
     return captions
 

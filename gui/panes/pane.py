@@ -41,7 +41,7 @@ class Pane(QWidget):
     def __init__(self, scene: Scene, layer: Layer, parent: QWidget) -> None:
         super().__init__(parent, mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._scene, self.layer = scene, layer
-        self.is_minor = False  # beside a larger pane, it leaves the captions to that
+        self.is_minor = False  # it leaves the captions to the first pane, unless pointed at
         self._picture: QImage | None = None  # kept while only the marks or the pointer change
         self._rendered_for: tuple[object, ...] = ()
         self._pan_from: QPointF | None = None
@@ -86,8 +86,9 @@ class Pane(QWidget):
         if self._picture is None or self._rendered_for != (area, ratio):
             self._picture = scene.pictures.render(self.layer, transform, area, ratio, pane=True)
             self._rendered_for = area, ratio
+        has_words = not self.is_minor or self.underMouse()
         with QPainter(self) as painter:
-            self._paint(painter, self._picture, area, pointer, has_words=not self.is_minor)
+            self._paint(painter, self._picture, area, pointer, has_words=has_words)
             decorations.paint_pointer(painter, scene, transform, area)
             if scene.has_loupe and self.underMouse() and self._pan_from is None:
                 decorations.paint_loupe(painter, scene, self.layer, transform, area)

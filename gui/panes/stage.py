@@ -54,7 +54,7 @@ class Stage(QWidget):
     def _arrange(self) -> None:
         ordered = sorted(self.panes.values(), key=lambda pane: pane.layer is not self.large)
         for pane, place in zip(ordered, self._places(), strict=False):
-            pane.is_minor = self.large not in (None, pane.layer)
+            pane.is_minor = pane is not ordered[0]
             pane.setGeometry(place)
 
     def _places(self) -> list[QRect]:
