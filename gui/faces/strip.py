@@ -150,7 +150,7 @@ class FaceStrip(QAbstractScrollArea):
         selected = tile.face == scene.editor.face
         mark = suggestion_mark(tile.suggestion) if tile.suggestion else label_mark(tile.face)
         face = (gestures.original == tile.face and gestures.draft) or tile.face
-        mark = replace(mark, face=face, width=1, selected=selected, has_handles=selected)
+        mark = replace(mark, face=face, selected=selected, has_handles=selected)
         key = tile.region, round(tile.picture.width() * self.devicePixelRatioF())
         if key not in self._images:
             self._images[key] = scene.pictures.close_up(*key)

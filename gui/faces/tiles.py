@@ -99,8 +99,9 @@ def paint_footer(painter: QPainter, tile: Tile, text: str, colour: str, *, selec
     painter.fillRect(footer, QColor(PLATE.rgb()))
     words = footer.adjusted(4, 0, -len(tile.buttons) * BUTTON, 0)
     painter.setPen(QColor(colour))
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, words.width())
-    painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, words.width())
+    if shown == text or tile.face.person:  # the colour tells its kind better than half a word
+        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, shown)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for side in SIDES:
         centre, shows = QRectF(tile.buttons[side]).center(), getattr(tile.face, side) is not None

@@ -17,6 +17,7 @@ from facesieve.datasets.recordings.choices import Choices, saved_choices
 from facesieve.datasets.recordings.dataset import Dataset, FrameSource
 from facesieve.gui.importing.choices_dialog import ChoicesDialog
 from facesieve.gui.importing.preview import PictureView, with_depth_edges
+from facesieve.gui.widgets.basic import size_dialog
 from facesieve.gui.widgets.text import plain_label
 
 _FRAMES_TO_FIT = 8
@@ -84,7 +85,7 @@ class AlignmentDialog(ChoicesDialog):
         column.addLayout(controls)
         column.addWidget(self.status)
         column.addWidget(self.buttons)
-        self.resize(900, 780)
+        size_dialog(self, 900, 780)
         self.view.setFocus()
 
     def _move(self, right: int, down: int) -> None:

@@ -19,6 +19,7 @@ from facesieve.datasets.recordings.summary import median_depth
 from facesieve.gui.importing.choices_dialog import ChoicesDialog
 from facesieve.gui.importing.choices_form import ChoicesForm
 from facesieve.gui.importing.preview import PictureView, depth_picture, with_depth_edges
+from facesieve.gui.widgets.basic import size_dialog
 from facesieve.gui.widgets.text import plain_label
 
 _TYPING_PAUSE_MS = 150
@@ -101,7 +102,7 @@ class ImportDialog(ChoicesDialog):
         whole = QVBoxLayout(self)
         whole.addLayout(top, 1)
         whole.addWidget(self.buttons)
-        self.resize(1200, 440)
+        size_dialog(self, 1200, 440)
 
     def _begin(self, dataset: Dataset | None) -> None:
         self._whole = dataset

@@ -198,12 +198,12 @@ def _clash(one: Face, other: Face) -> bool:
 
 
 def _candidates(judgement: Judgement, index: int) -> list[Suggestion]:
-    names = list(registry().detectors)
+    titles = [detector.title for detector in registry().detectors.values()]
     detector, score = judgement.measurements["detector"], judgement.measurements["score"]
     found = []
     for number in judgement.candidates_in(index):
         row = judgement.rows[number]
-        source = f"{names[int(detector[row])].upper()} {score[row]:.3g}"
+        source = f"{titles[int(detector[row])]}: score {score[row]:.2g}"
         kept = bool(judgement.kept[number])
         found.append(Suggestion(face_of(judgement, number), source, number, kept))
     return found

@@ -77,6 +77,8 @@ def paint_loupe(
     pointer = scene.viewport.pointer
     if pointer is None or transform.m11() > LOUPE_UP_TO or scene.pictures.frame is None:
         return
+    if min(area.width(), area.height()) < 2 * LOUPE_SIDE:  # it would cover what it is about
+        return
     at = transform.map(QPointF(*pointer)).toPoint()
     left, top = (
         start + LOUPE_OFFSET

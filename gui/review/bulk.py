@@ -20,6 +20,7 @@ from facesieve.gui.review import bulk_decisions as decisions
 from facesieve.gui.review.bulk_decisions import ReviewedFace
 from facesieve.gui.review.crop_grid import CropGrid, aligned_crop
 from facesieve.gui.review.worklist import mouse_button
+from facesieve.gui.widgets.basic import Aside
 from facesieve.gui.widgets.frame_names import frame_name
 from facesieve.gui.widgets.text import counted, plain_label
 
@@ -53,13 +54,13 @@ class BulkReview(QDialog):
         self.sizes.addItems(list(SIDES))
         self.sizes.setCurrentText(recall("bulk size", "Medium"))
         self.grid = CropGrid(SIDES[self.sizes.currentText()])
-        self.status, self._pointed = plain_label(), plain_label(faint=True)
+        self.status, self._pointed = Aside(faint=False), Aside()
         top, bottom = QHBoxLayout(), QHBoxLayout()
         for widget in (self.kinds, self.sizes):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             top.addWidget(widget)
         top.addWidget(plain_label(HINT, faint=True, wrap=True), 1)
-        bottom.addWidget(self.status)
+        bottom.addWidget(self.status, 2)
         bottom.addWidget(self._pointed, 1)
         self._back = self._button(bottom, "Back", partial(self.turn, -1), "PgUp")
         self._skip = self._button(bottom, "Skip", partial(self.turn, 1), "PgDown")

@@ -26,7 +26,7 @@ class QueueView(Worklist):
     """The order stays as it is while the user works through it, until they rank again."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document, [("Suspicion", 8), ("State", 10), ("Frame", 28), ("Why", 0)])
+        super().__init__(document, [("Suspicion", 11), ("State", 10), ("Frame", 20), ("Why", 0)])
         self._reviewer = Reviewer(document.dataset)
         self._seen: set[ReviewItem] = set()
         self._running: set[object] = set()

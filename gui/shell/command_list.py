@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from facesieve.gui.widgets.actions import Menus
-from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.basic import column, size_dialog
 from facesieve.gui.widgets.text import plain_label
 
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
@@ -37,8 +37,9 @@ class CommandList(QDialog):
             item.setForeground(2, self.palette().placeholderText())
             item.setDisabled(not action.isEnabled())
         self._list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self._list.header().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
         self.setLayout(column(self.search, self._list, self._hint, spacing=6, margin=10))
-        self.resize(660, 480)
+        size_dialog(self, 700, 480)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._run)
         self._list.itemClicked.connect(self._run)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from facesieve.gui.models.memory import recall, remember
@@ -44,10 +45,12 @@ DEFAULTS = {
 class Layouts(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, narrow: bool) -> None:
+        """In a `narrow` window the tabs need the room of the frame list."""
         super().__init__(parent)
+        self._defaults = DEFAULTS | {DEBUG: replace(DEFAULTS[DEBUG], list_shown=not narrow)}
         self.name = name if (name := recall("layout", LABEL)) in DEFAULTS else LABEL
-        self._layouts = {name: _recalled(name) for name in DEFAULTS}
+        self._layouts = {name: _recalled(name, own) for name, own in self._defaults.items()}
 
     @property
     def current(self) -> Layout:
@@ -63,10 +66,10 @@ class Layouts(QObject):
         self.changed.emit()
 
     def adjust(self, **changes: Any) -> None:
-        self._keep(msgspec.structs.replace(self.current, **changes))
+        self._keep(replace(self.current, **changes))
 
     def reset(self) -> None:
-        self._keep(DEFAULTS[self.name])
+        self._keep(self._defaults[self.name])
 
     def _keep(self, layout: Layout) -> None:
         if layout != self.current:
@@ -75,8 +78,8 @@ class Layouts(QObject):
             self.changed.emit()
 
 
-def _recalled(name: str) -> Layout:
+def _recalled(name: str, default: Layout) -> Layout:
     with suppress(msgspec.ValidationError):
-        fields = msgspec.to_builtins(DEFAULTS[name]) | recall(f"layout {name}", {})
+        fields = msgspec.to_builtins(default) | recall(f"layout {name}", {})
         return msgspec.convert(fields, Layout)
-    return DEFAULTS[name]
+    return default

@@ -3,7 +3,7 @@
 import gc
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMargins, QPoint, QRect, QSize, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QRect, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -17,13 +17,12 @@ from facesieve.gui.shell.welcome import Welcome
 from facesieve.gui.shell.window_actions import add_help, add_opening, add_themes
 from facesieve.gui.shell.workspace import Workspace
 from facesieve.gui.widgets.actions import Actions, Menus
-from facesieve.gui.widgets.basic import column
+from facesieve.gui.widgets.basic import WINDOW_FRAME, column
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.theme import Theme
 
 REMARK_MS = 6000
 FIRST_SIZE = QSize(1680, 1000)
-WINDOW_FRAME = QMargins(10, 44, 10, 10)  # at most; its real size is known only once it is shown
 
 
 def first_geometry(screen: QRect) -> QRect:

@@ -10,7 +10,7 @@ from facesieve.gui.shell.layouts import DEBUG, Layouts
 from facesieve.gui.widgets.basic import button, column, holding
 from facesieve.gui.widgets.tabs import Tabs
 
-LEAST_TABS_HEIGHT = 90
+LEAST_TABS_HEIGHT, LEAST_LIST_WIDTH = 90, 190
 MOST_TIMELINE = 0.3  # of the height, unless the user drags it taller
 
 
@@ -36,6 +36,7 @@ class Panels(QSplitter):
         self._methods = holding(column())  # which are built after the first frame is shown
         self._list = holding(left := column(views.frame_list, views.selected_face, spacing=0))
         left.setStretch(0, 1)
+        self._list.setMinimumWidth(LEAST_LIST_WIDTH)
         self._side = holding(column(views.faces, self._methods))
         self._lower = QSplitter(childrenCollapsible=False)
         self._lower.addWidget(tabs)
@@ -126,7 +127,10 @@ def _share(splitter: QSplitter, wanted: dict[QWidget, float]) -> None:
     shown = [w for w in map(splitter.widget, range(splitter.count())) if w and not w.isHidden()]
     sizes = {}
     for widget in wanted.keys() & shown:
-        least, most = widget.minimumSizeHint(), widget.maximumSize()
+        least, most = (
+            widget.minimumSizeHint().expandedTo(widget.minimumSize()),
+            widget.maximumSize(),
+        )
         low, high = (size.width() if is_across else size.height() for size in (least, most))
         sizes[widget] = min(max(round(wanted[widget]), low), high)
     room = splitter.width() if is_across else splitter.height()

@@ -38,6 +38,7 @@ from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.tabs import Tabs
 from facesieve.gui.widgets.text import counted
 
+NARROW = 1200  # pixels across the window
 LABEL_SUFFIXES = ".csv", ".json", ".xml", ".sqlite"
 
 
@@ -62,7 +63,7 @@ class Workspace(QWidget):
         self.host = host = Host(self, actions, Tabs(actions))
         document.settings.is_kept = opened.preset is None
         self.scene = Scene(document)
-        self.layouts = Layouts(self)
+        self.layouts = Layouts(self, narrow=menus.bar.window().width() < NARROW)
         self.switch = LayoutSwitch(self.layouts, document.people)
         self.hint = Hint(self.scene, self.layouts)
         self.stage = Stage(self.scene)

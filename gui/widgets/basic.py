@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QMargins, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -27,6 +27,7 @@ from facesieve.gui.widgets.text import plain_label, plain_tip
 Framed = TypeVar("Framed", bound=QFrame)
 
 STRETCH = None
+WINDOW_FRAME = QMargins(10, 44, 10, 10)  # at most; its real size is known only once it is shown
 CHECKED = ":checked { background: palette(highlight); color: white; border-radius: 3px }"
 
 
@@ -95,6 +96,12 @@ def holding(layout: QBoxLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def size_dialog(dialog: QWidget, width: int, height: int) -> None:
+    """As large as that, or as the screen allows."""
+    room = dialog.screen().availableGeometry() - WINDOW_FRAME
+    dialog.resize(room.size().boundedTo(QSize(width, height)))
 
 
 def take_keys(widget: QWidget) -> None:

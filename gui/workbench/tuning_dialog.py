@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QHeaderView,
     QProgressBar,
+    QScrollArea,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -24,7 +25,18 @@ from facesieve.core.tuning.summary import tuning_table, verdict_line
 from facesieve.core.tuning.tune import DEFAULT_LOSS, LARGEST_LOSS, Goal, Tuning
 from facesieve.gui.document import Document
 from facesieve.gui.models.memory import recall, remember
-from facesieve.gui.widgets.basic import STRETCH, check_box, chip, colour_of, column, heading, row
+from facesieve.gui.widgets.basic import (
+    STRETCH,
+    check_box,
+    chip,
+    colour_of,
+    column,
+    frameless,
+    heading,
+    holding,
+    row,
+    size_dialog,
+)
 from facesieve.gui.widgets.text import plain_label
 from facesieve.gui.workbench.pin import Pin
 from facesieve.gui.workbench.tables import FigureTable
@@ -70,20 +82,15 @@ class TuningDialog(QDialog):
         buttons.accepted.connect(self._use)
         buttons.rejected.connect(self.reject)
         goal = plain_label("The fewest false positives, for a loss in detection rate of at most")
-        parts = (
-            self.switch,
-            self.settings,
-            self._bar,
-            self.verdict,
-            self.figures,
-            self.note,
-            self.warnings,
-            buttons,
-        )
+        self.settings.setMinimumHeight(7 * self.fontMetrics().height())
+        outcome = self.verdict, self.figures, self.settings, self.note, self.warnings
+        scrolling = frameless(QScrollArea(widgetResizable=True))
+        scrolling.setWidget(holding(column(*outcome, spacing=8)))
+        parts = self.switch, self._bar, scrolling, buttons
         self.setLayout(
             column(row(goal, self.loss, STRETCH, spacing=8), *parts, spacing=8, margin=12)
         )
-        self.resize(640, min(640, self.screen().availableSize().height() - 60))
+        size_dialog(self, 680, 640)
         self.loss.valueChanged.connect(self._tune)
         self.switch.toggled.connect(self._tune)
         self.settings.itemChanged.connect(lambda _, place: self._tune() if place == LOCK else None)

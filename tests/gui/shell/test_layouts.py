@@ -70,7 +70,9 @@ def test_each_layout_remembers_itself_across_starts(hand, open_window, folder):
 def test_the_lanes_unfold_only_when_asked_for(hand):
     workspace = hand.window.workspace
     wait_until(lambda: len(workspace.document.people.lanes))
+    hand.click(hand.strip.tiles[0].face.box.centre)  # which selects its lane too
     assert not workspace.transport.people.isVisible()
+    hand.key("Esc")
     hand.click_on(workspace.switch.lanes)
     assert workspace.transport.people.lanes.height() > 50
     hand.key("F12")
