@@ -9,6 +9,7 @@ from unittest import mock
 
 from PIL import Image
 from PySide6.QtCore import QThread
+from PySide6.QtWidgets import QWidget
 
 from facesieve.analysis.demo import LABELLED_FRAMES, PRESET_NAME, demo_folder
 from facesieve.gui.models.memory import remember
@@ -30,7 +31,8 @@ def settle(window: MainWindow) -> None:
     document, segments = window.document, window.workspace.scene.pictures.segments
 
     def is_quiet() -> bool:
-        is_analysed = document.analysis.analyser.wait(0) and segments.of_frame is not None
+        is_segmented = segments.of_frame is not None or window.workspace.layouts.is_labelling
+        is_analysed = document.analysis.analyser.wait(0) and is_segmented
         return (
             is_analysed and not document.tasks.busy and window.workspace.status.progress.isHidden()
         )
@@ -40,16 +42,15 @@ def settle(window: MainWindow) -> None:
         QThread.msleep(10)
 
 
-def save(window: MainWindow, name: str) -> None:
+def save(widget: QWidget, name: str) -> None:
     """With a palette, which makes it a third of the size."""
-    picture = Image.fromqpixmap(window.grab()).convert("RGB")
+    picture = Image.fromqpixmap(widget.grab()).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(IMAGES / name, optimize=True)
 
 
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     remember("theme", "dark")
-    remember("labeller", "demo")
     make_application()
     window, folder = MainWindow(), demo_folder()
     window.resize(1366, 768)
@@ -61,17 +62,19 @@ def main() -> None:
     window.document.frames.go_to(LABELLED_FRAMES)
     settle(window)
 
-    window.findChild(Controls).filters["size"].fold.click()
+    hand.key("F7", "1")
+    workspace.layouts.adjust(tabs_height=0.3)
+    window.findChild(Controls).unfold("size")
     rejected = [each for each in workspace.scene.suggestions.candidates if not each.kept]
     workspace.scene.suggestions.select(max(rejected, key=lambda each: each.face.box.width))
     settle(window)
     save(window, "window.png")
 
-    hand.key("Esc", "F10", "F11")
-    window.resize(1040, 520)
+    hand.key("Esc", "F6")
+    window.resize(1100, 620)
     settle(window)
     save(window, "suggestions.png")
-    hand.key("N", "N", "Return", "E")
+    hand.key("N", "Return", "E")
     settle(window)
     save(window, "loupes.png")
     window.close()
