@@ -204,8 +204,8 @@ class Labels(QObject):
         """A change that touches no frame is no step of undo, unless `always`."""
         if self.source.replacement is not None:
             self._messages.error(
-                "These labels were given with --labels, and cannot be edited. Open the dataset "
-                "without it, and use File > Import labels to work on them."
+                "These labels stand in for the dataset's own, and cannot be edited. To work on "
+                "them, open the dataset again and use File > Import labels."
             )
             return
         command = _Command(make, is_large)

@@ -68,7 +68,7 @@ def test_a_closed_dataset_is_freed(hand):
     dataset = weakref.ref(hand.window.document.dataset)
     hand.click((100, 100), (140, 100))
     hand.key("Ctrl+W")
-    wait_until(lambda: dataset() is None, 30)
+    wait_until(lambda: dataset() is None)
     assert hand.window.workspace is None
 
 
@@ -142,7 +142,7 @@ def test_a_held_key_waits_for_a_slow_frame_but_a_new_press_does_not(hand, monkey
     )
     hand.key("End", "Left")
     load = dataset.load
-    monkeypatch.setattr(dataset, "load", lambda index: go_on.wait(60) and load(index))
+    monkeypatch.setattr(dataset, "load", lambda index: go_on.wait() and load(index))
     frames._decoded.clear()
     hand.key("A")
     for repeats, index in ((True, 1), (False, 0)):
