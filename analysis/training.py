@@ -11,10 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.folders import user_folder
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.model_files import load_model
-from facesieve.core.training.data import Background, LabelledFrame, TrainingData, TrainingFace
+from facesieve.core.pipeline.plan import digest
+from facesieve.core.training.data import (
+    Background,
+    LabelledFrame,
+    Scene,
+    TrainingData,
+    TrainingFace,
+)
 from facesieve.core.training.folder import read_data_folder
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import open_dataset
@@ -38,10 +46,13 @@ def training_data(folder: Path) -> TrainingData:
 
 
 def labelled_data(labels: DatasetLabels) -> TrainingData:
-    """Every face with two eyes, and the checked frames, in which all else is no face."""
+    """Every face with two eyes, and the checked frames, in which all else is no face.
+
+    Recordings that are marked as test-only are left out.
+    """
     labels.require_readable()
     faces: list[TrainingFace] = []
-    backgrounds, frames = [], []
+    backgrounds, frames, scenes = [], [], []
     for index, labelled, group in _grouped(labels):
         source, recording = labels.dataset.source(index), labels.dataset.recording_of(index)
         if source.colour:
@@ -49,9 +60,10 @@ def labelled_data(labels: DatasetLabels) -> TrainingData:
             faces += _faces(colour_only, labelled, group)
             if labelled.checked:
                 backgrounds.append(Background(partial(_headless, colour_only, labelled), group))
+                scenes.append(_scene(colour_only, labelled, group))
         if labelled.checked and source.depth and source.setup.is_complete:
             frames.append(LabelledFrame(source.load, labelled, recording.name, group))
-    return TrainingData(faces, backgrounds, frames=frames)
+    return TrainingData(faces, backgrounds, frames=frames, scenes=scenes)
 
 
 def combined(parts: Iterable[TrainingData]) -> TrainingData:
@@ -60,6 +72,15 @@ def combined(parts: Iterable[TrainingData]) -> TrainingData:
         for name, items in collections.items():
             items += getattr(part, name)
     return TrainingData(**collections)
+
+
+def checkpoint_folder(data: TrainingData, *settings: object) -> Path:
+    """Where a training resumes from. Other labels or settings start afresh."""
+    labels = [
+        (s.group, s.boxes.tobytes(), s.points.tobytes(), s.ignore.tobytes()) for s in data.scenes
+    ]
+    counts = [len(items) for items in vars(data).values()]
+    return user_folder("cache") / "training" / digest(settings, counts, labels)
 
 
 def check_model_target(path: Path, kind: str) -> None:
@@ -76,7 +97,8 @@ def check_model_target(path: Path, kind: str) -> None:
 
 
 def _grouped(labels: DatasetLabels) -> Iterator[tuple[int, FrameLabels, str]]:
-    labelled, recording_of = labels.all(), labels.dataset.recording_of
+    recording_of = labels.dataset.recording_of
+    labelled = {i: one for i, one in labels.all().items() if not recording_of(i).test_only}
     with_faces = {recording_of(index).name for index, one in labelled.items() if one.faces}
     stretches = 1 if len(with_faces) >= ENOUGH_RECORDINGS else STRETCHES
     for name, own in groupby(labelled, lambda index: recording_of(index).name):
@@ -96,10 +118,24 @@ def _faces(source: FrameSource, labels: FrameLabels, group: str) -> Iterator[Tra
             yield TrainingFace(partial(_inside, source, context), eyes, group)
 
 
+def _scene(source: FrameSource, labels: FrameLabels, group: str) -> Scene:
+    points = np.full((len(labels.faces), 5, 2), np.nan)
+    for own, face in zip(points, labels.faces, strict=True):
+        own[:2] = face.right_eye or (np.nan, np.nan), face.left_eye or (np.nan, np.nan)
+    boxes = np.array([face.box for face in labels.faces], float).reshape(-1, 4)
+    ignore = np.array([face.ignore for face in labels.faces], bool)
+    return Scene(partial(_colour, source), boxes, points, ignore, np.zeros_like(ignore), group)
+
+
+def _colour(source: FrameSource) -> np.ndarray:
+    colour = source.load().colour
+    assert colour is not None
+    return colour
+
+
 def _inside(source: FrameSource, box: Box) -> np.ndarray:
-    frame = source.load()
-    assert frame.colour is not None
-    crop = frame.colour[box.slices(frame.shape)]
+    colour = _colour(source)
+    crop = colour[box.slices(colour.shape)]
     if not crop.size:
         raise FacesieveError(f"{source.id} has a face labelled outside the picture.")
     return crop.copy()

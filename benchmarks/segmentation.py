@@ -46,7 +46,9 @@ def real_candidates() -> list[facesieve.Candidate]:
 
 
 def features(candidate: facesieve.Candidate, resolution=BOX_RESOLUTION) -> np.ndarray:
-    return Samples.take(candidate.frame, candidate.box, resolution).features(SETTINGS.weight)
+    return Samples.take(candidate.frame, candidate.box, resolution).features(
+        SETTINGS.weight, SETTINGS.colour_floor
+    )
 
 
 def agreement(candidate: facesieve.Candidate) -> float:

@@ -57,7 +57,7 @@ def chosen_preset(
     poses: bool = False,
     models: Sequence[str] | None = None,
 ) -> "Preset":
-    from facesieve.core.pipeline.preset_file import load_preset
+    from facesieve.core.pipeline.preset_file import load_preset, missing_downloads
     from facesieve.core.pipeline.registry import warn_of_problems
 
     warn_of_problems()
@@ -67,6 +67,8 @@ def chosen_preset(
         if not files[name]:
             raise FacesieveError(f"--model takes NAME=FILE, as in yunet=yunet.onnx, not '{model}'.")
     preset = load_preset(source, files=files)
+    for name in () if detectors else sorted(set(missing_downloads(source)) - set(files)):
+        warn([f"'{source}' finds more with {name}. `facesieve fetch {name}` downloads it."])
     if detectors is not None:
         preset = preset.with_only_detectors(_names(detectors))
     if filters is not None:

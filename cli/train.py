@@ -1,5 +1,6 @@
 """facesieve train"""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import with_open_options
+from facesieve.core.errors import FacesieveError
 
 if TYPE_CHECKING:
     from facesieve.core.training.data import TrainingData
@@ -15,7 +17,9 @@ if TYPE_CHECKING:
 
 @with_open_options
 def train(
-    model: Annotated[str, typer.Argument(help="The model to train, such as fl, npd, sn or rf.")],
+    model: Annotated[
+        str, typer.Argument(help="The model to train, such as anypose, head or eyes.")
+    ],
     data: Annotated[
         list[Path], typer.Argument(help="Data folders and labelled datasets, in any mix.")
     ],
@@ -24,21 +28,37 @@ def train(
     effort: Annotated[
         float, typer.Option(help="Samples and steps, against the shipped model's.", min=0, max=4)
     ] = 1.0,
+    fine_tune: Annotated[
+        bool, typer.Option("--fine-tune", help="Start from the shipped model, not from nothing.")
+    ] = False,
+    start: Annotated[
+        Path | None, typer.Option("--from", help="Fine-tune this model file instead.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
     labels: shared.Labels = None,
     store: shared.Store = None,
     *,
     options: "OpenOptions",
 ) -> None:
     """Train a model, from public data or from your own labels."""
-    from facesieve.analysis.training import check_model_target, combined
+    from facesieve.analysis.training import check_model_target, checkpoint_folder, combined
     from facesieve.cli.progress import progress_bar
-    from facesieve.core.model_files import save_model
-    from facesieve.core.pipeline.trainers import trainer
+    from facesieve.core.files import WriteGuard
+    from facesieve.core.model_files import file_hash, load_model, save_model, shipped_model
+    from facesieve.core.pipeline.trainers import fine_tunes, trainer
     from facesieve.core.training.job import Job
 
-    fit = trainer(model)
+    fit, start = trainer(model), start or (shipped_model(model) if fine_tune else None)
+    if start and not fine_tunes(model):
+        raise FacesieveError(f"'{model}' cannot be fine-tuned. Train it with the public data too.")
+    WriteGuard(start, overwrite=overwrite).check(output)
     check_model_target(output, model)
+    first = load_model(model, start) if start else None
     found = combined(_read(path, options, labels, store) for path in data)
+    sources = [path.resolve() for path in data]
+    checkpoints = checkpoint_folder(found, model, sources, seed, effort, start and file_hash(start))
+    if checkpoints.exists():
+        shared.warn(["Resuming from the last checkpoint."])
     counts = (f"{len(items)} {name}" for name, items in vars(found).items())
     shared.warn([f"The data has {', '.join(counts)}."])
     notes: list[str] = []
@@ -48,11 +68,14 @@ def train(
             def progress(done: float, step: str) -> None:
                 report(int(100 * done), 100, step)
 
-            arrays = fit(found, Job(seed, effort, progress, notes.append))
+            arrays = fit(found, Job(seed, effort, progress, notes.append, checkpoints, first))
     except KeyboardInterrupt:
-        shared.warn(["Stopped. Nothing was written."])
+        shared.warn(
+            ["Stopped. Nothing was written." + " The same command resumes." * checkpoints.exists()]
+        )
         raise typer.Exit(130) from None
     save_model(output, model, arrays)
+    shutil.rmtree(checkpoints, ignore_errors=True)
     typer.echo("\n".join([*notes, f"Wrote {output}."]))
 
 

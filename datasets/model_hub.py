@@ -2,26 +2,10 @@
 
 import hashlib
 from pathlib import Path
-from typing import NamedTuple
 
+from facesieve.core.detectors.downloads import HUB_MODELS, HubModel
 from facesieve.core.errors import FacesieveError, import_extra
-from facesieve.core.folders import user_folder
 from facesieve.core.pipeline.preset import look_up
-
-
-class HubModel(NamedTuple):
-    repository: str
-    file: str
-    sha256: str
-
-
-HUB_MODELS = {
-    "yunet": HubModel(
-        "opencv/face_detection_yunet",
-        "face_detection_yunet_2023mar.onnx",
-        "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
-    )
-}
 
 
 def fetch_model(detector: str) -> Path:
@@ -30,7 +14,7 @@ def fetch_model(detector: str) -> Path:
     It waits for the network, so a window calls it on another thread.
     """
     model = look_up(HUB_MODELS, detector, "download")
-    path = user_folder("data") / "models" / model.file
+    path = model.path
     if _is_whole(path, model):
         return path
     hub = import_extra("huggingface_hub", extra="hub")

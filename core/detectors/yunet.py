@@ -7,7 +7,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facesieve.core.detectors.base import Detections, Detector, Search, detections
+from facesieve.core.detectors.base import (
+    EYES,
+    VISIBLE,
+    YAW,
+    Detections,
+    Detector,
+    Search,
+    detections,
+)
+from facesieve.core.detectors.five_points import eyes_shown, yaw_from_points
 from facesieve.core.detectors.poses import at_pose
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
@@ -41,9 +50,12 @@ def detect(frame: Frame, search: Search) -> Detections:
             _, found = network.detect(picture)
         found = np.empty((0, 15)) if found is None else found
         # YuNet counts from the picture's outer corner.
-        return detections(found[:, :4] - (0.5, 0.5, 0, 0), found[:, 14], found[:, 4:8] - 0.5)
+        boxes, points = found[:, :4] - (0.5, 0.5, 0, 0), found[:, 4:14].reshape(-1, 5, 2) - 0.5
+        return detections(boxes, found[:, 14], points[:, :2], yaw=yaw_from_points(points))
 
-    return at_pose(cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR), search.pose, detect_upright)
+    found = at_pose(cv2.cvtColor(frame.colour, cv2.COLOR_RGB2BGR), search.pose, detect_upright)
+    found[:, VISIBLE] = eyes_shown(found[:, EYES], found[:, YAW], frame.shape)
+    return found
 
 
 DETECTOR = Detector(

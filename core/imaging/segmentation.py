@@ -25,14 +25,15 @@ class Resolution(NamedTuple):
 
     samples: int
     cell: float  # in bandwidths
-    least_colour_spread: float  # CIELAB units
-    least_geometry_spread: float  # metres
+    colour_floor_share: float  # of the setting
 
 
-# Scaled by its own spread, a face that fills its box would be magnified until light and shade
-# break it into pieces. So a box has high floors under its spreads.
-BOX_RESOLUTION = Resolution(36 * 36, 0.25, 60.0, 0.15)
-FRAME_RESOLUTION = Resolution(160 * 120, 0.4, 20.0, 0.15)
+BOX_RESOLUTION = Resolution(36 * 36, 0.25, 1)
+FRAME_RESOLUTION = Resolution(160 * 120, 0.4, 1 / 3)
+
+# Scaled by its own spread, a face that fills its box would be magnified until its relief, or light
+# and shade, break it into pieces. So each spread has a floor.
+GEOMETRY_FLOOR = 0.15  # metres
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,15 @@ class SegmentationSettings:
     weight: float | None = 2.0  # lambda, of geometry against colour; None picks it for each box
     bandwidth: float = 1.0
     smallest_region: float = 0.02  # as a share of a box's samples with depth
+    colour_floor: float = 60.0  # CIELAB units. A lower one lets colour count for more
 
 
-SETTING_RANGES = {"weight": (0.0, 16.0), "bandwidth": (0.3, 4.0), "smallest_region": (0.0, 0.3)}
+SETTING_RANGES = {
+    "weight": (0.0, 16.0),
+    "bandwidth": (0.3, 4.0),
+    "smallest_region": (0.0, 0.3),
+    "colour_floor": (5.0, 120.0),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +107,14 @@ class Samples:
         colour = np.zeros_like(position) if frame.colour is None else frame.colour[y, x]
         return cls(box, resolution, depth, colour.astype(np.float32) / 255, position)
 
-    def features(self, weight: float) -> np.ndarray:
+    def features(self, weight: float, colour_floor: float) -> np.ndarray:
         """N x 6: CIELAB over its spread, then `weight` times the position over its spread."""
-        lab, position = self._normalised
-        return np.hstack([lab, weight * position])
+        colour = _over_spread(self._lab, colour_floor * self.resolution.colour_floor_share)
+        return np.hstack([colour, weight * _over_spread(self.position, GEOMETRY_FLOOR)])
 
     @cached_property
-    def _normalised(self) -> tuple[np.ndarray, np.ndarray]:
-        lab = cv2.cvtColor(self.colour[None], cv2.COLOR_RGB2Lab)[0]
-        colour = _over_spread(lab, self.resolution.least_colour_spread)
-        return colour, _over_spread(self.position, self.resolution.least_geometry_spread)
+    def _lab(self) -> np.ndarray:
+        return cv2.cvtColor(self.colour[None], cv2.COLOR_RGB2Lab)[0]
 
 
 def segment_box(frame: Frame, box: Box, settings: SegmentationSettings) -> Segmentation:
@@ -155,7 +160,9 @@ def _segment(samples: Samples, settings: SegmentationSettings) -> Segmentation:
     if len(samples.position):
         tried = {
             w: mean_shift(
-                samples.features(w), bandwidth=settings.bandwidth, cell=samples.resolution.cell
+                samples.features(w, settings.colour_floor),
+                bandwidth=settings.bandwidth,
+                cell=samples.resolution.cell,
             )
             for w in weights
         }

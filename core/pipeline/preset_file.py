@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import tomli_w
 
+from facesieve.core.detectors.downloads import HUB_MODELS
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import replacing
 from facesieve.core.pipeline.preset import (
@@ -67,11 +68,28 @@ def load_preset(
             if is_export:
                 return _exported(stream, path, files).with_files(files)
             text = stream.read(LARGEST_PRESET_BYTES + 1).decode("utf-8-sig")
-        return parse_preset(text, source=path).with_files(files)
+        preset = parse_preset(text, source=path).with_files(files)
+        return _with_fetched(preset) if source in shipped else preset
     except UnicodeDecodeError:
         raise FacesieveError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise FacesieveError(f"Cannot read {path}: {error.strerror or error}") from error
+
+
+def missing_downloads(source: object) -> list[str]:
+    """The detectors that a shipped preset runs too, once their weights have been fetched."""
+    if source not in shipped_presets():
+        return []
+    named = tomllib.loads((PRESETS / f"{source}.toml").read_text("utf-8"))["detectors"]
+    return [name for name, model in HUB_MODELS.items() if name in named and not model.path.exists()]
+
+
+def _with_fetched(preset: Preset) -> Preset:
+    for name, model in HUB_MODELS.items():
+        if preset.detectors[name].enabled and not preset.detectors[name].file:
+            file = model.path if model.path.exists() else None
+            preset = preset.with_detector(name, enabled=bool(file), file=file)
+    return preset
 
 
 def _exported(stream: BinaryIO, path: Path, replaced: Mapping[str, object]) -> Preset:
@@ -161,7 +179,7 @@ def parse_preset(text: str, *, source: Path) -> Preset:
         if len(text) > LARGEST_PRESET_BYTES or text.count(".") > MOST_DOTS:
             raise FacesieveError("It is past the limit for a preset: 10 MB, and 2,000 dots.")
         if not (content := tomllib.loads(text)):
-            raise FacesieveError("It has no settings. A preset needs a table like [detectors.net].")
+            raise FacesieveError("It has no settings. A preset needs a table like [detectors.sfd].")
         version = typed(content.pop("format_version", 1), float, "format_version")
         if version > FORMAT_VERSION:
             raise FacesieveError("It was saved by a newer Facesieve. Upgrade to open it.")

@@ -9,7 +9,12 @@ from facesieve.core.pipeline.registry import registry
 DEFAULTS: dict[str, Any] = {
     "guided": False,
     "merging": {"across_detectors": True},
-    "segmentation": {"lambda": 2.0, "bandwidth": 1.0, "smallest_region": 0.02},
+    "segmentation": {
+        "lambda": 2.0,
+        "bandwidth": 1.0,
+        "smallest_region": 0.02,
+        "colour_floor": 60.0,
+    },
 }
 THRESHOLDS_AND_FLOORS = {
     "yunet": (0.6, 0.4),

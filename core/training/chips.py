@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES
-from facesieve.core.imaging.networks import UPRIGHT_EYES, FaceView, as_coordinates, as_points
+from facesieve.core.imaging.networks import UPRIGHT_EYES, FaceView
+from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.training.crops import Variation, sample_crop, sample_crops
 from facesieve.core.training.data import Background, TrainingFace

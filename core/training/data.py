@@ -28,6 +28,19 @@ class TrainingFace:
 
 
 @dataclass(frozen=True, eq=False)
+class Scene:
+    """A whole picture with N faces at any pose."""
+
+    picture: Callable[[], np.ndarray]  # H x W x 3 RGB uint8
+    boxes: np.ndarray  # N x 4: x, y, width, height
+    points: np.ndarray  # N x 5 x 2, as `TrainingFace.points5`, with NaN for what is not labelled
+    ignore: np.ndarray  # N flags
+    hard: np.ndarray  # N flags: ignored, but known to be a face, and so learnt now and then
+    group: str
+    complete: bool = True  # every face has a box
+
+
+@dataclass(frozen=True, eq=False)
 class Background:
     """A picture without a face."""
 
@@ -68,6 +81,7 @@ _NEEDS = {
     "backgrounds": "pictures without faces, or checked frames",
     "heads": "depth crops of heads",
     "frames": "checked frames with depth",
+    "scenes": "checked frames with colour",
 }
 
 
@@ -79,15 +93,12 @@ class TrainingData:
     backgrounds: Sequence[Background] = ()
     heads: Sequence[DepthHead] = ()
     frames: Sequence[LabelledFrame] = ()
+    scenes: Sequence[Scene] = ()
 
     def split(self) -> tuple["TrainingData", "TrainingData"]:
         """The part to train on and the part held out, the same for every model and seed."""
-        faces, backgrounds = split(self.faces), split(self.backgrounds)
-        heads, frames = split(self.heads), split(self.frames)
-        return (
-            TrainingData(faces[0], backgrounds[0], heads[0], frames[0]),
-            TrainingData(faces[1], backgrounds[1], heads[1], frames[1]),
-        )
+        trained, held_out = zip(*map(split, vars(self).values()), strict=True)
+        return TrainingData(*trained), TrainingData(*held_out)
 
     def require(self, *collections: str) -> None:
         """Refuse to train unless each named collection has enough groups to split."""

@@ -5,7 +5,6 @@ given other bodies, backgrounds and sensors. A head's anchor is the midpoint of 
 """
 
 import cmath
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +15,7 @@ from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.imaging.depth_bulges import window_places
+from facesieve.core.imaging.sampling import patch
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.training.data import DepthHead
 
@@ -41,13 +41,9 @@ class Spot:
 
     def tile(self, scale: float = 1, turn: float = 0, *, mirrored: bool = False) -> np.ndarray:
         step = cmath.rect(PITCH * self.focal / self.distance / scale, self.roll + turn)
-        corner = self.point - step * ANCHOR
-        matrix = [[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]]
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        tile = cv2.warpAffine(
-            self.depth, np.array(matrix), (SIDE, SIDE), flags=flags, borderValue=math.nan
-        )
-        return (tile[:, ::-1] if mirrored else tile) * np.float32(scale) - scale * self.distance
+        centre = self.point + step * ((SIDE - 1) / 2 * (1 + 1j) - ANCHOR)
+        tile = patch(self.depth, centre, step, SIDE, mirrored=mirrored)
+        return tile * np.float32(scale) - scale * self.distance
 
 
 def as_frame(tile: np.ndarray, distance: float) -> Frame:

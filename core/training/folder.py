@@ -1,9 +1,11 @@
-"""Reading a data folder: `faces/`, `backgrounds/` and `depth_heads/`, each of them optional."""
+"""Reading a data folder: `scenes/train/`, `faces/`, `backgrounds/` and `depth_heads/`, if there."""
 
 import csv
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -11,18 +13,25 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
-from facesieve.core.training.data import Background, DepthHead, TrainingData, TrainingFace
+from facesieve.core.training.data import Background, DepthHead, Scene, TrainingData, TrainingFace
 
 POINTS5, POINTS68, HEADS = "faces/points5.csv", "faces/points68.csv", "depth_heads/heads.csv"
 HEAD_COLUMNS = (
     "x", "y", "width", "height", "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y",
 )  # fmt: skip
+SCENES = "scenes/train/labels.csv"
+SCENE_COLUMNS = (
+    *HEAD_COLUMNS, "nose_x", "nose_y", "right_mouth_x", "right_mouth_y",
+    "left_mouth_x", "left_mouth_y", "ignore",
+)  # fmt: skip
+SMALLEST_HARD_FACE = 14  # pixels high
+INCOMPLETE_GROUPS = ("masks",)  # some faces in the background have no box
 HEAD_FOCAL_LENGTH = 365.0  # the Kinect 2 depth camera's
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".pgm", ".bmp")
 
 
 def is_data_folder(folder: Path) -> bool:
-    return any((folder / table).is_file() for table in (POINTS5, POINTS68, HEADS))
+    return any((folder / table).is_file() for table in (POINTS5, POINTS68, HEADS, SCENES))
 
 
 def read_data_folder(folder: Path) -> TrainingData:
@@ -42,7 +51,21 @@ def read_data_folder(folder: Path) -> TrainingData:
         )
         for path, group, n in _rows(folder / HEADS, HEAD_COLUMNS)
     ]
-    return TrainingData(faces, backgrounds, heads)
+    return TrainingData(faces, backgrounds, heads, scenes=list(_scenes(folder / SCENES)))
+
+
+def _scenes(table: Path) -> Iterator[Scene]:
+    by_picture = defaultdict(list)
+    for path, group, numbers in _rows(table, SCENE_COLUMNS, optional=SCENE_COLUMNS):
+        by_picture[path, group].append(numbers)
+    for (path, group), rows in by_picture.items():
+        faces = np.array(rows)
+        faces = faces[(faces[:, 2:4] > 0).all(axis=1)]
+        boxes, points, ignore = faces[:, :4], faces[:, 4:14].reshape(-1, 5, 2), faces[:, 14] > 0
+        # Most are ignored only because they were too blurred or covered to be given points.
+        hard = ignore & (boxes[:, 3] >= SMALLEST_HARD_FACE) & (boxes[:, 2] > 0.55 * boxes[:, 3])
+        picture = partial(_read, path, cv2.IMREAD_COLOR_RGB)
+        yield Scene(picture, boxes, points, ignore, hard, group, group not in INCOMPLETE_GROUPS)
 
 
 def _face(
@@ -60,7 +83,9 @@ def _landmarks(table: Path, count: int) -> Iterator[tuple[Path, str, np.ndarray]
         yield path, group, numbers.reshape(count, 2)
 
 
-def _rows(table: Path, columns: Sequence[str]) -> Iterator[tuple[Path, str, np.ndarray]]:
+def _rows(
+    table: Path, columns: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[Path, str, np.ndarray]]:
     """Each row's picture, group and numbers. A table that is absent has no rows."""
     if not table.exists():
         return
@@ -70,7 +95,9 @@ def _rows(table: Path, columns: Sequence[str]) -> Iterator[tuple[Path, str, np.n
         raise FacesieveError(f"Cannot read {table}: {error}") from error
     for row in rows:
         try:
-            numbers = np.asarray_chkfinite([float(row[column]) for column in columns])
+            given = [column not in optional or bool(row.get(column)) for column in columns]
+            numbers = np.full(len(columns), np.nan)
+            numbers[given] = np.asarray_chkfinite([float(row[c]) for c in compress(columns, given)])
             yield table.parent / row["file"], row["group"], numbers
         except KeyError as error:
             raise FacesieveError(f"{table} has no column {error}.") from None

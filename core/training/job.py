@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,8 @@ class Job:
     effort: float = 1.0  # 1 makes the shipped model; tests use about 0.01
     progress: Progress = lambda _done, _step: None
     note: Callable[[str], None] = lambda _text: None  # for lasting lines: held-out figures
+    checkpoints: Path | None = None  # a folder from which a long training resumes
+    start: Model | None = None  # the model to fine-tune
 
     def rng(self) -> np.random.Generator:
         """A new generator. A trainer makes one, and draws everything from it."""

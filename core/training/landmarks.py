@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facesieve.core.imaging.networks import as_coordinates, as_points
+from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.training.crops import MIRRORED, Crop
 from facesieve.core.training.data import TrainingFace
 

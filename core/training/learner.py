@@ -1,23 +1,20 @@
-"""Fitting a small convolutional network with torch, and writing it as ONNX for OpenCV."""
+"""Fitting a small network on grey patches with torch, and writing it as ONNX."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from facesieve.core.errors import import_extra
+from facesieve.core.training.colour_network import folded, has_bfloat16
+from facesieve.core.training.muon import Muon, pace
 
 Layer = tuple[int, int, int]  # channels, kernel size and stride. Nothing is padded.
-Tensor = Any
 
-MUON_RATE, ADAM_RATE, MOMENTUM = 0.025, 0.004, 0.9
+RATE = 0.025
 
 
 class Learner:
-    """Convolutions with batch norm and ReLU, which bring a patch down to one row of outputs.
-
-    The convolutions learn by Muon, which is momentum with each update made orthogonal.
-    """
+    """Convolutions with batch norm and ReLU, which bring a patch down to one row of outputs."""
 
     def __init__(self, layers: Sequence[Layer], outputs: int, rng: np.random.Generator) -> None:
         self._torch = torch = import_extra("torch", extra="train")
@@ -33,11 +30,10 @@ class Learner:
         self._head = nn.Conv2d(before, outputs, 1)
         nn.init.zeros_(self._head.weight)
         nn.init.zeros_(self._head.bias)
-        self._momenta = {c.weight: torch.zeros_like(c.weight) for c in self._body[::3]}
+        self._bfloat16 = has_bfloat16()
+        weights = [convolution.weight for convolution in self._body[::3]]
         others = [*self._body[1::3].parameters(), *self._head.parameters()]
-        self._adam = torch.optim.AdamW(others, ADAM_RATE, weight_decay=0.02, foreach=True)
-        # Without the instructions for it, bfloat16 is far slower than float32.
-        self._bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self._optimiser = Muon(weights, others, RATE, bfloat16=False)
 
     def learn(
         self, patches: np.ndarray, gradient: Callable[[np.ndarray], np.ndarray], done: float
@@ -53,17 +49,7 @@ class Learner:
         values = output.detach().numpy()
         output.backward(torch.from_numpy(gradient(values) / len(values)).float())
 
-        pace = min(0.1 + 30 * done, 1) * (1 - done)
-        self._adam.param_groups[0]["lr"] = ADAM_RATE * pace
-        self._adam.step()
-        self._adam.zero_grad()
-        with torch.no_grad():
-            for weight, momentum in self._momenta.items():
-                momentum.mul_(MOMENTUM).add_(weight.grad)
-                update = _orthogonal(weight.grad.add(momentum, alpha=MOMENTUM).flatten(1))
-                weight.mul_(len(weight) ** 0.5 / weight.norm())
-                weight.sub_(update.view(weight.shape), alpha=MUON_RATE * pace)
-                weight.grad = None
+        self._optimiser.step(pace(done))
         return values
 
     def onnx(self, mix: np.ndarray | None = None, *, head: bool = True) -> np.ndarray:
@@ -83,9 +69,7 @@ class Learner:
             nodes.append(helper.make_node(kind, [f"x{at}", *names], [f"x{at + 1}"], **attributes))
 
         for layer, norm in zip(self._body[::3], self._body[1::3], strict=True):
-            gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-            weight = (layer.weight * gain[:, None, None, None]).detach().numpy()
-            bias = (norm.bias - gain * norm.running_mean).detach().numpy()
+            weight, bias = folded(layer, norm)
             add("Conv", weight, bias, kernel_shape=layer.kernel_size, strides=layer.stride)
             add("Relu")
         if head:
@@ -108,12 +92,3 @@ def pull(found: np.ndarray, wanted: np.ndarray, *, slack: float) -> np.ndarray:
     So a careless label pulls no harder than a good one. Where `wanted` is NaN, nothing pulls.
     """
     return np.nan_to_num(np.clip((found - wanted) / slack, -1, 1))
-
-
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Bring the singular values near 1, by a quintic Newton-Schulz iteration."""
-    matrix = matrix / (matrix.norm() + 1e-12)
-    for _ in range(4):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix

@@ -24,6 +24,7 @@ SEGMENTATION = {
     "weight": ("Shape weight", "The weight of geometry against colour: the paper's lambda"),
     "bandwidth": ("Coarseness", "The bandwidth. Larger gives fewer and bigger segments"),
     "smallest_region": ("Least segment", "Smaller segments are dropped. A share of the box"),
+    "colour_floor": ("Colour floor", "In CIELAB units. Lower lets colour split a surface sooner"),
 }
 
 

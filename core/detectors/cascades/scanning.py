@@ -9,7 +9,7 @@ from facesieve.core.detectors.poses import at_pose
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, FACE_HEIGHT, FACE_WIDTH
 from facesieve.core.imaging.pyramid import Grid, pyramid
-from facesieve.core.kernel import kernel
+from facesieve.core.imaging.suppression import leaders, suppress
 from facesieve.core.model_files import Model, load_model, shipped_model
 
 # Takes a model, a canvas and windows' starts. Returns the starts that pass, and their responses.
@@ -89,38 +89,16 @@ def group(
     """
     order = np.argsort(-responses, kind="stable")[: np.count_nonzero(responses > least)]
     hits, weights = hits[order], responses[order].astype(float) - least
-    _, cluster = np.unique(_leaders(hits, SAME_FACE_OVERLAP, True), return_inverse=True)
+    _, cluster = np.unique(leaders(squares(hits), SAME_FACE_OVERLAP), return_inverse=True)
     support = np.bincount(cluster, weights)
     sums = np.column_stack([np.bincount(cluster, weights * column) for column in hits.T])
     order = np.argsort(-support, kind="stable")
     faces, support = sums[order] / support[order, None], support[order]
-    shown = suppress_overlaps(faces, HIDDEN_SHARE)
+    shown = suppress(squares(faces), HIDDEN_SHARE, of_union=False)
     return faces[shown], np.log(support[shown])
 
 
-def suppress_overlaps(faces: np.ndarray, share: float) -> np.ndarray:
-    """The rows of N x 3 `faces`, strongest first, that no stronger one overlaps by `share`."""
-    return np.unique(_leaders(faces, share, False))
-
-
-@kernel
-def _leaders(faces: np.ndarray, overlap: float, of_union: bool) -> np.ndarray:
-    """For each face, the first leader that it overlaps. One that overlaps none is a leader."""
-    follows = np.arange(len(faces))
-    leaders = np.empty(len(faces), np.int64)
-    count = 0
-    for face in range(len(faces)):
-        side = FACE_WIDTH * faces[face, 2]
-        for leader in leaders[:count]:
-            other = FACE_WIDTH * faces[leader, 2]
-            smaller, reach = min(side, other), (side + other) / 2
-            across = min(reach - abs(faces[face, 0] - faces[leader, 0]), smaller)
-            down = min(reach - abs(faces[face, 1] - faces[leader, 1]), smaller)
-            shared = max(across, 0.0) * max(down, 0.0)
-            if shared > overlap * (side**2 + other**2 - shared if of_union else smaller**2):
-                follows[face] = leader
-                break
-        if follows[face] == face:
-            leaders[count] = face
-            count += 1
-    return follows
+def squares(faces: np.ndarray) -> np.ndarray:
+    """N x 4 boxes, as wide as a face, for N x 3 middles and eye distances."""
+    sides = FACE_WIDTH * faces[:, [2, 2]]
+    return np.hstack([faces[:, :2] - sides / 2, sides])

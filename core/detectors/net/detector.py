@@ -13,17 +13,9 @@ from facesieve.core.detectors.base import Detections, Detector, Search, detectio
 from facesieve.core.detectors.net.levels import STRIDE, Level, all_scans, guided_scans, life_sized
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.imaging.networks import (
-    BRIGHTNESS,
-    UPRIGHT_EYES,
-    FaceView,
-    Network,
-    Pyramid,
-    as_coordinates,
-    as_points,
-    load_networks,
-    pyramid,
-)
+from facesieve.core.imaging.networks import BRIGHTNESS, UPRIGHT_EYES, FaceView
+from facesieve.core.imaging.runtime import Network, load_networks
+from facesieve.core.imaging.sampling import Pyramid, as_coordinates, as_points, pyramid
 from facesieve.core.model_files import shipped_model
 
 MODEL = shipped_model("net")
@@ -65,7 +57,7 @@ def propose(network: Network, scans: Iterator[Level], *, least: float) -> np.nda
         padded = cv2.copyMakeBorder(picture, *[side // 2] * 4, cv2.BORDER_REPLICATE)
         part = padded[top * STRIDE :, left * STRIDE :]
         part = part[: (height - 1) * STRIDE + side, : (width - 1) * STRIDE + side]
-        output = network(cv2.LUT(part, BRIGHTNESS)[None])[0]
+        output = network(cv2.LUT(part, BRIGHTNESS)[None, None])[0]
         y, x = np.nonzero((output[4] >= least) & wanted[top : top + height, left : left + width])
         middles = STRIDE * (x + left + 1j * (y + top))
         eyes = middles[:, None] + distance * (UPRIGHT_EYES + as_points(output[:4, y, x].T))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facesieve.core.imaging.networks import Pyramid, pyramid
+from facesieve.core.imaging.sampling import Pyramid, pyramid
 
 STRIDE = 8  # the proposer gives one answer for each cell of this many pixels a side
 BEST_SEEN = (9, 12)  # a level is scanned where a real face could have eyes this many pixels apart

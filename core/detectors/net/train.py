@@ -15,15 +15,9 @@ from facesieve.core.detectors.net.detector import (
 )
 from facesieve.core.detectors.net.levels import all_scans
 from facesieve.core.geometry import HIT_ED, eye_error
-from facesieve.core.imaging.networks import (
-    BRIGHTNESS,
-    FaceView,
-    Network,
-    as_coordinates,
-    as_points,
-    pyramid,
-    standardised,
-)
+from facesieve.core.imaging.networks import BRIGHTNESS, FaceView, standardised
+from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.sampling import as_coordinates, as_points, pyramid
 from facesieve.core.model_files import Model
 from facesieve.core.training import chips
 from facesieve.core.training.data import TrainingData, TrainingFace

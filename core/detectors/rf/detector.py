@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.core.detectors.base import Detections, Detector, Search, detections
-from facesieve.core.detectors.cascades.scanning import FIXED_EYES, suppress_overlaps
+from facesieve.core.detectors.cascades.scanning import FIXED_EYES, squares
 from facesieve.core.detectors.poses import at_pose
 from facesieve.core.detectors.rf.drmf import Fitter, fit, pose_of
 from facesieve.core.detectors.rf.part_tree import PartTree, levels, part_scores, place
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.imaging.networks import as_coordinates, as_points, pyramid
+from facesieve.core.imaging.sampling import as_coordinates, as_points, pyramid
+from facesieve.core.imaging.suppression import suppress
 from facesieve.core.model_files import Model, load_model, shipped_model
 
 HIDDEN_SHARE = 0.3  # of the smaller of two faces
@@ -36,8 +37,8 @@ def find_faces(grey: np.ndarray, model: Model, *, floor: float) -> Faces:
     points = as_points(np.concatenate(parts))[..., 0]
     faces = Faces(*pose_of(points, model["mean"][model["part_landmarks"]]), np.concatenate(scores))
     order = np.argsort(-faces.scores, kind="stable")
-    squares = np.column_stack([faces.middles.real, faces.middles.imag, np.abs(faces.axes)])
-    shown = order[suppress_overlaps(squares[order], HIDDEN_SHARE)]
+    places = np.column_stack([faces.middles.real, faces.middles.imag, np.abs(faces.axes)])
+    shown = order[suppress(squares(places[order]), HIDDEN_SHARE, of_union=False)]
     return Faces(*(column[shown] for column in faces))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesieve.core.imaging.hog import hog, responses, to_cells
-from facesieve.core.imaging.networks import Pyramid, as_coordinates, as_points, cut
+from facesieve.core.imaging.sampling import Pyramid, as_coordinates, as_points, cut
 from facesieve.core.kernel import fast_kernel
 
 SIDE = 100  # of the patch that holds the face upright, in pixels

@@ -16,7 +16,7 @@ from facesieve.core.detectors.rf.drmf import (
     upright_features,
 )
 from facesieve.core.imaging.hog import CHANNELS, windows
-from facesieve.core.imaging.networks import as_coordinates, as_points
+from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingFace

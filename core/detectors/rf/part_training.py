@@ -20,7 +20,7 @@ from facesieve.core.detectors.rf.part_tree import (
     place,
 )
 from facesieve.core.imaging.hog import CHANNELS, hog, to_cells, windows
-from facesieve.core.imaging.networks import as_coordinates
+from facesieve.core.imaging.sampling import as_coordinates
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import TrainingData
 from facesieve.core.training.degrade import degrade

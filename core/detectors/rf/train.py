@@ -11,7 +11,7 @@ from facesieve.core.detectors.rf.part_training import VARIATION, learn_parts
 from facesieve.core.detectors.rf.part_tree import GRID, PartTree, part_centres, part_scores, place
 from facesieve.core.geometry import HIT_ED, eye_error
 from facesieve.core.imaging.hog import hog
-from facesieve.core.imaging.networks import as_coordinates, as_points
+from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 from facesieve.core.training.crops import Variation, sample_crops

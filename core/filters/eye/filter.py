@@ -11,7 +11,7 @@ from facesieve.core.filters.eye import eye_map
 from facesieve.core.filters.eye import structure as eye_structure
 from facesieve.core.geometry import Box
 from facesieve.core.imaging.hog import CELL
-from facesieve.core.imaging.networks import cut, pyramid
+from facesieve.core.imaging.sampling import cut, pyramid
 from facesieve.core.model_files import Model, load_model, shipped_model
 
 LEAST_WIDTH = 12  # of the box, in pixels: a smaller face shows no eyes

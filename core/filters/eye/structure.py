@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from facesieve.core.imaging.hog import CELL, hog
-from facesieve.core.imaging.networks import Pyramid, cut, standardised
+from facesieve.core.imaging.networks import standardised
+from facesieve.core.imaging.sampling import Pyramid, cut
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 

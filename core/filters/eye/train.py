@@ -24,7 +24,7 @@ from facesieve.core.filters.eye.structure import (
     find_structure,
     part_views,
 )
-from facesieve.core.imaging.networks import as_points, pyramid
+from facesieve.core.imaging.sampling import as_points, pyramid
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model, load_model
 from facesieve.core.training.crops import Variation, sample_crops

@@ -1,23 +1,25 @@
 """LEARNED: the depth has the shape and size of a head, and the colour does not deny a face."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from facesieve.core.candidate import Candidate
 from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
-from facesieve.core.filters.learned.last_layers import refitted
-from facesieve.core.filters.learned.model import combined, load_learned, opinions, probability
+from facesieve.core.filters.learned.model import combined, load_learned
 from facesieve.core.filters.learned.patches import (
     COLOUR_VIEW,
     DEPTH_BELOW_EYES,
     DEPTH_CELL,
-    SIDE,
     DepthPatch,
     patches,
 )
 from facesieve.core.geometry import Box
+from facesieve.core.imaging.networks import opinions, probability
+from facesieve.core.imaging.relief import SIDE
 from facesieve.core.model_files import Model, shipped_model
+from facesieve.core.training.last_layers import refitted
 
 
 def _opinions(
@@ -28,8 +30,9 @@ def _opinions(
 
 
 def measure(candidate: Candidate) -> dict[str, float]:
-    log_odds = combined(_opinions(candidate, *patches(candidate)))
-    return {"probability": float(probability(log_odds))}
+    depth, colour = patches(candidate)
+    log_odds = combined(_opinions(candidate, depth, colour))
+    return {"probability": float(probability(log_odds)), "saw_depth": depth is not None}
 
 
 def _features(candidate: Candidate) -> np.ndarray:
@@ -67,12 +70,15 @@ def explain(candidate: Candidate) -> list[Evidence]:
 FILTER = Filter(
     name="learned",
     title="Looks real",
-    measurements=(Measurement("probability", "Probability of a real face", "", (0, 1), low=0.1),),
+    measurements=(
+        Measurement("probability", "Probability of a real face", "", (0, 1), low=0.1),
+        Measurement("saw_depth", "Judged with depth (1) or by colour alone (0)", "", (0, 1)),
+    ),
     measure=measure,
     explain=explain,
     colour="#A78BFA",
     order=80,
     uses_segmentation=False,
     model=shipped_model("learned"),
-    refitting=Refitting(_features, refitted, _predict),
+    refitting=Refitting(_features, partial(refitted, combined=combined), _predict),
 )

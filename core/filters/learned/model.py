@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from facesieve.core.filters.learned.patches import DepthPatch
-from facesieve.core.imaging.networks import Network, probability, standardised
+from facesieve.core.imaging.networks import probability, standardised
+from facesieve.core.imaging.runtime import Network
 from facesieve.core.model_files import Model, file_hash, load_model, shipped_model
 
 # These bound the say of colour: the share of false candidates that show a face, as prints do,
@@ -36,10 +37,10 @@ class LearnedModel:
         """2 x F: the depth's row and the colour's. A missing patch leaves its row zero."""
         features = np.zeros(self.weights.shape, np.float32)
         if depth is not None:
-            seen = self.depth_network(depth.picture[None]).ravel()
+            seen = self.depth_network(depth.picture[None, None]).ravel()
             features[0] = np.concatenate([seen, depth.measurements, [1]])
         if colour is not None:
-            seen = self.colour_network(standardised(colour[None])).ravel()
+            seen = self.colour_network(standardised(colour[None])[None]).ravel()
             features[1, : len(seen)], features[1, -1] = seen, 1
         return features
 
@@ -55,13 +56,8 @@ def _loaded(path: Path, _content: str) -> LearnedModel:
     return LearnedModel.of(load_model("learned", path))
 
 
-def opinions(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """... x 2 log odds of a face, from depth alone and from colour alone. 0 is no opinion."""
-    return (features * weights).sum(axis=-1)
-
-
 def combined(log_odds: np.ndarray) -> np.ndarray:
-    """The log odds of a real face, given both `opinions`. Colour can refute more than prove."""
+    """The log odds of a real face, from depth's and colour's. Colour refutes more than it proves."""
     looks_like_one = probability(log_odds[..., 1])
     if_real = HIDDEN_FACES + (1 - 2 * HIDDEN_FACES) * looks_like_one
     if_false = 1 - PICTURED_FACES + (2 * PICTURED_FACES - 1) * looks_like_one

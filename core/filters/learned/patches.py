@@ -1,6 +1,5 @@
 """What the `learned` filter sees of a candidate. All of it hangs on the eyes, none on the box."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,12 +9,12 @@ import numpy as np
 from facesieve.core.candidate import Abstain, Candidate, Reason
 from facesieve.core.filters import size
 from facesieve.core.geometry import FACE_WIDTH, Box
-from facesieve.core.imaging.networks import FaceView, cut, pyramid
+from facesieve.core.imaging.networks import FaceView
+from facesieve.core.imaging.relief import SIDE, as_picture, relief
+from facesieve.core.imaging.sampling import cut, pyramid
 
-SIDE = 32
 DEPTH_CELL = 0.0125  # metres, so the patch is 0.4 m wide
 DEPTH_BELOW_EYES = 0.04  # metres from the eyes to the patch's centre
-DEPTH_REACH = 0.3  # metres before and behind the face
 COLOUR_VIEW = FaceView(SIDE, eye_distance=11)
 INNER_FACE = 0.6  # of a face's box: the part that is skin
 USUAL_EYE_SPANS = (0.045, 0.085)  # metres: a child or a turned head, and a loose detection
@@ -30,8 +29,7 @@ class DepthPatch:
 
     @property
     def picture(self) -> np.ndarray:
-        """For the network: fine near the face, coarse far from it, and holes just past the end."""
-        return np.where(np.isnan(self.relief), np.float32(2), np.arcsinh(self.relief / 0.02) / 2)
+        return as_picture(self.relief)
 
     @property
     def measurements(self) -> np.ndarray:
@@ -50,17 +48,10 @@ def depth_patch(candidate: Candidate) -> DepthPatch:
         nearer = float(np.partition(values, len(values) // 5)[len(values) // 5])
         distance, eye_span = nearer, eye_span * nearer / distance
 
-    step = axis / eye_span * DEPTH_CELL / 2
-    corner = middle + step * (2j * DEPTH_BELOW_EYES / DEPTH_CELL - (SIDE - 0.5) * (1 + 1j))
-    matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
-    samples = cv2.warpAffine(
-        candidate.frame_depth,
-        matrix,
-        (2 * SIDE, 2 * SIDE),
-        flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-        borderValue=math.nan,
-    )
-    return DepthPatch(_halved_over_holes(samples - distance), distance, eye_span)
+    metre = axis / eye_span
+    centre = middle + 1j * DEPTH_BELOW_EYES * metre
+    behind = relief(candidate.frame_depth, centre, DEPTH_CELL * metre, distance)
+    return DepthPatch(behind, distance, eye_span)
 
 
 def colour_patch(candidate: Candidate) -> np.ndarray:
@@ -102,14 +93,3 @@ def _eye_line(candidate: Candidate) -> tuple[complex, complex]:
 
 def _face_box(candidate: Candidate) -> Box:
     return Box.from_eyes(candidate.right_eye, candidate.left_eye)
-
-
-def _halved_over_holes(relief: np.ndarray) -> np.ndarray:
-    """Means of the valid samples in 2 x 2 blocks. A small hole takes the mean around it."""
-    valid = np.isfinite(relief)
-    sums = np.where(valid, relief.clip(-DEPTH_REACH, DEPTH_REACH), 0)
-    both = cv2.merge([sums, valid.astype(np.float32)])
-    own = cv2.resize(both, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    around = cv2.blur(own, (3, 3))
-    total, share = cv2.split(np.where(own[..., 1:] > 0, own, around))
-    return total / np.where(share > 0.2, share, np.float32(np.nan))

@@ -10,7 +10,9 @@ from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.filters.learned.patches import COLOUR_VIEW, SIDE, DepthPatch, depth_patch
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES, Box
-from facesieve.core.imaging.networks import BRIGHTNESS, Network, cut, pyramid
+from facesieve.core.imaging.networks import BRIGHTNESS
+from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.sampling import cut, pyramid
 from facesieve.core.imaging.window import Window
 from facesieve.core.training.crops import Variation, sample_crops
 from facesieve.core.training.data import Background, TrainingFace
@@ -93,7 +95,7 @@ def colour_clutter(
         scores = rng.random((VIEW_PLACES, VIEW_PLACES))
         if judge:
             view = cut(levels, np.array([centre]), np.array([step]), VIEW_SIDE)[0]
-            scores = judge(_evened(view)[None])[0, 0]
+            scores = judge(_evened(view)[None, None])[0, 0]
         peaks = scores == cv2.dilate(scores, np.ones((3, 3)))
         rows, columns = np.argwhere(peaks)[np.argsort(-scores[peaks])].T - (VIEW_PLACES - 1) / 2
         centres = centre + STRIDE * step * (columns + 1j * rows)

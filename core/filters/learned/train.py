@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facesieve.core.filters.learned.last_layers import fit_layer
 from facesieve.core.filters.learned.model import LearnedModel, probability
 from facesieve.core.filters.learned.patches import USUAL_EYE_SPANS
 from facesieve.core.filters.learned.samples import colour_clutter, colour_faces, depth_samples
-from facesieve.core.imaging.networks import Network, standardised
+from facesieve.core.imaging.networks import standardised
+from facesieve.core.imaging.runtime import Network
 from facesieve.core.model_files import Model
 from facesieve.core.training.data import TrainingData
 from facesieve.core.training.depth_scenes import Scenes
 from facesieve.core.training.job import Job
+from facesieve.core.training.last_layers import fit_layer
 from facesieve.core.training.learner import Learner
 
 WIDTH = 48  # features from each network

@@ -9,7 +9,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facesieve.core.imaging.networks import as_points, cut, pyramid
+from facesieve.core.imaging.sampling import as_points, cut, pyramid
 
 SIDE = 48
 EYE_DISTANCE = 96  # in pixels of the patch that is searched

@@ -9,17 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from facesieve.core.detectors.base import EYES, VISIBLE, YAW, Detections
 from facesieve.core.frame import Frame
-from facesieve.core.imaging.networks import (
-    FaceView,
-    Network,
-    Pyramid,
-    as_coordinates,
-    as_points,
-    cut,
-    load_networks,
-    pyramid,
-)
+from facesieve.core.imaging.networks import FaceView, on_patches
+from facesieve.core.imaging.runtime import Network, load_networks
+from facesieve.core.imaging.sampling import Pyramid, as_coordinates, as_points, cut, pyramid
 from facesieve.core.model_files import shipped_model
 
 MODEL = shipped_model("eyes")
@@ -27,9 +21,21 @@ MODEL = shipped_model("eyes")
 FACE_VIEW = FaceView(side=40, eye_distance=12)
 MOST_LOOKS = 4
 SETTLED = 0.12  # a move of less than this many eye distances needs no further look
+LARGEST_YAW = 45  # degrees
+LEAST_EYE_DISTANCE = 9  # pixels
 
 CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
 PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
+
+
+def improvable(found: Detections) -> np.ndarray:
+    """Which detections the refiner can help: it knows only faces that show both eyes well.
+
+    A detector without a yaw finds only such faces, and its eyes are rough at any size.
+    """
+    eyes, yaw = found[:, EYES], found[:, YAW]
+    is_large = np.hypot(eyes[:, 2] - eyes[:, 0], eyes[:, 3] - eyes[:, 1]) >= LEAST_EYE_DISTANCE
+    return np.isnan(yaw) | ((np.abs(yaw) < LARGEST_YAW) & is_large & found[:, VISIBLE].all(axis=1))
 
 
 def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) -> np.ndarray:
@@ -73,6 +79,6 @@ def _to_pupils(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarra
     """The way from each eye to its pupil: the mean of what a close-up and its mirror image say."""
     axes = np.repeat(eyes[:, 1] - eyes[:, 0], 2)
     patches = cut(levels, eyes.ravel(), axes / CLOSE_UP_EYE_DISTANCE, CLOSE_UP_SIDE)
-    found = network.on_patches(np.concatenate([patches, patches[:, :, ::-1]]))
+    found = on_patches(network, np.concatenate([patches, patches[:, :, ::-1]]))
     direct, mirrored = as_points(found).reshape(2, -1)
     return ((direct - mirrored.conj()) / 2 * axes).reshape(-1, 2)

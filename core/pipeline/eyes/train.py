@@ -6,14 +6,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from facesieve.core.imaging.networks import (
-    Network,
-    as_coordinates,
-    as_points,
-    cut,
-    pyramid,
-    standardised,
-)
+from facesieve.core.imaging.networks import standardised
+from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.sampling import as_coordinates, as_points, cut, pyramid
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 from facesieve.core.pipeline.eyes.irises import iris_centres

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from facesieve.core.detectors.net import train as net
-from facesieve.core.imaging.networks import UPRIGHT_EYES, Network, as_points
+from facesieve.core.imaging.networks import UPRIGHT_EYES
+from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.sampling import as_points
 from facesieve.core.pipeline.eyes import train as eyes
 from facesieve.core.pipeline.eyes.irises import iris_centres
 from facesieve.core.pipeline.eyes.refiner import FACE_VIEW
@@ -24,7 +26,7 @@ def data():
     return TrainingData(everything.faces[::100], everything.backgrounds[::100])
 
 
-def test_opencv_runs_what_torch_learnt():
+def test_onnx_runs_what_torch_learnt():
     rng = np.random.default_rng(0)
     learner = Learner(((8, 4, 2), (16, 3, 1)), 1, rng)
 
@@ -36,7 +38,7 @@ def test_opencv_runs_what_torch_learnt():
         patches, wanted = examples()
         learner.learn(patches, partial(pull, wanted=wanted, slack=0.1), step / 300)
     patches, wanted = examples()
-    found = Network(learner.onnx(np.array([[-2.0]])))(patches)[:, :, 0, 0]
+    found = Network(learner.onnx(np.array([[-2.0]])))(patches[:, None])[:, :, 0, 0]
     assert np.abs(found + 2 * wanted).mean() < 0.25 * np.abs(2 * wanted).mean()
 
 

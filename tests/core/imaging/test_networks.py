@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.imaging.networks import cut, load_networks, pyramid, standardised
+from facesieve.core.imaging.networks import on_patches, standardised
+from facesieve.core.imaging.runtime import load_networks
+from facesieve.core.imaging.sampling import cut, pyramid
 from facesieve.core.model_files import save_model, shipped_model
 
 
@@ -32,8 +34,8 @@ def test_threads_that_share_a_network_get_their_own_answers():
     network = load_networks("net", shipped_model("net"))["verifier"]
     patches = np.random.default_rng(0).integers(0, 256, (8, 10, 40, 40), np.uint8)
     with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(network.on_patches, patches))
-    np.testing.assert_array_equal(together, [network.on_patches(some) for some in patches])
+        together = list(pool.map(lambda some: on_patches(network, some), patches))
+    np.testing.assert_array_equal(together, [on_patches(network, some) for some in patches])
 
 
 def test_a_model_without_a_readable_network_is_named(tmp_path):

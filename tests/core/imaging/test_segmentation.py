@@ -45,7 +45,7 @@ def test_shipped_settings_agree_with_exact_mean_shift_on_real_heads():
         for face in labels.faces[:1]:
             samples = Samples.take(dataset.load(index), face.box.scaled(1.3), BOX_RESOLUTION)
             if len(samples.position) > 100:
-                points = samples.features(settings.weight)
+                points = samples.features(settings.weight, settings.colour_floor)
                 ours = mean_shift(points, bandwidth=settings.bandwidth, cell=BOX_RESOLUTION.cell)
                 scores.append(adjusted_rand_score(exact_mean_shift(points, 1), ours))
     assert len(scores) > 8

@@ -1,8 +1,13 @@
-"""Fitting the `learned` filter's last layers: at first, and again on a user's own candidates."""
+"""Fitting a filter's linear last layers: at first, and again on a user's own candidates.
+
+A model has K x F `weights`, a row for each of its K networks, and `rehearsed` features.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from facesieve.core.filters.learned.model import combined, opinions, probability
+from facesieve.core.imaging.networks import opinions, probability
 from facesieve.core.model_files import Model
 
 RIDGE = 2e-4
@@ -26,18 +31,21 @@ def fit_layer(features: np.ndarray, is_face: np.ndarray) -> np.ndarray:
     return regression.fit(features.astype(float), is_face).coef_[0]
 
 
-def refitted(model: Model, features: np.ndarray, is_face: np.ndarray) -> Model:
-    """`model` with its last layers refitted, from the weights of its first training."""
-    trained = model.get("trained_weights", model["weights"])
-    start = {**model, "weights": trained, "trained_weights": trained}
-    return {**start, "weights": refit_layers(start, features, is_face)}
+def refitted(
+    model: Model,
+    features: np.ndarray,
+    is_face: np.ndarray,
+    *,
+    combined: Callable[[np.ndarray], np.ndarray],
+) -> Model:
+    """`model` refitted on N x K x F features, from the weights of its first training.
 
-
-def refit_layers(model: Model, features: np.ndarray, is_face: np.ndarray) -> np.ndarray:
-    """New 2 x F weights for `model`, from the N x 2 x F features of a user's candidates."""
+    `combined` makes N log odds of the N x K opinions.
+    """
     from scipy.optimize import minimize
 
-    start, rehearsed = model["weights"], model["rehearsed"].astype(float)
+    start = model.get("trained_weights", model["weights"])
+    rehearsed = model["rehearsed"].astype(float)
     # The rehearsal aims at the old answers, so without new samples nothing moves.
     old_answers = probability(opinions(rehearsed, start))
     # Both classes count alike, but a handful of samples must not stand for thousands.
@@ -50,12 +58,13 @@ def refit_layers(model: Model, features: np.ndarray, is_face: np.ndarray) -> np.
         joint = combined(apart)
         loss = shares @ (np.logaddexp(0, joint) - is_face * joint)
         loss += (np.logaddexp(0, old) - old_answers * old).sum() / len(rehearsed)
-        colour_gain = (combined(apart + np.array([0, NUDGE])) - joint) / NUDGE
+        gains = [(combined(apart + NUDGE * unit) - joint) / NUDGE for unit in np.eye(len(start))]
         errors = shares * (probability(joint) - is_face)
-        slope = np.einsum("nk,nkf->kf", np.c_[errors, errors * colour_gain], features)
+        slope = np.einsum("kn,nkf->kf", errors * gains, features)
         slope += np.einsum("nk,nkf->kf", probability(old) - old_answers, rehearsed) / len(rehearsed)
         moved = weights - start
         return loss + HOLD * (moved**2).sum() / 2, (slope + HOLD * moved).ravel()
 
     result = minimize(loss_and_slope, start.ravel(), jac=True, method="L-BFGS-B")
-    return result.x.reshape(start.shape).astype(np.float32)
+    weights = result.x.reshape(start.shape).astype(np.float32)
+    return {**model, "weights": weights, "trained_weights": start}

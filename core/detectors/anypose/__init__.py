@@ -1,0 +1,1 @@
+"""The detector ANYPOSE, and its training."""

@@ -1,0 +1,36 @@
+"""The second look: another network judges each proposal at one size, and places its eyes."""
+
+import numpy as np
+
+from facesieve.core.detectors.anypose import layout
+from facesieve.core.detectors.anypose.layout import CONTEXT, PATCH
+from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.sampling import Pyramid, cut
+
+# The columns of a look. Each is the mean of what several looks at one face have said.
+BOX, LOG_ODDS, EYES, YAW = slice(0, 4), 4, slice(5, 9), 9
+COLUMNS = 10
+
+
+def look(
+    network: Network, levels: Pyramid, boxes: np.ndarray, *, mirrored: bool = False
+) -> np.ndarray:
+    """What the verifier says of N x 4 boxes, in the picture's pixels."""
+    if not len(boxes):
+        return np.empty((0, COLUMNS))
+    centres = boxes[:, :2] + boxes[:, 2:4] / 2
+    sizes = np.sqrt(boxes[:, 2:3] * boxes[:, 3:4])
+    steps = sizes[:, 0] * (CONTEXT / PATCH)
+    patches = cut(levels, centres @ (1, 1j), steps, PATCH, mirrored=mirrored)
+    for patch in patches:
+        layout.stretch_contrast(patch)
+    output = network(patches.reshape(len(patches), PATCH, -1, 12))[:, 0, 0]
+
+    side = -1 if mirrored else 1
+    axes = sizes * (side, 1)
+    sides = sizes * np.exp(output[:, layout.LOG_SIDES].clip(-1, 1))
+    corners = centres + axes * output[:, layout.CENTRE] - sides / 2
+    eyes = output[:, layout.POINTS].reshape(-1, 5, 2)[:, :2][:, ::side]
+    eyes = centres[:, None] + axes[:, None] * eyes
+    yaws = side * layout.YAW_UNIT * output[:, layout.YAW].clip(-1, 1)
+    return np.column_stack([corners, sides, output[:, layout.LOG_ODDS], eyes.reshape(-1, 4), yaws])

@@ -1,0 +1,1 @@
+"""The filter HEAD, and its training."""

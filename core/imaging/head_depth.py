@@ -1,0 +1,85 @@
+"""How far away the head in a box is, whatever else the box holds."""
+
+import numpy as np
+
+from facesieve.core.kernel import kernel
+
+GRID = 13  # an ellipse is sampled on at most this many rows and columns
+MIDDLE = 0.45  # the radii of the part of a box that is sampled, in its widths and heights
+LEAST_SHARE = 0.12  # of the samples have to lie on a surface for it to count
+
+# Metres. A size is the root of a box's area, which changes little as a head turns.
+HEAD_RELIEF = 0.07  # a face lies this near to its median depth
+USUAL_SIZE = 0.165
+SIZE_SPREAD = 0.3  # as the deviation of its logarithm, with children and loose boxes
+LARGEST_MISFIT = 2.3  # in such deviations
+FILLING_SHARE = 0.7
+
+
+def head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarray:
+    """The median depth of the face in each of N x 4 boxes, or NaN where there is none.
+
+    A box may also hold the wall, a monitor, a hand and holes, all the more where the depth is
+    registered a few pixels off. So of its layers of depth, this takes the fullest among those at
+    which the box has a head's size. If there is none, the median counts only where depth fills
+    the box, as on a poster. Else it may be the wall, seen past a hole.
+    """
+    boxes = np.ascontiguousarray(boxes[:, :4], np.float64)
+    return _head_depths(np.ascontiguousarray(depth, np.float32), float(focal), boxes)
+
+
+@kernel
+def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarray:
+    found, samples = np.full(len(boxes), np.nan), np.empty(GRID * GRID)
+    for row in range(len(boxes)):
+        width, height = boxes[row, 2], boxes[row, 3]
+        x, y = boxes[row, 0] + width / 2, boxes[row, 1] + height / 2
+        count, seen = sample_ellipse(
+            depth, x, y, MIDDLE * width, MIDDLE * height, 0.0, np.inf, samples
+        )
+        angle, best, end = np.sqrt(width * height) / focal, 0.0, 0
+        for first in range(count):
+            while end < count and samples[end] <= samples[first] + 2 * HEAD_RELIEF:
+                end += 1
+            share, median = (end - first) / seen, samples[(first + end) // 2]
+            misfit = np.log(angle * median / USUAL_SIZE) / SIZE_SPREAD
+            rank = share * np.exp(-0.5 * misfit**2)
+            if rank > best and share >= LEAST_SHARE and abs(misfit) < LARGEST_MISFIT:
+                found[row], best = median, rank
+        if best == 0 and count > FILLING_SHARE * seen:
+            found[row] = samples[count // 2]
+    return found
+
+
+@kernel
+def sample_ellipse(
+    depth: np.ndarray,
+    x: float,
+    y: float,
+    across: float,
+    down: float,
+    near: float,
+    far: float,
+    samples: np.ndarray,
+) -> tuple[int, int]:
+    """Put an ellipse's depths between `near` and `far` into `samples`, in rising order.
+
+    Returns their count, and that of the samples which were inside the frame.
+    """
+    count = seen = 0
+    for row in range(GRID):
+        for column in range(GRID):
+            u, v = (2 * column + 1) / GRID - 1, (2 * row + 1) / GRID - 1
+            at_x, at_y = x + u * across + 0.5, y + v * down + 0.5
+            if u * u + v * v <= 1 and 0 <= at_x < depth.shape[1] and 0 <= at_y < depth.shape[0]:
+                seen += 1
+                z = depth[int(at_y), int(at_x)]
+                if near < z < far:
+                    # By insertion, as numba takes seconds to compile a call of `sort`.
+                    place = count
+                    while place > 0 and samples[place - 1] > z:
+                        samples[place] = samples[place - 1]
+                        place -= 1
+                    samples[place] = z
+                    count += 1
+    return count, seen

@@ -1,0 +1,139 @@
+"""A chain of convolutions on colour pictures: trained with torch, and written as 8-bit ONNX."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from facesieve.core.errors import import_extra
+from facesieve.core.training.muon import Muon, Tensor
+
+Layer = tuple[int, int, int]  # channels, kernel size and stride. Odd kernels are padded.
+
+# The first layer sees blocks of this many pixels a side. A block's row counts as 12 channels,
+# which costs no copy and suits the 8-bit kernels, as 3 channels do not.
+BLOCK = 4
+MID_GREY, GREY_STEP = 128, 1 / 64
+LARGEST_WEIGHT = 63  # with more, sums overflow on processors that lack VNNI
+CLIPPED_SHARE = 1e-5  # of a layer's outputs may lie beyond its 8 bits
+
+
+class ColourNetwork:
+    """From N x H x W x 3 uint8 pictures to N x `outputs` x rows x columns."""
+
+    def __init__(
+        self, stem: int, layers: Sequence[Layer], bias: Sequence[float], rate: float, seed: int
+    ) -> None:
+        self.torch = torch = import_extra("torch", extra="train")
+        torch.set_num_threads(1)  # the order of sums, and so the model, depends on the number
+        torch.manual_seed(seed)
+        gpu = torch.accelerator.current_accelerator(check_available=True)
+        self.device = gpu or torch.device("cpu")
+        self._bfloat16 = not gpu and has_bfloat16()
+        nn = torch.nn
+        convolutions = [nn.Conv2d(3 * BLOCK, stem, (BLOCK, 1), (BLOCK, 1), bias=False)]
+        for channels, size, stride in layers:
+            before, padding = convolutions[-1].out_channels, size // 2 * (size % 2)
+            convolutions.append(nn.Conv2d(before, channels, size, stride, padding, bias=False))
+        blocks = [
+            nn.Sequential(c, nn.BatchNorm2d(c.out_channels), nn.ReLU(True)) for c in convolutions
+        ]
+        self._body, self._head = nn.Sequential(*blocks), nn.Conv2d(layers[-1][0], len(bias), 1)
+        nn.init.zeros_(self._head.weight)
+        self._head.bias.data = torch.tensor(bias, dtype=torch.float32)
+        self.module = nn.Sequential(self._body, self._head)
+        self.module.to(self.device, memory_format=torch.channels_last)
+        norms = [parameter for block in blocks for parameter in block[1].parameters()]
+        others = [*norms, *self._head.parameters()]
+        self.optimiser = Muon(
+            [c.weight for c in convolutions], others, rate, bfloat16=self._bfloat16
+        )
+
+    def __call__(self, pictures: np.ndarray) -> Tensor:
+        with self.torch.autocast("cpu", self.torch.bfloat16, enabled=self._bfloat16):
+            features = self._body(self._input(pictures))
+        return self._head(features.float())
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        return self.torch.from_numpy(values).to(self.device)
+
+    def weights(self, prefix: str) -> dict[str, np.ndarray]:
+        """What fine-tuning starts from."""
+        return {
+            prefix + name: values.cpu()
+            .numpy()
+            .astype(np.float16 if values.ndim > 1 else np.float32)
+            for name, values in self.module.state_dict().items()
+        }
+
+    def start_from(self, weights: Mapping[str, np.ndarray], prefix: str) -> None:
+        """The batch norms then keep their statistics, which a few recordings would skew."""
+        names = self.module.state_dict()
+        self.module.load_state_dict({n: self.torch.tensor(weights[prefix + n]) for n in names})
+        self.module.eval()
+
+    def onnx(self, samples: np.ndarray) -> np.ndarray:
+        """The network as bytes, for N x H x W/4 x 12 uint8. `samples` set each layer's range."""
+        onnx = import_extra("onnx", extra="train")
+        helper, nodes, constants = onnx.helper, list[Any](), list[Any]()
+
+        def add(kind: str, *arrays: Any, **attributes: object) -> None:
+            at = len(nodes)
+            names = [f"c{at}_{index}" for index in range(len(arrays))]
+            constants.extend(map(onnx.numpy_helper.from_array, map(np.asarray, arrays), names))
+            nodes.append(helper.make_node(kind, [f"x{at}", *names], [f"x{at + 1}"], **attributes))
+
+        add("Transpose", perm=(0, 3, 1, 2))
+        step, zero = np.float32(GREY_STEP), np.uint8(MID_GREY)
+        for (convolution, norm, _), top in zip(self._body, self._ranges(samples), strict=True):
+            weight, bias = folded(convolution, norm)
+            unit = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-6) / LARGEST_WEIGHT
+            whole = np.rint(weight / unit[:, None, None, None]).astype(np.int8)
+            add(
+                "QLinearConv", step, zero, whole, unit, np.zeros(len(unit), np.int8),
+                np.float32(top / 255), np.uint8(0), np.rint(bias / unit / step).astype(np.int32),
+                strides=convolution.stride, pads=convolution.padding * 2,
+            )  # fmt: skip
+            step, zero = np.float32(top / 255), np.uint8(0)
+        add("Transpose", perm=(0, 2, 3, 1))
+        add("DequantizeLinear", step, zero)
+        weight, bias = (values.detach().cpu().numpy() for values in self._head.parameters())
+        add("MatMul", np.ascontiguousarray(weight[:, :, 0, 0].T))
+        add("Add", bias)
+
+        describe, types = helper.make_tensor_value_info, onnx.TensorProto
+        inputs = [describe("x0", types.UINT8, ("n", "height", "blocks", 3 * BLOCK))]
+        outputs = [describe(f"x{len(nodes)}", types.FLOAT, ("n", "rows", "columns", len(bias)))]
+        graph = helper.make_graph(nodes, "facesieve", inputs, outputs, constants)
+        model = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 13)])
+        return np.frombuffer(model.SerializeToString(), np.uint8)
+
+    def _input(self, pictures: np.ndarray) -> Tensor:
+        blocks = self.tensor(pictures.reshape(*pictures.shape[:2], -1, 3 * BLOCK))
+        return blocks.permute(0, 3, 1, 2).float().sub_(MID_GREY).mul_(GREY_STEP)
+
+    def _ranges(self, samples: np.ndarray) -> list[float]:
+        was_training, ranges = self.module.training, []
+        self.module.eval()
+        with self.torch.no_grad():
+            values = self._input(samples)
+            for block in self._body:
+                values = block(values)
+                ranges.append(float(np.quantile(values.cpu().numpy(), 1 - CLIPPED_SHARE)) + 1e-3)
+        self.module.train(was_training)
+        return ranges
+
+
+def has_bfloat16() -> bool:
+    """Without the instructions for it, bfloat16 is far slower than float32."""
+    return bool(import_extra("torch", extra="train").cpu.get_capabilities().get("avx512_bf16"))
+
+
+def folded(convolution: Any, norm: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The weight and bias of one convolution that does the work of both."""
+    gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+    weight, bias = (
+        convolution.weight * gain[:, None, None, None],
+        norm.bias - gain * norm.running_mean,
+    )
+    return weight.detach().cpu().numpy(), bias.detach().cpu().numpy()
