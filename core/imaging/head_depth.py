@@ -5,7 +5,7 @@ import numpy as np
 from facesieve.core.kernel import kernel
 
 GRID = 13  # an ellipse is sampled on at most this many rows and columns
-MIDDLE = 0.45  # the radii of the part of a box that is sampled, in its widths and heights
+MIDDLE = 0.35  # the radii of the part of a box that is sampled, in its widths and heights
 LEAST_SHARE = 0.12  # of the samples have to lie on a surface for it to count
 
 # Metres. A size is the root of a box's area, which changes little as a head turns.
