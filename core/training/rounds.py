@@ -16,7 +16,7 @@ STEPS_A_ROUND = 1000
 def rounds(
     name: str, network: ColourNetwork, steps: int, job: Job, arrays: MutableMapping[str, np.ndarray]
 ) -> Iterator[tuple[range, random.Random]]:
-    """The steps and the generator of each round that is left. `arrays` are saved with the network."""
+    """The steps and the generator of each round that is left. `arrays` are saved too."""
     torch, first = network.torch, 0
     file = job.checkpoints and job.checkpoints / f"{name}.pt"
     if file and file.exists():

@@ -14,7 +14,7 @@ SHAPE_LOG_ODDS, BONUS = (-6, 3), (0, 2.5)
 
 
 def evidence(network: Network, weights: np.ndarray, frame: Frame, boxes: np.ndarray) -> np.ndarray:
-    """What the depth adds to the log odds of N boxes. It never takes away: that is the filters' job."""
+    """What the depth adds to the log odds of N boxes. Taking away is the filters' job."""
     added = np.zeros(len(boxes))
     if frame.depth is None or frame.camera is None or not len(boxes):
         return added

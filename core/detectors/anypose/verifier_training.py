@@ -120,7 +120,7 @@ def _patch(
     face: np.ndarray | None = None,
     room: Picture | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A patch, and the map into it in sizes of the proposal. A `room` may replace the background."""
+    """A patch, and the map into it in sizes of the proposal. A `room` may lie behind it."""
     recorded = min(size, PATCH / CONTEXT)
     if recorded > SMALLEST_SIZE and chance.random() < SHRUNK_SHARE + 0.2 * (room is not None):
         recorded = chance.uniform(SMALLEST_SIZE, recorded)

@@ -57,7 +57,7 @@ def _loaded(path: Path, _content: str) -> LearnedModel:
 
 
 def combined(log_odds: np.ndarray) -> np.ndarray:
-    """The log odds of a real face, from depth's and colour's. Colour refutes more than it proves."""
+    """The log odds of a real face, from depth's and colour's. Colour can mostly refute."""
     looks_like_one = probability(log_odds[..., 1])
     if_real = HIDDEN_FACES + (1 - 2 * HIDDEN_FACES) * looks_like_one
     if_false = 1 - PICTURED_FACES + (2 * PICTURED_FACES - 1) * looks_like_one
