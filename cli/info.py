@@ -39,7 +39,8 @@ def info(
     passed_over = [
         {"name": one.name, "files": one.number, "reason": one.reason} for one in files.passed_over
     ]
-    summary = summarise(opened) | {"files_used": files.used, "passed_over": passed_over}
+    summary = summarise(opened)
+    summary.update(files_used=files.used, passed_over=passed_over)
     typer.echo(
         json.dumps(summary)
         if as_json

@@ -62,8 +62,10 @@ def account(dataset: Dataset, label_files: Iterable[str | Path] = ()) -> Account
                 suffix = os.path.splitext(entry.name)[1].lower()  # noqa: PTH122
                 groups[folder, suffix, *_reason(entry, suffix, owner, dataset)].append(entry.name)
     passed_over = [
-        PassedOver(_name(folder.relative_to(dataset.target), suffix, names), len(names), *why)
-        for (folder, suffix, *why), names in groups.items()
+        PassedOver(
+            _name(folder.relative_to(dataset.target), suffix, names), len(names), why, frames
+        )
+        for (folder, suffix, why, frames), names in groups.items()
     ]
     for recording in dataset.recordings:
         parts = recording.passed_over.items()

@@ -147,8 +147,9 @@ class Dataset:
         """Keep the settings of `options` with each recording. Returns the files written."""
         files = []
         for recording in self.recordings:
-            camera = moved_camera(recording.choices.camera, *[recording.path] * 2, self.root)
-            files.append(save_choices(recording.path, recording.choices.updated(camera=camera)))
+            path, choices = recording.path, recording.choices
+            camera = moved_camera(choices.camera, path, path, self.root)
+            files.append(save_choices(path, choices.updated(camera=camera)))
         return files
 
 

@@ -25,7 +25,8 @@ class FilesDialog(QDialog):
         rest = "These are passed over:" if rows else "Nothing is passed over."
         if len(rows) > _MOST_ROWS:
             rest = f"Of {len(rows):,} kinds that are passed over, these are the first:"
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Files that are passed over")
         self.table.setHeaderLabels(["Name", "Files", "Why"])
         self.table.addTopLevelItems(

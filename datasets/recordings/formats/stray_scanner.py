@@ -59,5 +59,5 @@ def _odometry(file: Path) -> tuple[dict[str, float], dict[str, Camera]]:
             if time is not None:
                 times[frame.zfill(6)] = time
             if any(camera):
-                cameras[frame.zfill(6)] = Camera(*numbers(camera, 4))
+                cameras[frame.zfill(6)] = Camera(*numbers(np.array(camera, float), 4))
     return times, cameras

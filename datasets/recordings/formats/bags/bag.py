@@ -55,9 +55,9 @@ def read(path: Path, choices: Choices) -> list[Listing]:
         layout, describe = f"ros{version} bag", ros_cameras.describe
     listing = Listing(layout, path, problems=list(survey["problems"]))
     listing.other_files += [*container_files(path), path / "metadata.yaml"]
-    if others := sorted(survey["others"]):
-        more = f" and {len(others) - 1} more topics" if len(others) > 1 else ""
-        listing.passed_over[f"{others[0]}{more}"] = "neither pictures nor their calibration"
+    if unused := sorted(survey["others"]):
+        more = f" and {len(unused) - 1} more topics" if len(unused) > 1 else ""
+        listing.passed_over[f"{unused[0]}{more}"] = "neither pictures nor their calibration"
     colour, depth = _choose_streams(listing, topics, choices)
     if colour:
         listing.colour = _stream(path, colour, topics[colour], index.read_colour)
