@@ -25,6 +25,10 @@ from facesieve.datasets.files.pictures import (
 )
 from facesieve.datasets.files.reading import read_bytes, reading
 
+# glibc gives freed pictures back to the system, and fetching those pages again takes a quarter of
+# a frame's loading. Once it has seen a block of nearly 32 MiB freed, it keeps up to twice that.
+np.empty(2**25 - 2**16, np.uint8)
+
 
 class Item(NamedTuple):
     """A stored picture: `reader(path, *where)` gives RGB uint8, or depth values as stored."""
