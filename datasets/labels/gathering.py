@@ -37,6 +37,8 @@ class Gathering:
 
     def row(self, position: int) -> Row | None:
         """All that the stores say of a frame."""
+        if position not in self.own and position not in self.others:
+            return self.target.get(position)
         return merged_rows(rows.get(position) for rows in (self.own, self.target, self.others))
 
     def record(self, position: int) -> FrameRecord:

@@ -30,6 +30,10 @@ class Pictures:
         self._starts = [0, *accumulate(len(recording.own_ids) for recording in recordings)]
         self.path, self.title = recordings[0].path, recordings[0].name
         self.in_container = not self.path.is_dir() or bool(self._item(0).files)
+        # Where each id is the name of a file, as is usual, the files are quick to name.
+        folder, first = f"{self.path}/", recordings[0].own_ids[0]
+        is_plain = len(recordings) == 1 and self._item(0).path == folder + first
+        self._folder = folder if is_plain else ""
         self._hashes: dict[int, tuple[str, str]] = {}  # each with the stamp that it holds for
         self._stream_sizes: dict[Recording, tuple[int, int]] = {}
 
@@ -144,6 +148,8 @@ class Pictures:
         return self._recordings[part].source(position - self._starts[part]).picture
 
     def _file(self, position: int) -> str:
+        if self._folder:
+            return self._folder + self._recordings[0].own_ids[position]
         item = self._item(position)
         return item.files[0] if item.files else item.path
 
