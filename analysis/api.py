@@ -18,6 +18,7 @@ from facesieve.core.evaluation.totals import Totals
 from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
+from facesieve.core.labels.attributes import Attribute, AttributeKind
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.people.lanes import Lane
 from facesieve.core.pipeline.pipeline import DetectedFace, FilterResult, Pipeline
@@ -26,10 +27,13 @@ from facesieve.core.pipeline.preset_file import load_preset, save_preset
 from facesieve.core.pipeline.verdicts import Verdict
 from facesieve.core.tuning.tune import HeldOut, Tuning
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
+from facesieve.datasets.labels.offers import Offer
 from facesieve.datasets.recordings.dataset import Dataset, OpenOptions, open_dataset
 
 __all__ = [
     "Abstain",
+    "Attribute",
+    "AttributeKind",
     "Box",
     "Camera",
     "Candidate",
@@ -50,6 +54,7 @@ __all__ = [
     "HeldOut",
     "Lane",
     "Measurement",
+    "Offer",
     "OpenOptions",
     "People",
     "Pipeline",

@@ -24,7 +24,11 @@ INTERNAL = {
     "Box": {"slices"},
     "Candidate": {"settings"},
     "Comparison": {"of"},
-    "DatasetLabels": {"files", "place_of", "require_readable", "unreadable_stores"},
+    "DatasetLabels": {
+        *("all_decisions", "answer", "change", "describe_pictures", "errors", "files"),
+        *("has_acceptable_offers", "look", "notices", "place_of", "redeclare", "require_readable"),
+        *("roll_back", "strays", "unreadable_stores"),
+    },
     "Frame": {"content_hash", "unchecked"},
     "Lane": {"could_be_at", "heads", "loose_ends", "missing"},
     "Result": {"judgement", "snapshot"},
@@ -50,7 +54,8 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
     internal = INTERNAL.get(name, ())
     if "\n---" not in text:
         yield _table("Field", [row for row in _fields(thing) if row[0] not in internal])
-    for title, member in vars(thing).items():
+    ours = [base for base in thing.__mro__[::-1] if base.__module__.startswith("facesieve")]
+    for title, member in {k: v for base in ours for k, v in vars(base).items()}.items():
         if title in internal or (title.startswith("_") and title != "__call__"):
             continue
         if isinstance(member, property | cached_property) and member.__doc__:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from facesieve.core.files import WouldOverwrite, WriteGuard
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
@@ -46,3 +47,12 @@ def labelled(folder, changes, **keywords):
     with open_labels(folder, **keywords) as labels:
         labels.edit(changes, "Label")
     return labels
+
+
+def reads(labels, path):
+    """Whether the guard takes the file for one that the dataset or its labels come from."""
+    try:
+        WriteGuard(labels.files).check(path)
+    except WouldOverwrite as error:
+        return "is read by" in error.reason
+    return False

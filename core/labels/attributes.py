@@ -13,6 +13,8 @@ _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no"
 
 
 class AttributeKind(StrEnum):
+    """What an attribute's values are: text, True or False, one of some texts, or a number."""
+
     TEXT = "text"
     FLAG = "flag"
     CHOICE = "choice"

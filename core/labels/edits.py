@@ -9,6 +9,7 @@ from facesieve.core.labels.faces import Face, FrameLabels, with_ids
 from facesieve.core.labels.records import FrameState
 
 Value = TypeVar("Value")
+_MOST_COMPARED = 200  # a crowd that is replaced whole gets new ids
 
 
 def replay(
@@ -43,12 +44,14 @@ def with_ids_of(earlier: FrameLabels, labels: FrameLabels) -> FrameLabels:
     ids = {face.id for face in labels.faces}
     if "" not in ids or not (gone := [face for face in earlier.faces if face.id not in ids]):
         return labels
-    faces = list(labels.faces)
-    for is_successor in (Face.__eq__, lambda old, new: same_head(old.box, new.box)):
-        for place, face in enumerate(faces):
-            if not face.id and (old := next((f for f in gone if is_successor(f, face)), None)):
-                gone = [other for other in gone if other is not old]
-                faces[place] = replace(face, id=old.id)
+    faces, unclaimed = list(labels.faces), {face: face.id for face in gone}
+    for place, face in enumerate(faces):
+        if not face.id and face in unclaimed:
+            faces[place] = replace(face, id=unclaimed.pop(face))
+    for place, face in enumerate(faces if len(unclaimed) <= _MOST_COMPARED else ()):
+        near = (old for old in unclaimed if same_head(old.box, face.box))
+        if not face.id and (old := next(near, None)):
+            faces[place] = replace(face, id=unclaimed.pop(old))
     return replace(labels, faces=tuple(faces))
 
 

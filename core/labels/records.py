@@ -75,14 +75,18 @@ def merged(ours: FrameRecord, theirs: FrameRecord) -> FrameRecord:
         return theirs
     own, other = _parts(ours.state), _parts(theirs.state)
     parts, versions, disputed = dict(own), dict(ours.versions), []
-    for key in own | other | theirs.versions:
+    only_ours = _faces_unknown_to(theirs, other, own)
+    only_theirs = _faces_unknown_to(ours, own, other)
+    # A face that lost an earlier merge must not return when the one that beat it goes.
+    outvoted = {_FACE + face.id for rival in ours.rivals for face in rival.theirs.faces}
+    for key in other | theirs.versions:
         our_version, their_version = ours.versions.get(key, {}), theirs.versions.get(key, {})
         if own.get(key) == other.get(key):
             if version := _joined(our_version, their_version):
                 versions[key] = version
-        elif _is_newer(our_version, their_version) or not _has_a_say(key, other, ours, theirs):
+        elif _is_newer(our_version, their_version) or (key in only_theirs and key in outvoted):
             continue
-        elif twin := _drawn_twice(key, ours, theirs):
+        elif twin := _on_same_head(only_theirs.get(key), only_ours):  # each drew it anew
             disputed += [key, twin]
         elif _is_newer(their_version, our_version) or not ours.owns_labels:
             parts[key], versions[key] = other.get(key), their_version
@@ -95,7 +99,9 @@ def merged(ours: FrameRecord, theirs: FrameRecord) -> FrameRecord:
         key = digest(lost, [theirs.versions.get(key) for key in disputed])
         rivals.setdefault(key, Rival(key, kept, lost))
     owns_labels = ours.owns_labels or theirs.owns_labels
-    return FrameRecord(_state(parts), owns_labels, versions, tuple(map(rivals.get, sorted(rivals))))
+    return FrameRecord(
+        _state(parts), owns_labels, versions, tuple(rivals[key] for key in sorted(rivals))
+    )
 
 
 def digest(*values: object) -> str:
@@ -127,20 +133,13 @@ def _joined(one: Version, other: Version) -> Version:
     return {writer: max(one.get(writer, 0), other.get(writer, 0)) for writer in one | other}
 
 
-def _has_a_say(key: str, their_parts: Parts, ours: FrameRecord, theirs: FrameRecord) -> bool:
-    """Not on a part that they never had, nor on a face of theirs that lost an earlier merge.
-
-    That face must not return when the one that beat it goes.
-    """
-    lost = (face for rival in ours.rivals for face in rival.theirs.faces if not ours.knows(face))
-    is_theirs = key in their_parts or key in theirs.versions
-    return is_theirs and all(_FACE + face.id != key for face in lost)
+def _faces_unknown_to(record: FrameRecord, parts: Parts, other_parts: Parts) -> dict[str, Face]:
+    """Those of `other_parts` that the record with `parts` neither has nor has deleted."""
+    unknown = (key for key in other_parts if key not in parts and key not in record.versions)
+    return {key: other_parts[key] for key in unknown if key.startswith(_FACE)}
 
 
-def _drawn_twice(key: str, ours: FrameRecord, theirs: FrameRecord) -> str | None:
-    """The key of our face on the same head as theirs, if each was drawn without the other."""
-    face = next((face for face in theirs.state.labels.faces if _FACE + face.id == key), None)
-    if face is None or ours.knows(face):
+def _on_same_head(face: Face | None, others: dict[str, Face]) -> str | None:
+    if face is None:
         return None
-    unseen = (own for own in ours.state.labels.faces if not theirs.knows(own))
-    return next((_FACE + own.id for own in unseen if same_head(own.box, face.box)), None)
+    return next((key for key, own in others.items() if same_head(own.box, face.box)), None)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Self
 
 from facesieve.core.errors import FacesieveError
-from facesieve.core.file_stamp import file_stamp
 from facesieve.core.history import Step, UndoStack
 from facesieve.core.labels.attributes import Attribute
 from facesieve.core.labels.edits import replay
@@ -23,7 +22,11 @@ from facesieve.datasets.recordings.dataset import open_dataset
 
 
 class DatasetLabels(LabelSet):
-    """The labels that the window shows for `dataset`.
+    """The labels that the window shows for `dataset`, by the indices of its frames.
+
+    Coordinates are as displayed. A `replacement` is a label file, or "none". It stands in for the
+    dataset's own labels, and cannot be edited. `store_folder` keeps the edits there, and not
+    beside the recordings. Use it in a `with` block, or call `close`.
 
     `edit`, `declare`, `accept`, `decline` and `restore` are each one step of undo, and on disk
     when they return. If the write fails they raise FacesieveError, and the change stays in memory
@@ -55,10 +58,6 @@ class DatasetLabels(LabelSet):
         if errors := self.errors:
             advice = "Mend these labels, or give others with --labels FILE or --labels none."
             raise FacesieveError("\n".join([*errors, advice]))
-
-    def reads(self, path: Path) -> bool:
-        """Whether the dataset or its labels come from that file, under whatever name."""
-        return path.is_file() and file_stamp(path) in map(file_stamp, self.files())
 
     def edit(
         self,

@@ -23,6 +23,7 @@ class FrameView:
         self.pictures = Pictures(recordings)
         self.is_whole = all(len(own.frames) == len(own.own_ids) for own in recordings)
         self.is_turned = not all(own.orientation.is_identity for own in recordings)
+        self.frames_in_dataset = max(len(dataset), len(self.pictures))
         self._first = recordings[0].frames[0]
 
     def position_of(self, index: int) -> int:

@@ -15,10 +15,10 @@ from facesieve.core.labels.checking import as_stored, checked_labels
 from facesieve.core.labels.edits import replay, with_ids_of
 from facesieve.core.labels.faces import Decision, FrameLabels, with_ids
 from facesieve.core.labels.records import NO_STATE, FrameState
-from facesieve.datasets.labels.backups import BackupKeeper, list_backups
+from facesieve.datasets.labels.backups import BackupKeeper
 from facesieve.datasets.labels.frame_view import FrameView
 from facesieve.datasets.labels.importing import NO_LABELS
-from facesieve.datasets.labels.offers import Offer, notices
+from facesieve.datasets.labels.offers import Offer
 from facesieve.datasets.labels.places import Places, StorePlace
 from facesieve.datasets.labels.problems import LabelProblems, shortened
 from facesieve.datasets.labels.recording_labels import Change, RecordingLabels
@@ -37,10 +37,8 @@ class Edit(NamedTuple):
 
 
 class LabelSet:
-    """Frames go by their indices in `dataset`, and coordinates are as displayed.
+    """What `DatasetLabels` and the window share. A change is made in memory, and `retry` saves it.
 
-    A `replacement` is a label file, or "none". It stands in for the dataset's own labels, and
-    cannot be edited. `store_folder` keeps the stores there, and not beside the recordings.
     Any thread may read and save, and one at a time may change.
     """
 
@@ -49,10 +47,10 @@ class LabelSet:
         dataset: Dataset,
         *,
         replacement: Path | Literal["none"] | None = None,
-        store_folder: Path | None = None,
+        store_folder: str | Path | None = None,
     ) -> None:
         self.dataset, self.replacement = dataset, replacement
-        self.store_folder = store_folder and Path(store_folder).absolute()
+        self.store_folder = Path(store_folder).absolute() if store_folder else None
         self.waits = True  # a window clears this: it reads everything in the background
         self._problems = LabelProblems()
         self._places = Places(dataset.target, self.store_folder)
@@ -67,6 +65,7 @@ class LabelSet:
         self._strays: list[Stray] | None = None
 
     def get(self, index: int) -> FrameLabels:
+        """A frame's labels, which are empty if it has none."""
         if self.replacement is not None:
             return self._replaced.get(index, NO_LABELS)
         return self._state(index).labels
@@ -81,6 +80,7 @@ class LabelSet:
         }
 
     def decisions(self, index: int) -> tuple[Decision, ...]:
+        """A frame's dismissed suggestions, and its other decisions that are no labels."""
         return self._state(index).decisions
 
     def all_decisions(self) -> dict[int, tuple[Decision, ...]]:
@@ -97,7 +97,7 @@ class LabelSet:
         return {attribute.name: attribute for attribute in self._latest_declaration().attributes}
 
     def offers(self) -> list[Offer]:
-        """The labels that are kept but not shown. A window gets those met so far."""
+        """The labels that are kept but not shown, for `accept` or `decline`."""
         if self.waits:
             self._states()
         return [offer for part in self._open_parts() for offer in part.offers()]
@@ -123,17 +123,15 @@ class LabelSet:
     @property
     def notices(self) -> list[str]:
         """What deserves a look, apart from offers and strays."""
-        stores = (part.stores.place.store for part in self._open_parts() if _has_no_store(part))
         gone = [
-            f"The label store {store.path} is gone, but it has backups to restore."
-            for store in stores
-            if list_backups(store)
+            f"The label store {part.stores.place.store.path} is gone, but has backups to restore."
+            for part in self._open_parts()
+            if part.stores.has_only_backups
         ]
         return [*shortened(gone), *self._problems.notices]
 
     def offer_notices(self) -> list[str]:
-        parts = self._open_parts()
-        return shortened([n for p in parts for n in notices(p.view.pictures.title, p.offers())])
+        return shortened([line for part in self._open_parts() for line in part.offer_notices()])
 
     @property
     def unreadable_stores(self) -> list[Recording]:
@@ -370,7 +368,3 @@ class LabelSet:
         if self.replacement is None or self.replacement == "none":
             return {}
         return read_replacement(self.dataset, Path(self.replacement), self._problems)
-
-
-def _has_no_store(part: RecordingLabels) -> bool:
-    return part.stores.gathering is not None and part.stores.gathering.revision is None

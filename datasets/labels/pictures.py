@@ -128,9 +128,9 @@ class Pictures:
         """Spread evenly over the recording."""
         positions = sorted({step * (len(self) - 1) // (SAMPLES - 1) for step in range(SAMPLES)})
         return tuple(
-            Sample(self.names[position], position, content_hash, self.file_hash(position))
-            for position in positions
-            if (content_hash := self.content_hash(position))
+            Sample(self.names[p], p, content_hash, self.file_hash(p), self.stamp(p))
+            for p in positions
+            if (content_hash := self.content_hash(p))
         )
 
     @cached_property
@@ -168,6 +168,13 @@ def length_in(stamp_or_hash: str) -> str:
 def file_hash(path: str | Path) -> str:
     """Of the file's length and start, which for most pictures is their content hash."""
     return _file_hash(str(path), stamp_of(path))
+
+
+def is_file_of(path: Path, stamp: str, known_hash: str) -> bool:
+    """Whether the file is the one that once had this stamp and this file hash, or a copy."""
+    if not (now := stamp_of(path)) or length_in(now) != length_in(stamp or known_hash):
+        return False
+    return now == stamp or file_hash(path) == known_hash
 
 
 @lru_cache(maxsize=64)

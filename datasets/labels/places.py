@@ -24,7 +24,7 @@ from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import STORE_FOLDER, is_writable
 from facesieve.core.folders import user_folder
 from facesieve.core.labels.records import digest
-from facesieve.datasets.labels.pictures import Pictures, file_hash, stamp_of
+from facesieve.datasets.labels.pictures import Pictures, is_file_of
 from facesieve.datasets.labels.recognition import Candidate, Candidates, Likeness
 from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
@@ -77,8 +77,9 @@ class Places:
             files = _store_files(recording / folder / STORE_FOLDER)
             found += [FoundStore(file, "related", f"{folder}/") for file in files]
         for parent in () if pictures.in_container else recording.parents:
-            way = f"{recording.relative_to(parent).as_posix()}/"
-            found += [FoundStore(f, "outer", way) for f in self._outer_files(parent / STORE_FOLDER)]
+            for file in self._outer_files(parent / STORE_FOLDER):
+                way = recording.relative_to(parent).as_posix()
+                found.append(FoundStore(file, "outer", f"{way}/"))
         kept = self._elsewhere.like(pictures, thorough=thorough)
         place = self._for_edits(pictures, kept)
         left = self._left_behind.like(pictures, thorough=True) if thorough else {}
@@ -104,7 +105,11 @@ class Places:
         """Those of an outer store whose pictures are no longer where they were."""
         stamp, home = file_stamp(outer), outer.parent.parent
         if self._stray_rows.get(outer, (None, []))[0] != stamp:
-            rows = [row for row in LabelStore(outer).read() if not _is_at(home / row.name, row)]
+            rows = [
+                row
+                for row in LabelStore(outer).read()
+                if not is_file_of(home / row.name, row.picture.stamp, row.picture.content_hash)
+            ]
             self._stray_rows[outer] = stamp, rows
         return self._stray_rows[outer][1]
 
@@ -187,11 +192,6 @@ def home_of(store_folder: Path) -> Path:
 def _beside(recording: Path) -> StorePlace:
     folder = recording / STORE_FOLDER if recording.is_dir() else Path(f"{recording}.{STORE_FOLDER}")
     return StorePlace(recording, folder, "beside")
-
-
-def _is_at(file: Path, row: Row) -> bool:
-    stamp, picture = stamp_of(file), row.picture
-    return bool(stamp) and (stamp == picture.stamp or file_hash(file) == picture.content_hash)
 
 
 def _has_parted(candidate: Candidate, place: StorePlace, kept: dict[Candidate, Likeness]) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.labels.pictures import SAMPLES, Pictures, file_hash, length_in
+from facesieve.datasets.labels.pictures import SAMPLES, Pictures, is_file_of, length_in
 from facesieve.datasets.labels.rows import Row, Sample
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
@@ -45,7 +45,9 @@ class Candidate:
             files = [home / sample.name if os.path.isdir(home) else home]  # noqa: PTH112
             if sample.content_hash != sample.file_hash and os.path.isdir(home):  # noqa: PTH112
                 files += home.glob("*.*")  # a bag that is a folder
-            held += any(file_hash(file) == sample.file_hash for file in files[:SAMPLES])
+            held += any(
+                is_file_of(file, sample.stamp, sample.file_hash) for file in files[:SAMPLES]
+            )
             if 2 * held > len(self.samples):
                 return True
         return False
@@ -57,6 +59,7 @@ class Candidates:
     def __init__(self, candidates: Iterable[Candidate]) -> None:
         self._by_home: dict[Path, list[Candidate]] = defaultdict(list)
         self._by_hash: dict[str, set[Candidate]] = defaultdict(set)
+        self._by_stamp: dict[str, str] = {}  # the file hashes of files that have not changed
         self._names: set[str] = set()
         self._positions: set[int] = set()
         for candidate in candidates:
@@ -65,6 +68,7 @@ class Candidates:
             for sample in candidate.samples:
                 self._by_hash[sample.content_hash].add(candidate)
                 self._by_hash[sample.file_hash].add(candidate)
+                self._by_stamp[sample.stamp] = sample.file_hash
                 self._names.add(sample.name.rpartition("/")[2])
                 self._positions.add(sample.position)
         self._lengths = set(map(length_in, self._by_hash))
@@ -80,7 +84,7 @@ class Candidates:
         hashes = self._hashes_in(pictures, thorough=thorough)
         hits = Counter(candidate for own in hashes for candidate in self._by_hash.get(own, ()))
         if pictures.in_container:  # the same file needs no further proof
-            hits.update(dict.fromkeys(self._by_hash.get(pictures.file_hash(0), ()), SAMPLES))
+            hits.update(dict.fromkeys(self._by_hash.get(self._file_hash(pictures, 0), ()), SAMPLES))
         found = {}
         for candidate in sorted({*hits, *at_this_path}, key=lambda own: own.folder):
             is_here = candidate in at_this_path
@@ -100,10 +104,16 @@ class Candidates:
             is_likely = position in self._positions or name.rpartition("/")[2] in self._names
             (likely if is_likely else others).append(position)
         if pictures.in_container:
+            if pictures.stamp(0) in self._by_stamp:
+                return set()  # it is known as a whole
             return set(map(pictures.content_hash, likely[:_MOST_READ_IN_CONTAINER]))
         sought = [*likely, *others] if thorough else likely
         fitting = [p for p in sought if length_in(pictures.stamp(p)) in self._lengths]
-        return set(map(pictures.file_hash, fitting[:MOST_READ]))
+        return {self._file_hash(pictures, position) for position in fitting[:MOST_READ]}
+
+    def _file_hash(self, pictures: Pictures, position: int) -> str:
+        stamp = pictures.stamp(position)
+        return (stamp and self._by_stamp.get(stamp)) or pictures.file_hash(position)
 
 
 def _is_most(hits: int, sampled: int, frames: int, least: int) -> bool:
@@ -131,5 +141,5 @@ def _has_its_rows(candidate: Candidate, pictures: Pictures) -> bool:
 
 def _as_samples(rows: Iterable[Row]) -> tuple[Sample, ...]:
     """Format 1 took no samples, so its labelled pictures stand in."""
-    hashes = ((row.name, row.picture.content_hash) for row in rows)
-    return tuple(Sample(name, -1, own, own) for name, own in hashes if own)
+    known = ((row.name, row.picture.content_hash, row.picture.stamp) for row in rows)
+    return tuple(Sample(name, -1, own, own, stamp) for name, own, stamp in known if own)

@@ -24,11 +24,13 @@ from facesieve.core.labels.records import NO_RECORD, NO_STATE, FrameRecord, Fram
 from facesieve.datasets.labels.frame_view import FrameView
 from facesieve.datasets.labels.gathering import Gathering, merged_rows
 from facesieve.datasets.labels.matching import match
-from facesieve.datasets.labels.offers import Offer, Unplaced
+from facesieve.datasets.labels.offers import Offer, Unplaced, notices
 from facesieve.datasets.labels.places import Places
-from facesieve.datasets.labels.recording_stores import FEW_FRAMES, RecordingStores
+from facesieve.datasets.labels.recording_stores import RecordingStores
 from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import DamagedStore, LabelStore
+
+FEW_FRAMES = 500  # the labels of no more are read whole, even where one frame is asked for
 
 
 class Change(NamedTuple):
@@ -54,6 +56,7 @@ class RecordingLabels:
         self._shows_all = False  # every frame with labels is in `_shown`
         self._unplaced: tuple[Gathering, Unplaced] | None = None
         self._offers: list[Offer] | None = None
+        self._noticed: tuple[list[Offer], list[str]] = [], []
         self._memory = threading.RLock()  # guards the tables, and is held only briefly
         self._disk = threading.RLock()  # guards `stores`; taken first if both are
 
@@ -193,9 +196,15 @@ class RecordingLabels:
             self._offers = offers = list(self._in_view(offers))
         return offers
 
+    def offer_notices(self) -> list[str]:
+        if (offers := self.offers()) is not self._noticed[0]:
+            self._noticed = offers, notices(self.view.pictures.title, offers)
+        return self._noticed[1]
+
     def _first_read(self, index: int, wait: bool) -> FrameState:
         position = self.view.position_of(index)
-        if self.stores.gathering is None and len(self.view.pictures) > FEW_FRAMES:
+        frames = len(self.view.pictures) if wait else self.view.frames_in_dataset
+        if self.stores.gathering is None and frames > FEW_FRAMES:
             row, is_certain = self.stores.peek(position)
             if is_certain or not wait:
                 self._outdated.add(index)

@@ -10,14 +10,13 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.labels.attributes import Declaration
 from facesieve.core.labels.records import NO_RECORD, FrameRecord, Rival, digest, merged
-from facesieve.datasets.labels.backups import back_up
+from facesieve.datasets.labels.backups import back_up, list_backups
 from facesieve.datasets.labels.gathering import Gathering, Rows, gather, merged_rows
 from facesieve.datasets.labels.pictures import Pictures
 from facesieve.datasets.labels.places import FoundStore, Places
 from facesieve.datasets.labels.rows import About, Picture, Row
 from facesieve.datasets.labels.store import NEW_STORE, LabelStore
 
-FEW_FRAMES = 500  # a recording of no more is read whole at once
 _ATTEMPTS = 50  # to write, while other windows get in first
 
 Revise = Callable[[int, Row | None], FrameRecord]  # a frame's new record, from its present row
@@ -31,10 +30,11 @@ class RecordingStores:
 
     def __init__(self, pictures: Pictures, places: Places) -> None:
         self.pictures, self._places = pictures, places
-        self.place, self.found = places.find(pictures, thorough=len(pictures) <= FEW_FRAMES)
+        self.place, self.found = places.find(pictures, thorough=False)
         self.gathering: Gathering | None = None
         self.changed: set[int] = set()  # by others, for the caller to take and clear
         self._exists = self.place.store.path.exists()  # then a missing store is not "no labels"
+        self.has_only_backups = False
         self._others_seen: object = None
         self._is_sampled = False
 
@@ -52,9 +52,8 @@ class RecordingStores:
     def load(self) -> Gathering:
         """Read everything anew."""
         earlier = self.gathering
-        if earlier or len(self.pictures) > FEW_FRAMES:
-            place, self.found = self._places.find(self.pictures, thorough=True)
-            self.place = self.place if earlier or self._exists else place
+        place, self.found = self._places.find(self.pictures, thorough=True)
+        self.place = self.place if earlier or self._exists else place
         path = self.place.store.path
         self._exists = self._exists or path.exists()
         target = FoundStore(path, "own" if self.place.reason == "beside" else "distant")
@@ -68,6 +67,7 @@ class RecordingStores:
                 _rescue(earlier, gathering)
             positions = earlier.positions() | gathering.positions()
             self.changed.update(p for p in positions if earlier.record(p) != gathering.record(p))
+        self.has_only_backups = not self._exists and bool(list_backups(self.place.store))
         self.gathering, self._others_seen = gathering, seen
         return gathering
 
@@ -149,7 +149,7 @@ class RecordingStores:
         if gathering.revision is None:
             if not self.place.store.path.exists():
                 self.place.store.create()
-            gathering.revision, self._exists = NEW_STORE, True
+            gathering.revision, self._exists, self.has_only_backups = NEW_STORE, True, False
         elif gathering.revision.format_version == 1:
             back_up(self.place.store, for_good=True)
         return gathering

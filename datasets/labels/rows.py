@@ -55,6 +55,7 @@ class Sample(Struct, frozen=True, array_like=True):
     position: int
     content_hash: str
     file_hash: str  # of the start of its file: for a container's frame, the container's
+    stamp: str = ""
 
 
 class About(Struct, frozen=True):

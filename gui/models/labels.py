@@ -137,7 +137,12 @@ class Labels(QObject):
     @property
     def unsaved(self) -> list[int]:
         """The frames whose edits could not be saved. Those still being saved do not count."""
-        return [] if self._queue or self._saver.is_saving else self.source.unsaved
+        return [] if self.is_saving else self.source.unsaved
+
+    @property
+    def is_saving(self) -> bool:
+        """Whether a change is being made or written in the background."""
+        return bool(self._queue) or self._saver.is_saving
 
     def edit(self, changes: Changes, title: str) -> None:
         seen = {index: self._seen[index] for index in self._seen.keys() & changes.keys()}

@@ -12,7 +12,7 @@ from label_support import face, labelled, make_pictures, open_labels, set_writab
 
 from facesieve.cli.commands import run_command
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.labels import recording_labels, recording_stores
+from facesieve.datasets.labels import pictures, recording_labels
 from facesieve.datasets.labels.formats.catalogue import read_labels
 from facesieve.datasets.recordings.dataset import OpenOptions
 
@@ -22,8 +22,7 @@ THREE = {index: with_faces(10 + 30 * index, checked=True) for index in range(3)}
 @pytest.fixture(params=["read at once", "too large for that"])
 def folder(request, tmp_path, monkeypatch):
     if request.param != "read at once":
-        for module in (recording_labels, recording_stores):
-            monkeypatch.setattr(module, "FEW_FRAMES", 0)
+        monkeypatch.setattr(recording_labels, "FEW_FRAMES", 0)
     return make_pictures(tmp_path / "walk")
 
 
@@ -66,6 +65,16 @@ def test_renumbered_frames_keep_their_labels_and_reading_writes_nothing(tmp_path
     labels = open_labels(folder)
     assert labels.all() == {0: with_faces(41), 1: THREE[2]}
     assert [offer.kind for offer in labels.offers()] == ["gone"]
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_unchanged_pictures_are_not_read_again(folder, monkeypatch, is_writable):
+    set_writable(folder, is_writable)
+    labelled(folder, THREE)
+    hashed = []
+    monkeypatch.setattr(pictures, "_file_hash", lambda *given: hashed.append(given))
+    monkeypatch.setattr(pictures.Item, "stored_bytes", hashed.append)
+    assert (open_labels(folder).all(), hashed) == (THREE, [])
 
 
 def test_neighbours_tell_identical_pictures_apart(folder):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from label_support import face, labelled, make_pictures, open_labels, with_faces
+from label_support import face, labelled, make_pictures, open_labels, reads, with_faces
 
 from facesieve.analysis.run import run
 from facesieve.core.camera.orientation import Orientation
@@ -459,8 +459,8 @@ class TestLabelFiles:
         assert open_labels(folder, replacement="none").all() == {}
         labels = open_labels(folder, replacement=other)
         assert labels.all() == {1: FrameLabels(checked=True)}
-        assert all(map(labels.reads, (other, store_of(folder), folder / "a.png")))
-        assert not labels.reads(shutil.copy(other, tmp_path / "copy.csv"))
+        assert all(reads(labels, path) for path in (other, store_of(folder), folder / "a.png"))
+        assert not reads(labels, shutil.copy(other, tmp_path / "copy.csv"))
         with pytest.raises(FacesieveError, match="cannot be edited"):
             labels.edit({0: FrameLabels()}, "Clear")
 
@@ -487,8 +487,8 @@ def test_the_files_of_a_replacement_folder_are_inputs(tmp_path, folder):
     (theirs / "out.h5").touch()
     labels = open_labels(folder, replacement=theirs)
     assert list(labels.all()) == [0]
-    assert labels.reads(theirs / "a.eye")
-    assert not labels.reads(theirs / "out.h5")
+    assert reads(labels, theirs / "a.eye")
+    assert not reads(labels, theirs / "out.h5")
 
 
 def test_an_unclosed_quote_does_not_swallow_the_rows_after_it(folder):

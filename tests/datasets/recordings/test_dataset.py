@@ -11,6 +11,7 @@ import made_recordings as made
 import numpy as np
 import pytest
 import typer
+from label_support import reads
 from made_recordings import open3d, save
 from PIL import Image
 from typer.testing import CliRunner
@@ -192,7 +193,7 @@ def test_import_file_with_patterns(tmp_path):
     lines = 'folder="data"\ncolour="left/shot*.jpg"\ndepth="z/*x.raw"\ncamera="k.txt"\n'
     dataset = opened(save(tmp_path / "my.toml", lines + "depth_unit=0.001\nregistered=true"))
     assert (dataset.ids[2], walls(dataset)) == ("left/shot10.JPG", [0.1, 0.2, 1.0])
-    assert DatasetLabels(dataset).reads(tmp_path / "k.txt")
+    assert reads(DatasetLabels(dataset), tmp_path / "k.txt")
 
 
 @pytest.mark.parametrize(
@@ -229,9 +230,9 @@ def test_stamp_follows_files_and_choices_and_sources_travel(tmp_path):
 def test_reads_knows_files_outside_the_range_and_under_other_names(tmp_path):
     dataset = opened(open3d(tmp_path / "take"), stop=1)
     (tmp_path / "twin").hardlink_to(tmp_path / "take/depth/2.png")
-    assert DatasetLabels(dataset).reads(tmp_path / "twin")
-    assert DatasetLabels(dataset).reads(tmp_path / "take/intrinsic.json")
-    assert not DatasetLabels(dataset).reads(save(tmp_path / "take/out.h5", b""))
+    assert reads(DatasetLabels(dataset), tmp_path / "twin")
+    assert reads(DatasetLabels(dataset), tmp_path / "take/intrinsic.json")
+    assert not reads(DatasetLabels(dataset), save(tmp_path / "take/out.h5", b""))
 
 
 def test_bad_input_names_file_and_cause_and_the_rest_works(tmp_path):
