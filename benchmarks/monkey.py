@@ -58,7 +58,7 @@ class Monkey:
         with (
             mock.patch("sys.excepthook", lambda _kind, error, _trace: self._fail(error)),
             mock.patch.object(threading, "excepthook", lambda hook: self._fail(hook.exc_value)),
-            mock.patch("facesieve.gui.workbench.parts.fetch_model", side_effect=refusal),
+            mock.patch("facesieve.gui.workbench.downloads.fetch_model", side_effect=refusal),
             mock.patch("PySide6.QtGui.QDesktopServices.openUrl"),
             mock.patch.object(self._window, "closeEvent", lambda event: event.ignore()),
         ):

@@ -9,6 +9,7 @@ import numpy as np
 from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW, Detections, visible_eyes
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box, Point, same_head
+from facesieve.core.imaging.sampling import patch
 from facesieve.core.labels.faces import Face, Origin
 from facesieve.core.pipeline.measure import measure_frame
 from facesieve.core.pipeline.measurements import column_names
@@ -40,7 +41,7 @@ def propose_face(frame: Frame, point: Point, preset: Preset) -> Face | None:
     found = []
     for span in SPANS:
         step = span * min(frame.shape) / PATCH
-        for row in measure_frame(Frame(_patch(frame.colour, point, step)), plan).rows:
+        for row in measure_frame(Frame(_stretched(frame.colour, point, step)), plan).rows:
             face = _in_frame(row, point, step)
             detector = list(detectors.values())[int(row[column_names().index("detector")])]
             if face.box.scaled(0.8).contains(point):
@@ -70,16 +71,9 @@ def is_right_eye(eye: Point, head: Box, detections: Detections) -> bool:
     return math.dist(eye, right) < math.dist(eye, left)
 
 
-def _patch(colour: np.ndarray, centre: Point, step: float) -> np.ndarray:
-    x, y = np.subtract(centre, step * (PATCH - 1) / 2)
-    patch = cv2.warpAffine(
-        colour,
-        np.array([[step, 0, x], [0, step, y]]),
-        (PATCH, PATCH),
-        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return cv2.normalize(patch, None, 0, 255, cv2.NORM_MINMAX)
+def _stretched(colour: np.ndarray, centre: Point, step: float) -> np.ndarray:
+    part = patch(colour, complex(*centre), step, PATCH)
+    return cv2.normalize(part, None, 0, 255, cv2.NORM_MINMAX)
 
 
 def _in_frame(row: np.ndarray, centre: Point, step: float) -> Face:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facesieve.core.geometry import Box
+from facesieve.core.imaging.sampling import patch
 from facesieve.core.imaging.segmentation import NO_DEPTH
 
 Range = tuple[float, float]
@@ -70,16 +71,14 @@ def _resized(
 
 def enlarged(colour: np.ndarray, region: Box, side: int) -> np.ndarray:
     """A square region, interpolated so that a small face looks like one. Outside is black."""
-    step = region.width / side
-    corner = np.add(region[:2], step / 2)
+    step, centre = region.width / side, complex(*region.centre)
     if step > 2:  # a warp would skip pixels
         rows, columns = region.slices(colour.shape)
-        if (part := colour[rows, columns]).size and min(part.shape[:2]) > step:
+        if min((part := colour[rows, columns]).shape[:2]) > step:
             colour = cv2.resize(part, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-            corner, step = (corner - (columns.start, rows.start) + 0.5) / step - 0.5, 1
-    to_frame = np.column_stack([step * np.eye(2), corner])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(colour, to_frame, (side, side), flags=flags)
+            corner = complex(columns.start - 0.5, rows.start - 0.5)
+            centre, step = (centre - corner) / step - (0.5 + 0.5j), 1
+    return patch(colour, centre, step, side, outside=0)
 
 
 def exposure_gain(face: np.ndarray) -> float:

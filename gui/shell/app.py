@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from facesieve.core.pipeline.preset_file import load_preset
+from facesieve.core.pipeline.preset_file import load_preset, missing_downloads
 from facesieve.datasets.recordings.dataset import OpenOptions
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request, take_left_open
@@ -38,6 +39,11 @@ def run_window(
     window = MainWindow(None if own else chosen)
     Unexpected(window.messages)
     window.opener.store = store
+    if preset and missing_downloads(preset):
+        from facesieve.gui.workbench.downloads import offer_missing
+
+        once = Qt.ConnectionType.SingleShotConnection
+        window.opener.opened.connect(lambda _: offer_missing(window.document, preset), once)
     if path is not None:
         window.opener.open(Request(path, options or OpenOptions(), labels, store, own))
     elif store is None and (request := take_left_open()):

@@ -9,13 +9,13 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QSizePolicy, QWidget
 
+from facesieve.core.detectors.downloads import HUB_MODELS
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.bounds import Bound, measured_quantities, quantities
 from facesieve.core.evaluation.examples import Query, detector_queries, filter_queries
 from facesieve.core.evaluation.tally import tally
 from facesieve.core.pipeline.preset import DetectorSetting, FilterSetting, Preset
 from facesieve.core.pipeline.registry import registry
-from facesieve.datasets.model_hub import HUB_MODELS, fetch_model
 from facesieve.gui.document import Document
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.basic import (
@@ -30,6 +30,7 @@ from facesieve.gui.widgets.basic import (
     row,
 )
 from facesieve.gui.widgets.text import plain_entry, plain_label
+from facesieve.gui.workbench import downloads
 from facesieve.gui.workbench.fields import SliderField
 from facesieve.gui.workbench.histogram import MARGIN, Histogram, LimitsEditor
 
@@ -220,7 +221,11 @@ class DetectorRow(PartRow):
             files = row(button(text, lambda: self._choose_file(detector.file_prompt)))
             if self.name in HUB_MODELS:
                 tip = f"Fetch {HUB_MODELS[self.name].repository} from Hugging Face"
-                files.addWidget(button("Download", self._download, tip=tip))
+                files.addWidget(
+                    button(
+                        "Download", partial(downloads.download, self._document, self.name), tip=tip
+                    )
+                )
             self._shipped.setVisible(detector.model is not None)
             files.addStretch()
             details.append(_inset(files))
@@ -230,19 +235,17 @@ class DetectorRow(PartRow):
         prompt = self._detector.file_prompt
         if not (enabled and prompt and self._preset.detectors[self.name].file is None):
             super()._toggle(enabled)
+        elif self.name in HUB_MODELS and HUB_MODELS[self.name].path.exists():
+            self._use_file(HUB_MODELS[self.name].path)
         elif self.name in HUB_MODELS:
-            self.fold.setChecked(True)
-            self._document.messages.say(f"{self.name.upper()} needs a file. Choose or download it.")
+            self.fold.setChecked(True)  # where a file of the user's own can be chosen
+            downloads.offer(self._document, self.name, "Facesieve comes without")
             self.refresh()
         else:
             self._choose_file(prompt)
 
     def _set_threshold(self, value: float) -> None:
         self._document.settings.set(self._bound.set(self._preset, value), self._bound.title)
-
-    def _download(self) -> None:
-        self._document.messages.say(f"Downloading {self.name.upper()}…")
-        self._document.tasks.run(lambda: fetch_model(self.name), self._use_file, key=self)
 
 
 class FilterRow(PartRow):

@@ -16,6 +16,7 @@ from facesieve.gui.widgets.basic import button
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.saving import ask_save_path
 from facesieve.gui.widgets.text import plain_entry
+from facesieve.gui.workbench.downloads import offer_missing
 from facesieve.gui.workbench.pin import Pin
 
 LONGEST_NAME = 16
@@ -68,6 +69,7 @@ class Presets(QObject):
                 self._document.messages.notice(str(remark.message), key="preset")
         self._know(Path(source).name, preset)
         self._document.settings.set(preset, "preset")
+        offer_missing(self._document, source, then=partial(self._know_again, source))
 
     def save(self, path: Path) -> None:
         try:
@@ -81,6 +83,10 @@ class Presets(QObject):
 
     def _know(self, name: str, preset: Preset) -> None:
         self._name, self._known[name] = name, preset
+
+    def _know_again(self, source: str | Path) -> None:
+        self._know(Path(source).name, load_preset(source))
+        self._follow_settings()
 
     def _ask_to_load(self) -> None:
         kinds, folder = "Presets and exports (*.toml *.h5 *.hdf5)", recall("save folder", "")
