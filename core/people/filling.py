@@ -91,7 +91,10 @@ class Fill:
         except FacesieveError:  # an unreadable frame, which the analysis reports
             goes_on = False
         if not goes_on:
-            self.is_done, self._follower = True, None
+            self.stop()
+
+    def stop(self) -> None:
+        self.is_done, self._follower = True, None
 
     def finish(self, sequences: Sequences) -> None:
         while self.can_advance(sequences.tracks.sequence):

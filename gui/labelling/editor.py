@@ -72,6 +72,8 @@ class Editor(QObject):
             face = replace(face, origin=Origin.DRAWN)
         if face != instead_of:
             self._store(face, title, instead_of)
+            if label := self.label:
+                self._document.people.fills.follow_keyframe(self._document.frames.index, label)
 
     def put_eye(self, face: Face, side: Side, point: Point, title: str = "moving an eye") -> None:
         changed = edits.with_eye(face, side, point)

@@ -14,6 +14,7 @@ from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.people.filling import Fill, Sequences
 from facesieve.core.people.heads import face_on
 from facesieve.core.people.operations import revised
+from facesieve.core.tracking.tracks import STILL
 from facesieve.gui.models.analysis import Analysis
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.labels import Labels
@@ -37,16 +38,17 @@ class Fills(QObject):
         self._frames, self._labels, self._analysis, self._tasks = frames, labels, analysis, tasks
         self.enabled = recall("tracking", True)
         self._fills: dict[tuple[int, Box, int], Fill] = {}
-        self._from_labels: set[Fill] = set()
-        self._faces: Sequence[Face] = labels.current.faces
+        # For a fill from a label: its frame's faces when last seen, and whether it was among them.
+        self._origins: dict[Fill, tuple[Sequence[Face], bool]] = {}
         self._has_news = False
-        frames.moved.connect(self._follow_frame)
+        frames.moved.connect(self._carry)
         labels.changed.connect(self._follow_labels)
         analysis.measured.connect(self._carry)
 
     @property
     def all(self) -> list[Fill]:
-        return list(self._fills.values())
+        """Without those whose labels have changed since. An undo brings them back."""
+        return [fill for fill in self._fills.values() if self._origins.get(fill, ((), True))[1]]
 
     @property
     def is_busy(self) -> bool:
@@ -56,9 +58,17 @@ class Fills(QObject):
         self.enabled = enabled
         remember("tracking", enabled)
         self._fills.clear()
-        self._from_labels.clear()
+        self._origins.clear()
         self._carry()
         self.changed.emit()
+
+    def follow_keyframe(self, index: int, face: Face) -> None:
+        """Both ways, from a label that the user has just made or changed."""
+        if self.enabled:
+            for step in (-1, 1):
+                self._follow_label(index, face, step)
+            self._work()
+            self.changed.emit()
 
     def follow(self, ends: Sequence[tuple[int, Face, int]]) -> None:
         """From each of these frames, this face in this direction, unless that has been done."""
@@ -68,38 +78,18 @@ class Fills(QObject):
             self._work()
 
     def _follow_label(self, index: int, face: Face, step: int) -> None:
+        if replaced := self._fills.get((index, face.box, step)):
+            self._origins.pop(replaced, None)
         fill = self._fills[index, face.box, step] = Fill(index, face, step)
-        self._from_labels.add(fill)
-
-    def _follow_frame(self) -> None:
-        self._faces = self._labels.current.faces
-        self._carry()
+        self._origins[fill] = self._labels.get(index).faces, True
 
     def _follow_labels(self) -> None:
-        before, self._faces = self._faces, self._labels.current.faces
-        for key, fill in list(self._fills.items()):
-            faces = self._labels.get(fill.start).faces if fill in self._from_labels else None
-            if faces is not None and not _is_among(fill.face, faces):
-                del self._fills[key]
-                self._from_labels.remove(fill)
-        index = self._frames.index
-        made = [
-            face
-            for face in self._faces
-            if not _is_among(face, before) and self._is_persons_work(index, face, before)
-        ]
-        if self.enabled and len(made) == 1:  # more come at once from an import or an undo
-            for step in (-1, 1):
-                self._follow_label(index, made[0], step)
-            self._work()
-
-    def _is_persons_work(self, index: int, face: Face, before: Sequence[Face]) -> bool:
-        was = face_on(face.box, before)
-        is_toggled = face.ignore != bool(was and was.ignore)
-        return face.is_keyframe or (is_toggled and not self._was_filled(index, face))
+        for fill, (seen, _) in self._origins.items():
+            if (faces := self._labels.get(fill.start).faces) is not seen:
+                self._origins[fill] = faces, _is_among(fill.face, faces)
 
     def _was_filled(self, index: int, face: Face) -> bool:
-        steps = (fill.at(index) for fill in self._fills.values())
+        steps = (fill.at(index) for fill in self.all)
         return _is_among(face, [step.face for step in steps if step and step.is_new])
 
     def _carry(self) -> None:
@@ -108,7 +98,7 @@ class Fills(QObject):
         if not self.enabled or judgement is None:
             return
         labels = self._labels.current
-        if index and not labels.checked and judgement.analysed[index]:
+        if index and not labels.checked and _may_follow(judgement, index):
             faces = self._labels.get(index - 1).faces
             numbers = judgement.candidates_in(index) if faces else ()
             found = [face_of(judgement, number) for number in numbers if judgement.kept[number]]
@@ -123,7 +113,7 @@ class Fills(QObject):
 
     def _work(self) -> None:
         self._has_news = self.is_busy
-        waiting = [fill for fill in self._fills.values() if not fill.is_done]
+        waiting = [fill for fill in self.all if not fill.is_done]
         if waiting and not self.is_busy and (judgement := self._analysis.detached()) is not None:
             load, index = self._labels.source.dataset.load, self._frames.index
             work = partial(_advance, waiting, index, judgement, load, self._labels.get)
@@ -132,7 +122,17 @@ class Fills(QObject):
     def _take(self, has_advanced: bool) -> None:
         if has_advanced or self._has_news:
             self._work()
-        self.changed.emit()
+        if has_advanced:
+            self.changed.emit()
+
+
+def _may_follow(judgement: Judgement, index: int) -> bool:
+    """Whether this frame follows the one before. Tracks are never linked here, as that is slow."""
+    tracks = judgement.measurements.tracks
+    is_cut = (
+        tracks is not None and not tracks.sequence[index - 1] == tracks.sequence[index] != STILL
+    )
+    return bool(judgement.analysed[index]) and not is_cut
 
 
 def _is_among(face: Face, faces: Sequence[Face]) -> bool:
@@ -148,7 +148,10 @@ def _advance(
     labels: Callable[[int], FrameLabels],
 ) -> bool:
     """In a thread. Those nearest to the visible frame go first. False if none could go on."""
-    sequence = judgement.tracks.sequence
+    sequence, measured = judgement.tracks.sequence, judgement.tracks.measured
+    for fill in fills:
+        if not fill.can_advance(sequence) and measured[max(fill.next_frame - 2, 0) :][:5].all():
+            fill.stop()  # at a cut, or at the end
     if not (ready := [fill for fill in fills if fill.can_advance(sequence)]):
         return False
     sequences, end = Sequences(judgement, lru_cache(4)(load), labels), time.monotonic() + SLICE_S
