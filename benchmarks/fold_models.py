@@ -10,10 +10,11 @@ import numpy as np
 from timing import FOLD_A, shared
 
 from facesieve.analysis.training import training_data
+from facesieve.core.detectors.anypose.train import train_depth
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.folders import user_folder
 from facesieve.core.frame import Frame
-from facesieve.core.model_files import file_hash, save_model, shipped_model
+from facesieve.core.model_files import file_hash, load_model, save_model, shipped_model
 from facesieve.core.pipeline.measure import measure_frame
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.plan import Plan
@@ -47,7 +48,11 @@ def fold_model(kind: str, tested: str, effort: float) -> Path:
         data = training_data(shared(""))
         frames = [frame for frame in data.frames if fold_of(frame.recording) != tested]
         path.parent.mkdir(parents=True, exist_ok=True)
-        save_model(path, kind, trainer(kind)(replace(data, frames=frames), Job(effort=effort)))
+        data, job = replace(data, frames=frames), Job(effort=effort)
+        if kind == "anypose":  # its colour networks have seen no recording
+            save_model(path, kind, {**load_model(kind), **train_depth(data, job)})
+        else:
+            save_model(path, kind, trainer(kind)(data, job))
     return path
 
 

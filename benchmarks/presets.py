@@ -1,129 +1,187 @@
-"""The presets `default` and `live`, and YuNet with our filters: accuracy and time.
+"""The shipped presets beside YuNet: heads in RGB-D recordings, AP, BioID, and time.
 
-On the RGB-D recordings, each fold is tested with the learned filter and the threshold that the
-other fold gives. BioID is tested with the presets as they ship.
+Each fold of the recordings is tested with the depth networks and the thresholds of the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import cv2
 import numpy as np
-from fold_models import (
-    FOLDS,
-    effort_option,
-    fitted_threshold,
-    fold_model,
-    frames_in,
-    measured,
-    recordings,
-)
-from stock_stack import stock_stack
+from fold_models import FOLDS, effort_option, fold_model, frames_in, measured, recordings
 from timing import cpu_ms, print_table, shared
 
 import facesieve
-from facesieve import Frame, Preset, Totals
+from facesieve import Box, Face, Frame, FrameLabels, Preset, Totals
 from facesieve.core.evaluation.judge import Judgement, judge
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.pipeline.eyes.refiner import refine_eyes
 from facesieve.core.pipeline.measure import measure_frame
+from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.plan import Plan
 
-ALLOWED_A_FRAME = {"default": 0.025, "live": 0.1}  # false positives
+ALLOWED_A_FRAME = 5 / 182  # false positives
+THRESHOLDS = {"anypose": np.arange(0, 6, 0.25), "yunet": np.arange(0.4, 0.95, 0.05)}
 
 
-def judged(fold: str, preset: Preset) -> Judgement:
+def preset_of(name: str) -> Preset:
+    files = {"yunet": shared("models/yunet_n.onnx")}
+    if name == "yunet":
+        return facesieve.load_preset(files=files).with_only_detectors(["yunet"])
+    return facesieve.load_preset(name, files=files if name == "thorough" else None)
+
+
+def by_folds(
+    preset: Preset, effort: float, alter: Callable = lambda frame: frame
+) -> list[Judgement]:
     dataset, labels = recordings()
-    table = LabelTable.of(len(dataset), labels.all())
-    return judge(measured(fold, preset, lambda frame: frame), table, preset)
+    table, judgements = LabelTable.of(len(dataset), labels.all()), []
+    for fold in FOLDS:
+        unseen = preset.with_files(
+            {kind: fold_model(kind, fold, effort) for kind in ("anypose", "head")}
+        )
+        judgements.append(judge(measured(fold, unseen, alter), table, unseen))
+    return judgements
 
 
-def without_fold(preset: Preset, fold: str, effort: float) -> Preset:
-    return preset.with_filter("learned", file=fold_model("learned", fold, effort))
+def at(judgement: Judgement, thresholds: dict[str, float]) -> Totals:
+    preset = judgement.preset
+    for name, threshold in thresholds.items():
+        preset = preset.with_detector(name, threshold=threshold)
+    return judgement.under(preset).totals
 
 
-def at_threshold(judgement: Judgement, threshold: float) -> Totals:
-    return judgement.under(judgement.preset.with_detector("net", threshold=threshold)).totals
+def fitted(judgement: Judgement) -> dict[str, float]:
+    """The thresholds that find the most heads within the allowed false positives."""
+    names = [name for name in THRESHOLDS if judgement.preset.detectors[name].enabled]
+    grid = [
+        dict(zip(names, map(float, values), strict=True))
+        for values in product(*map(THRESHOLDS.get, names))
+    ]
+
+    def worth(thresholds: dict[str, float]) -> tuple[float, int, float]:
+        totals = at(judgement, thresholds)
+        excess = max(totals.false_positives - ALLOWED_A_FRAME * totals.checked, 0)
+        return -excess, totals.heads_found, sum(thresholds.values())
+
+    return max(grid, key=worth)
 
 
 def row(name: str, *parts: Totals) -> tuple[object, ...]:
-    frames, faces, hits, false, extras = (
+    heads, found, faces, hits, false = (
         sum(getattr(totals, field) for totals in parts)
-        for field in ("checked", "faces", "hits", "false_positives", "extras")
+        for field in ("heads", "heads_found", "faces", "hits", "false_positives")
     )
-    return name, f"{hits}/{faces}", f"{hits / faces:.1%}", false, false / frames, extras / faces
+    return name, f"{found}/{heads}", false, f"{hits}/{faces} ({hits / faces:.1%})"
 
 
-def fold_rows(name: str, effort: float) -> Iterator[tuple[object, ...]]:
-    preset = facesieve.load_preset(name)
-    folds = {fold: judged(fold, without_fold(preset, fold, effort)) for fold in FOLDS}
+def fold_rows(title: str, folds: list[Judgement]) -> Iterator[tuple[object, ...]]:
     tested = []
-    for fold, other in zip(FOLDS, FOLDS[::-1], strict=True):
-        threshold = fitted_threshold(folds[other], "net", ALLOWED_A_FRAME[name])
-        tested.append(at_threshold(folds[fold], threshold))
-        yield row(f"{name}, fold {fold}, threshold {threshold:g}", tested[-1])
-    yield row(f"{name}, pooled", *tested)
-    yield row(f"{name}, pooled, shipped threshold", *(one.totals for one in folds.values()))
+    for fold, own, other in zip(FOLDS, folds, folds[::-1], strict=True):
+        thresholds = fitted(other)
+        tested.append(at(own, thresholds))
+        yield row(
+            f"{title}, fold {fold} at {', '.join(f'{t:.3g}' for t in thresholds.values())}",
+            tested[-1],
+        )
+    yield row(f"{title}, pooled", *tested)
+    yield row(f"{title}, shipped thresholds", *(one.totals for one in folds))
 
 
-def yunet_rows(effort: float) -> Iterator[tuple[object, ...]]:
-    preset = facesieve.load_preset().with_detector("yunet", file=shared("models/yunet_n.onnx"))
-    preset = preset.with_only_detectors(["yunet"])
-    folds = [judged(fold, without_fold(preset, fold, effort)) for fold in FOLDS]
-    yield row("yunet, no filter", *(one.unfiltered.totals for one in folds))
-    for fold, one in zip(FOLDS, folds, strict=True):
-        yield row(f"yunet, default's filters, fold {fold}", one.totals)
-    yield row("yunet, default's filters, pooled", *(one.totals for one in folds))
+def recordings_table(effort: float) -> None:
+    rows = []
+    for name in ("default", "live", "thorough"):
+        rows += fold_rows(name, by_folds(preset_of(name), effort))
+    without_depth = by_folds(preset_of("default"), effort, lambda frame: Frame(frame.colour))
+    rows += fold_rows("default without depth", without_depth)
+    folds = by_folds(preset_of("yunet"), effort)
+    rows.append(row("YuNet at 0.6", *(one.unfiltered.totals for one in folds)))
+    rows.append(row("YuNet at 0.6, with default's filters", *(one.totals for one in folds)))
+    title = "rgbd. Targets at 5 false positives: default 330 heads and DR 98%, thorough 370"
+    print_table(title, ("", "Heads", "False positives", "Frontal faces"), rows)
     prints = np.array([name.startswith("empty_photos/") for name in recordings()[0].ids])
     before, after = (m.totals_in(prints) for m in (folds[0].unfiltered, folds[0].matching))
     print(f"YuNet finds {before.false_positives} prints; {after.false_positives} pass the filters.")
 
 
-def bioid() -> None:
-    judgement = facesieve.run(shared("bioid"), workers=0, cache=False).judgement
-    eds, totals = (0.05, 0.1, 0.15, 0.35), judgement.totals
-    print_table(
-        f"BioID, default, {totals.faces} faces, missed ones counted",
-        (*(f"ED < {ed}" for ed in eds), "False positives"),
-        [(*(f"{judgement.matching.dr_at(ed):.1%}" for ed in eds), totals.false_positives)],
-    )
+def scenes_table() -> None:
+    rows = []
+    for name in ("default", "live", "thorough", "yunet"):
+        preset = preset_of(name)
+        if name == "yunet":
+            preset = preset.with_detector("yunet", floor=0.1)
+        for detector in preset.enabled_detectors:
+            preset = preset.with_detector(detector, threshold=preset.detectors[detector].floor)
+        totals = facesieve.run(shared("scenes/test"), preset, workers=0, cache=False).totals
+        rows.append((name, 100 * totals.ap50, 100 * totals.recall))
+    print_table("scenes/test, down to the floors. Target: 92.5", ("", "AP", "Recall"), rows)
 
 
-def speed() -> None:
+def darkened(colour: np.ndarray, face: Face) -> tuple[np.ndarray, Face]:
+    noise = np.random.default_rng(0).normal(0, 2, (*colour.shape[:2], 1))
+    return (0.08 * colour + noise).round().clip(0).astype(np.uint8), face
+
+
+def rolled(colour: np.ndarray, face: Face) -> tuple[np.ndarray, Face]:
+    turn = cv2.getRotationMatrix2D(face.box.centre, 45 if face.box.x % 2 < 1 else -45, 1)
+    right, left = (tuple(turn @ (*eye, 1)) for eye in (face.right_eye, face.left_eye))
+    turned = cv2.warpAffine(colour, turn, colour.shape[1::-1])
+    return turned, replace(face, right_eye=right, left_eye=left)
+
+
+def masked(colour: np.ndarray, face: Face) -> tuple[np.ndarray, Face]:
+    (x, y), apart = np.mean([face.right_eye, face.left_eye], axis=0), face.box.width / 2.3
+    covered = colour.copy()
+    covered[Box(x - apart, y + 0.35 * apart, 2 * apart, 1.5 * apart).slices(colour.shape)] = 200
+    return covered, face
+
+
+def bioid_table() -> None:
+    dataset, preset, rows = facesieve.open_dataset(shared("bioid")), preset_of("default"), []
+    faces = [one.faces[0] for one in facesieve.DatasetLabels(dataset).all().values()]
+    plan, pictures = Plan.of(preset), [dataset.load(i).colour for i in range(len(dataset))]
+    changes = {"As it is": lambda *same: same, "Dark": darkened, "Rolled": rolled, "Masked": masked}
+    for title, change in changes.items():
+        changed = dict(enumerate(map(change, pictures, faces)))
+        results = {i: measure_frame(Frame(colour), plan) for i, (colour, _) in changed.items()}
+        labels = {i: FrameLabels((face,), checked=True) for i, (_, face) in changed.items()}
+        measurements = Measurements.empty(len(faces)).updated(plan, results)
+        judgement = judge(measurements, LabelTable.of(len(faces), labels), preset)
+        totals = judgement.totals
+        shares = totals.heads_found / totals.heads, totals.dr, judgement.matching.dr_at(0.05)
+        rows.append(
+            (title, *(f"{share:.1%}" for share in shares), totals.false_positives_per_frame)
+        )
+    header = "", "Heads", "ED < 0.35", "ED < 0.05", "False positives a picture"
+    print_table("BioID, default. Targets: 98% found; as it is, 94.5% and 0.02", header, rows)
+
+
+def speed_table() -> None:
     dataset, _ = recordings()
-    frames = [dataset.load(index) for fold in FOLDS for index in list(frames_in(fold))[::4]]
+    frames = [dataset.load(index) for fold in FOLDS for index in list(frames_in(fold))[::3]]
     frames = [frame for frame in frames if frame.shape == (480, 640)]
     yunet = cv2.FaceDetectorYN.create(str(shared("models/yunet_n.onnx")), "", (640, 480), 0.6)
-    peers = {
-        "default": ("stock stack", cpu_ms(stock_stack, [frame.grey for frame in frames]), 0.25),
-        "live": ("YuNet", cpu_ms(yunet.detect, [f.colour[..., ::-1].copy() for f in frames]), 0.5),
-    }
-    rows: list[tuple[object, ...]] = []
-    for name, (peer, peer_ms, target) in peers.items():
-        measure = partial(measure_frame, plan=Plan.of(facesieve.load_preset(name)))
+    rows = []
+    for name, target in (("default", 0.7), ("live", 0.35)):
+        measure = partial(measure_frame, plan=Plan.of(preset_of(name)))
         for frame in frames[::4]:  # until a face has shown, some models are not loaded
             measure(frame)
+        peer_ms = cpu_ms(yunet.detect, [frame.colour[..., ::-1].copy() for frame in frames])
         ms = cpu_ms(measure, [Frame(frame.colour, frame.depth, frame.camera) for frame in frames])
-        rows.append((name, ms, peer, peer_ms, ms / peer_ms, target))
-    print_table(
-        f"{len(frames)} frames of 640x480, one thread: detectors, eyes and filters",
-        ("Preset", "ms", "Peer", "Peer's ms", "Ratio", "Target"),
-        rows,
+        rows.append((name, ms, peer_ms, ms / peer_ms, target))
+    title = (
+        f"{len(frames)} frames of 640x480, one thread: detector, eyes and filters, to the floors"
     )
-    guesses = [(f, measure(f).rows[:, 4:8]) for f in frames]
-    ms = cpu_ms(lambda guess: refine_eyes(*guess), guesses) * len(guesses)
-    print(f"The eye refiner takes {ms / sum(len(eyes) for _, eyes in guesses):.2f} ms a face.")
+    print_table(title, ("Preset", "ms", "YuNet's ms", "Ratio", "Target"), rows)
 
 
 def main() -> None:
     effort = effort_option(__doc__)
-    speed()
-    print_table(
-        "RGB-D recordings, ED < 0.35",
-        ("", "Faces", "DR", "False positives", "A frame", "Extras a face"),
-        [*fold_rows("default", effort), *fold_rows("live", effort), *yunet_rows(effort)],
-    )
-    bioid()
+    speed_table()
+    recordings_table(effort)
+    scenes_table()
+    bioid_table()
 
 
 if __name__ == "__main__":

@@ -37,6 +37,8 @@ SURFACES: dict[str, tuple[Profile, float]] = {
 }
 ON_A_WALL, HELD = "on recorded furniture, walls and chests", "any of these, before a recorded face"
 
+FILTERS = "head", "learned"
+
 
 def pasted(
     frame: Frame,
@@ -126,27 +128,34 @@ def main() -> None:
     effort, rng = effort_option(__doc__), np.random.default_rng(0)
     (dataset, labels), pictures = recordings(), cycle(photographs())
     kinds = (*SURFACES, ON_A_WALL, HELD)
-    verdicts: dict[tuple[str, str], list[bool]] = {(k, fold): [] for k in kinds for fold in FOLDS}
+    verdicts = {(name, kind, fold): [] for name in FILTERS for kind in kinds for fold in FOLDS}
     for fold in FOLDS:
-        files = {"learned": fold_model("learned", fold, effort)}
+        files = {name: fold_model(name, fold, effort) for name in FILTERS}
         for index in frames_in(fold):
             frame = dataset.load(index)
             for kind in kinds:
                 if (centre := place(frame, labels.get(index), kind, rng)) is not None:
                     surface = rng.choice(list(SURFACES)) if kind == HELD else kind
                     candidate = pasted(frame, next(pictures), centre, surface, rng)
-                    verdicts[kind, fold].append(rejects("learned", replace(candidate, files=files)))
+                    for name in FILTERS:
+                        rejected = rejects(name, replace(candidate, files=files))
+                        verdicts[name, kind, fold].append(rejected)
 
-    def share(of_kinds: tuple[str, ...], folds: tuple[str, ...]) -> str:
-        rejected = [one for kind in of_kinds for fold in folds for one in verdicts[kind, fold]]
+    def share(name: str, of_kinds: tuple[str, ...], folds: tuple[str, ...]) -> str:
+        rejected = [
+            one for kind in of_kinds for fold in folds for one in verdicts[name, kind, fold]
+        ]
         return f"{sum(rejected)} of {len(rejected)} ({np.mean(rejected):.1%})"
 
     groups = {**{kind: (kind,) for kind in kinds}, "all": kinds}
     rows = [
-        (title, *(share(group, folds) for folds in (("A",), ("B",), FOLDS)))
+        (
+            title,
+            *(share(name, group, folds) for name in FILTERS for folds in (("A",), ("B",), FOLDS)),
+        )
         for title, group in groups.items()
     ]
-    header = ("Surface", "Fold A", "Fold B", "Pooled")
+    header = "Surface", *(f"{name}: {part}" for name in FILTERS for part in ("A", "B", "pooled"))
     print_table("Simulated prints rejected at the default limit", header, rows)
 
 

@@ -16,6 +16,11 @@ LARGEST_MISFIT = 2.3  # in such deviations
 FILLING_SHARE = 0.7
 
 
+def size_misfit(metres: np.ndarray) -> np.ndarray:
+    """How far sizes are from a usual head's, in deviations."""
+    return np.log(metres / USUAL_SIZE) / SIZE_SPREAD
+
+
 def head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarray:
     """The median depth of the face in each of N x 4 boxes, or NaN where there is none.
 

@@ -11,8 +11,9 @@ from facesieve.analysis.training import labelled_data, training_data
 from facesieve.cli.main import main
 from facesieve.core.geometry import Box
 from facesieve.core.model_files import load_model
+from facesieve.core.training.muon import Muon
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
-from facesieve.datasets.recordings.dataset import open_dataset
+from facesieve.datasets.recordings.dataset import OpenOptions, open_dataset
 from support import shared
 
 HEADER = "file,x,y,width,height,right_eye_x,right_eye_y,left_eye_x,left_eye_y,ignore,checked"
@@ -77,6 +78,7 @@ def test_the_seed_decides_the_model(train, pictures, tmp_path):
     ("model", "output", "more", "message"),
     [
         ("crops", "a.npz", (), "There is no model 'crops' to train. The models are: "),
+        ("fl", "a.npz", ("--fine-tune",), "cannot be fine-tuned"),
         ("fl", "absent/a.npz", (), "Cannot write"),
         ("fl", "pictures/labels.csv", (), "Choose another name"),
         ("fl", "a.npz", ("--labels", "none"), "faces with both eyes labelled"),
@@ -89,3 +91,41 @@ def test_refusals_come_before_training_and_change_nothing(
     code, said = train(model, pictures, "-o", tmp_path / output, *more)
     assert code == 2 and message in said
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_fine_tuning_learns_from_boxes_alone_and_spares_its_start(train, pictures, tmp_path):
+    rows = [f"{number}.png,{FACE.rsplit(',', 4)[0]},,,,,0,1" for number in range(5)]
+    (pictures / "labels.csv").write_text("\n".join([HEADER, *rows]))
+    mine = tmp_path / "mine.npz"
+    code, said = train("anypose", pictures, "-o", mine, "--fine-tune", "--effort", 0.003)
+    assert code == 0 and "Held out, before: 1 of 1 faces" in said and "Held out: 1 of 1" in said
+    tuned, shipped = load_model("anypose", mine), load_model("anypose")
+    assert not np.array_equal(tuned["verifier.1.bias"], shipped["verifier.1.bias"])
+    assert np.array_equal(tuned["depth"], shipped["depth"])
+    code, said = train("anypose", pictures, "-o", mine, "--from", mine)
+    assert code == 2 and "is read by this job" in said
+
+
+def test_a_stopped_training_resumes_to_the_same_model(train, pictures, tmp_path, monkeypatch):
+    monkeypatch.setattr("facesieve.core.training.rounds.STEPS_A_ROUND", 1)
+    monkeypatch.setattr("facesieve.core.detectors.anypose.train.MINED_A_ROUND", 4)
+    arguments = "anypose", pictures, "--effort", 0.00007, "-o"
+    assert train(*arguments, tmp_path / "whole.npz")[0] == 0
+    steps, step = [], Muon.step
+
+    def stopping_at_the_fourth(*given):
+        steps.append(step(*given))
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Muon, "step", stopping_at_the_fourth)
+    code, said = train(*arguments, tmp_path / "resumed.npz")
+    assert code == 130 and "resumes" in said and not (tmp_path / "resumed.npz").exists()
+    assert train(*arguments, tmp_path / "resumed.npz")[0] == 0 and len(steps) == 5
+    whole, resumed = (load_model("anypose", tmp_path / f"{n}.npz") for n in ("whole", "resumed"))
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_a_test_only_recording_teaches_nothing(pictures):
+    dataset = open_dataset(pictures, OpenOptions(test_only=True))
+    assert not any(vars(labelled_data(DatasetLabels(dataset))).values())

@@ -1,31 +1,58 @@
-"""The third look: whether the depth in a box has a head's size and shape."""
+"""What depth tells the detector: where small faces can be, and which boxes hold a head."""
 
+import cv2
 import numpy as np
 
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.imaging.head_depth import USUAL_SIZE, head_depths
+from facesieve.core.imaging.head_depth import LARGEST_MISFIT, USUAL_SIZE, head_depths, size_misfit
 from facesieve.core.imaging.head_shape import features, surroundings
 from facesieve.core.imaging.runtime import Network
 
-SIZE_SPREAD = 0.3
-LEAST_FIT = 0.15
-SHAPE_LOG_ODDS, BONUS = (-6, 3), (0, 2.5)
+MOST = 2.5  # the log odds that depth can add
+SHAPE_LOG_ODDS = -6, 3  # the network's answers for which it adds nothing, and the most
+FOUND_AT_HALF_SIZE = 17  # pixels: smaller heads need the finest level
+_STEP = 8  # pixels between samples of the depth
 
 
-def evidence(network: Network, weights: np.ndarray, frame: Frame, boxes: np.ndarray) -> np.ndarray:
-    """What the depth adds to the log odds of N boxes. Taking away is the filters' job."""
-    added = np.zeros(len(boxes))
-    if frame.depth is None or frame.camera is None or not len(boxes):
-        return added
-    focal = frame.camera.fx
-    distances = head_depths(frame.depth, focal, boxes)
-    sizes = np.sqrt(boxes[:, 2] * boxes[:, 3]) * distances / focal
-    fits = np.exp(-0.5 * (np.log(sizes / USUAL_SIZE) / SIZE_SPREAD) ** 2)
-    if len(rows := np.flatnonzero(fits > LEAST_FIT)):
+def far_area(frame: Frame) -> Box | None:
+    """The box around all that is so far away that a head there is tiny. None without depth."""
+    if frame.depth is None or frame.camera is None:
+        return None
+    samples = frame.depth[::_STEP, ::_STEP]
+    if not np.isfinite(samples).any():
+        return None
+    is_far = (samples > frame.camera.fx * USUAL_SIZE / FOUND_AT_HALF_SIZE).view(np.uint8)
+    solid = cv2.morphologyEx(is_far, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    return Box(*(_STEP * value for value in cv2.boundingRect(solid)))
+
+
+def misfits(frame: Frame, boxes: np.ndarray) -> np.ndarray:
+    """Which boxes are far too small or too large for a head. None is, where depth is missing."""
+    return np.abs(_sized(frame, boxes)[1]) > LARGEST_MISFIT
+
+
+def log_odds(network: Network, weights: np.ndarray, frame: Frame, boxes: np.ndarray) -> np.ndarray:
+    """What a head's size and shape add to the score of N boxes. Taking away is the filters' job."""
+    added, (distances, misfit) = np.zeros(len(boxes)), _sized(frame, boxes)
+    if len(rows := np.flatnonzero(np.abs(misfit) < LARGEST_MISFIT)):
+        assert frame.depth is not None and frame.camera is not None
         reliefs = [
-            surroundings(frame.depth, focal, Box(*boxes[i, :4]), distances[i])[1] for i in rows
+            surroundings(frame.depth, frame.camera.fx, Box(*box), distance)[1]
+            for box, distance in zip(
+                boxes[rows, :4].tolist(), distances[rows].tolist(), strict=True
+            )
         ]
-        shapes = features(network, np.array(reliefs)) @ weights
-        added[rows] = fits[rows] * np.interp(shapes, SHAPE_LOG_ODDS, BONUS)
+        shapes = np.interp(
+            features(network, np.array(reliefs)) @ weights, SHAPE_LOG_ODDS, (0, MOST)
+        )
+        added[rows] = shapes * np.exp(-0.5 * misfit[rows] ** 2)
     return added
+
+
+def _sized(frame: Frame, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each box's distance and its `size_misfit`, or NaN."""
+    if frame.depth is None or frame.camera is None:
+        return np.full(len(boxes), np.nan), np.full(len(boxes), np.nan)
+    distances = head_depths(frame.depth, frame.camera.fx, boxes)
+    return distances, size_misfit(np.sqrt(boxes[:, 2] * boxes[:, 3]) * distances / frame.camera.fx)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facesieve.core.detectors.anypose.layout import CELL, SMALLEST, STRIDE, USUAL_SIZE
+from facesieve.core.geometry import Box
 from facesieve.core.imaging.runtime import Network
 from facesieve.core.imaging.sampling import Pyramid
 from facesieve.core.imaging.suppression import suppress
@@ -14,18 +15,25 @@ SAME_PROPOSAL = 0.45  # as the intersection over the union
 _SQUARES = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])  # of a cell, as across and down
 
 
-def propose(network: Network, levels: Pyramid, least: float, first_level: int = 0) -> np.ndarray:
-    """N x 5 boxes (x, y, width, height) with their log odds, the strongest first."""
-    found = np.concatenate(
-        [
-            _on_level(network, level, 2**number, least)
-            for number, level in enumerate(levels)
-            if number == first_level
-            or (number > first_level and min(level.shape[:2]) > 2 * SMALLEST)
-        ]
-    )
-    found = found[np.argsort(-found[:, 4], kind="stable")]
-    return found[suppress(found, SAME_PROPOSAL)]
+def propose(
+    network: Network, levels: Pyramid, least: float, *, finest: Box | None = None
+) -> np.ndarray:
+    """N x 5 boxes (x, y, width, height) with their log odds, the strongest first.
+
+    `finest` is the part of the first level to scan, which costs three times all the others.
+    """
+    found = [np.empty((0, 5))]
+    for number, level in enumerate(levels):
+        corner = 0, 0
+        if finest and not number:
+            padded = Box.around(finest.centre, finest.width + 2 * CELL, finest.height + 2 * CELL)
+            rows, columns = (padded if finest.width else finest).slices(level.shape)
+            level, corner = level[rows, columns], (columns.start, rows.start)
+        if min(level.shape[:2]) > (2 * SMALLEST if number else 0):
+            found.append(_on_level(network, level, 2**number, least) + np.pad(corner, (0, 3)))
+    boxes = np.concatenate(found)
+    boxes = boxes[np.argsort(-boxes[:, 4], kind="stable")]
+    return boxes[suppress(boxes, SAME_PROPOSAL)]
 
 
 def _on_level(network: Network, picture: np.ndarray, zoom: int, least: float) -> np.ndarray:
@@ -34,7 +42,7 @@ def _on_level(network: Network, picture: np.ndarray, zoom: int, least: float) ->
         picture = cv2.copyMakeBorder(
             picture, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_CONSTANT
         )
-    output = network(picture.reshape(1, len(picture), -1, 12))[0]
+    output = network(np.ascontiguousarray(picture).reshape(1, len(picture), -1, 12))[0]
     output = output.reshape(*output.shape[:2], 5, 4)
     rows, columns, squares = np.nonzero(output[:, :, 0] >= least)
     values = output[rows, columns, :, squares]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facesieve.core.detectors.base import EYES, VISIBLE, YAW, Detections
+from facesieve.core.detectors.base import EYES, SCORE, VISIBLE, YAW, Detections
 from facesieve.core.frame import Frame
 from facesieve.core.imaging.networks import FaceView, on_patches
 from facesieve.core.imaging.runtime import Network, load_networks
@@ -28,14 +28,16 @@ CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
 PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
 
 
-def improvable(found: Detections) -> np.ndarray:
+def improvable(found: Detections, sure: float) -> np.ndarray:
     """Which detections the refiner can help: it knows only faces that show both eyes well.
 
-    A detector without a yaw finds only such faces, and its eyes are rough at any size.
+    A detector without a yaw finds only such faces, and its eyes are rough at any size. One with a
+    yaw places them well itself, so below the score `sure` refining is not worth its time.
     """
     eyes, yaw = found[:, EYES], found[:, YAW]
     is_large = np.hypot(eyes[:, 2] - eyes[:, 0], eyes[:, 3] - eyes[:, 1]) >= LEAST_EYE_DISTANCE
-    return np.isnan(yaw) | ((np.abs(yaw) < LARGEST_YAW) & is_large & found[:, VISIBLE].all(axis=1))
+    is_clear = (np.abs(yaw) < LARGEST_YAW) & found[:, VISIBLE].all(axis=1)
+    return np.isnan(yaw) | (is_clear & is_large & (found[:, SCORE] >= sure))
 
 
 def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) -> np.ndarray:

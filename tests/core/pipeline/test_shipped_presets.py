@@ -1,29 +1,76 @@
+"""The shipped presets, on pictures that no model was trained on."""
+
+import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import facesieve
-from facesieve.core.pipeline.measure import measure_frame
-from facesieve.core.pipeline.plan import Plan
+from facesieve.core.detectors.base import EYES, YAW
+from facesieve.core.detectors.downloads import HUB_MODELS
+from facesieve.core.geometry import on_head
+from facesieve.core.pipeline.preset_file import missing_downloads
+from facesieve.core.synthetic.decoys import synthetic_frame
 from support import shared
 
 
-@pytest.mark.parametrize(("preset", "least"), [("default", 0.94), ("live", 0.88)])
-def test_a_preset_finds_the_faces_of_a_recording(preset, least):
-    totals = facesieve.run(shared("rgbd/sofa"), preset, workers=0, cache=False).totals
-    assert totals.dr >= least
-    assert totals.false_positives == totals.extras == 0
+def run(folder, preset, stride):
+    dataset = facesieve.open_dataset(shared(folder), facesieve.OpenOptions(stride=stride))
+    return facesieve.run(dataset, preset, workers=0, cache=False)
 
 
-def test_default_keeps_no_printed_face():
-    judgement = facesieve.run(shared("rgbd/empty_photos"), workers=0, cache=False).judgement
-    assert judgement.unfiltered.totals.false_positives > 0
-    assert judgement.totals.false_positives == 0
+@pytest.mark.parametrize(("preset", "least"), [("default", 0.8), ("live", 0.75)])
+def test_a_preset_finds_the_faces_of_photographs(preset, least):
+    totals = run("scenes/test", preset, 4).totals
+    assert totals.recall >= least and totals.precision >= 0.93
 
 
-@pytest.mark.parametrize("preset", ["default", "live"])
-@pytest.mark.parametrize("missing", ["colour", "depth"])
-def test_a_preset_finds_faces_with_either_stream_alone(preset, missing):
-    frame = replace(facesieve.open_dataset(shared("rgbd/sofa")).load(0), **{missing: None})
-    result = measure_frame(frame, Plan.of(facesieve.load_preset(preset)))
-    assert len(result.rows) > 0 and not result.faults
+def test_default_finds_bioids_pupils():
+    result = run("bioid", "default", 6)
+    assert result.totals.dr == 1 and result.totals.false_positives <= 2
+    assert result.judgement.matching.dr_at(0.05) >= 0.88
+
+
+def test_profiles_show_one_eye_and_the_refiner_leaves_it_alone():
+    preset = facesieve.load_preset()
+    refined, own = (
+        run("scenes/test", p, 4).judgement for p in (preset, replace(preset, eyes="detector"))
+    )
+    refined, own = (one.measurements.values.T[one.rows] for one in (refined, own))
+    profiles = np.abs(own[:, YAW]) > 70
+    assert profiles.sum() >= 5
+    np.testing.assert_array_equal(refined[profiles, EYES], own[profiles, EYES])
+    assert (refined[~profiles, EYES] != own[~profiles, EYES]).any()
+    assert (own[profiles, YAW + 1] == (own[profiles, YAW] > 0)).all()
+    assert (own[profiles, YAW + 2] == (own[profiles, YAW] < 0)).all()
+
+
+@pytest.mark.parametrize("preset", ["default", "live", "thorough"])
+@pytest.mark.parametrize("missing", [{}, {"colour": None}, {"depth": None}])
+def test_a_preset_finds_each_person_with_either_stream_alone(preset, missing):
+    frame, people = synthetic_frame(0)
+    kept = facesieve.Pipeline(preset)(replace(frame, **missing))
+    assert [sum(on_head(face.box, person.box) for face in kept) for person in people] == [1, 1]
+
+
+def test_default_keeps_neither_a_poster_nor_a_life_size_print():
+    frame, _ = synthetic_frame(0)
+    pipeline, prints = facesieve.Pipeline(), [(85, 100), (572, 75)]
+
+    def found(frame):
+        return [any(face.box.contains(place) for face in pipeline(frame)) for place in prints]
+
+    assert found(facesieve.Frame(frame.colour)) == [True, True]
+    assert found(frame) == [False, False]
+
+
+def test_thorough_takes_yunet_once_it_is_given_or_fetched():
+    assert missing_downloads("thorough") == ["yunet"] and missing_downloads("default") == []
+    assert "yunet" not in facesieve.load_preset("thorough").enabled_detectors
+    weights, fetched = shared("models/yunet_n.onnx"), HUB_MODELS["yunet"].path
+    assert "yunet" in facesieve.load_preset("thorough", files={"yunet": weights}).enabled_detectors
+    fetched.parent.mkdir(parents=True)
+    shutil.copyfile(weights, fetched)
+    setting = facesieve.load_preset("thorough").detectors["yunet"]
+    assert (setting.enabled, setting.file, missing_downloads("thorough")) == (True, fetched, [])
