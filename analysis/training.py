@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facesieve.analysis.fitted import frame_marks
 from facesieve.core.errors import FacesieveError
 from facesieve.core.folders import user_folder
 from facesieve.core.geometry import Box
@@ -64,6 +65,11 @@ def labelled_data(labels: DatasetLabels) -> TrainingData:
         if labelled.checked and source.depth and source.setup.is_complete:
             frames.append(LabelledFrame(source.load, labelled, recording.name, group))
     return TrainingData(faces, backgrounds, frames=frames, scenes=scenes)
+
+
+def trained_marks(labels: DatasetLabels) -> list[str]:
+    """So that figures on these frames say that the model has seen them."""
+    return frame_marks(labels.dataset, (index for index, _, _ in _grouped(labels)))
 
 
 def combined(parts: Iterable[TrainingData]) -> TrainingData:

@@ -31,7 +31,7 @@ def train(
     fine_tune: Annotated[
         bool, typer.Option("--fine-tune", help="Start from the shipped model, not from nothing.")
     ] = False,
-    start: Annotated[
+    from_file: Annotated[
         Path | None, typer.Option("--from", help="Fine-tune this model file instead.")
     ] = None,
     overwrite: shared.Overwrite = False,
@@ -41,6 +41,9 @@ def train(
     options: "OpenOptions",
 ) -> None:
     """Train a model, from public data or from your own labels."""
+    import numpy as np
+
+    from facesieve.analysis.fitted import FITTED_ON, marks_in
     from facesieve.analysis.training import check_model_target, checkpoint_folder, combined
     from facesieve.cli.progress import progress_bar
     from facesieve.core.files import WriteGuard
@@ -48,13 +51,14 @@ def train(
     from facesieve.core.pipeline.trainers import fine_tunes, trainer
     from facesieve.core.training.job import Job
 
-    fit, start = trainer(model), start or (shipped_model(model) if fine_tune else None)
+    fit, start = trainer(model), from_file or (shipped_model(model) if fine_tune else None)
     if start and not fine_tunes(model):
         raise FacesieveError(f"'{model}' cannot be fine-tuned. Train it with the public data too.")
     WriteGuard(start, overwrite=overwrite).check(output)
     check_model_target(output, model)
     first = load_model(model, start) if start else None
-    found = combined(_read(path, options, labels, store) for path in data)
+    parts, marks = zip(*(_read(path, options, labels, store) for path in data), strict=True)
+    found = combined(parts)
     sources = [path.resolve() for path in data]
     checkpoints = checkpoint_folder(found, model, sources, seed, effort, start and file_hash(start))
     if checkpoints.exists():
@@ -74,20 +78,22 @@ def train(
             ["Stopped. Nothing was written." + " The same command resumes." * checkpoints.exists()]
         )
         raise typer.Exit(130) from None
-    save_model(output, model, arrays)
+    seen = set(marks_in(start) if start else ()).union(*marks)
+    save_model(output, model, {**arrays, FITTED_ON: np.array(sorted(seen), bytes)})
     shutil.rmtree(checkpoints, ignore_errors=True)
     typer.echo("\n".join([*notes, f"Wrote {output}."]))
 
 
 def _read(
     path: Path, options: "OpenOptions", labels: str | None, store: Path | None
-) -> "TrainingData":
-    from facesieve.analysis.training import labelled_data, training_data
+) -> tuple["TrainingData", list[str]]:
+    """The data at a path, and the marks of the frames in it that are the user's own."""
+    from facesieve.analysis.training import labelled_data, trained_marks, training_data
     from facesieve.core.training.folder import is_data_folder
 
     if is_data_folder(path):
-        return training_data(path)
+        return training_data(path), []
     labelled = shared.open_labelled(path, options, labels, store)
     found = labelled_data(labelled)
     shared.warn([*labelled.dataset.problems, *labelled.dataset.missing, *labelled.problems])
-    return found
+    return found, trained_marks(labelled)

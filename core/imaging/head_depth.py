@@ -6,7 +6,7 @@ from facesieve.core.kernel import kernel
 
 GRID = 13  # an ellipse is sampled on at most this many rows and columns
 MIDDLE = 0.35  # the radii of the part of a box that is sampled, in its widths and heights
-LEAST_SHARE = 0.12  # of the samples have to lie on a surface for it to count
+LEAST_SHARE = 0.12  # of the samples have to lie on a layer, and more where the size is odd
 
 # Metres. A size is the root of a box's area, which changes little as a head turns.
 HEAD_RELIEF = 0.07  # a face lies this near to its median depth
@@ -48,8 +48,12 @@ def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarr
                 end += 1
             share, median = (end - first) / seen, samples[(first + end) // 2]
             misfit = np.log(angle * median / USUAL_SIZE) / SIZE_SPREAD
-            rank = share * np.exp(-0.5 * misfit**2)
-            if rank > best and share >= LEAST_SHARE and abs(misfit) < LARGEST_MISFIT:
+            rank = np.sqrt(share) * np.exp(-0.5 * misfit**2)
+            if (
+                rank > best
+                and share >= LEAST_SHARE * (1 + misfit**2)
+                and abs(misfit) < LARGEST_MISFIT
+            ):
                 found[row], best = median, rank
         if best == 0 and count > FILLING_SHARE * seen:
             found[row] = samples[count // 2]
