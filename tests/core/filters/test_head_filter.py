@@ -33,7 +33,7 @@ def behind_a_monitor(depth, box):
     "spoil",
     [
         lambda depth, _: depth,
-        lambda depth, _: np.roll(depth, 5, axis=1),
+        lambda depth, box: np.roll(depth, round(0.25 * box.width), axis=1),
         with_holes_in_the_hair,
         behind_a_monitor,
     ],
