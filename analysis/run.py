@@ -56,7 +56,7 @@ def run(
     warn_of_problems()
     notice_edited_plug_ins()
     preset = load_preset(preset)
-    dataset = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    dataset = dataset if isinstance(dataset, Dataset) else open_dataset(Path(dataset))
     dataset.require_complete_setup()
     if not isinstance(labels, DatasetLabels):
         given: Any = labels if labels in (None, "none") else Path(labels or "")

@@ -1,5 +1,6 @@
 """Places to run a function: a process of its own, a cluster, or right here."""
 
+import gc
 import os
 import signal
 import threading
@@ -174,6 +175,7 @@ def _settle_in(parent: int, background: bool) -> None:
         psutil.wait_procs([psutil.Process(parent)])
         os._exit(0)
 
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     threading.Thread(target=leave_with_parent, daemon=True).start()
     if background:

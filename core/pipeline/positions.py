@@ -15,9 +15,11 @@ POSITIONS = tuple(f"{of}{axis}_m" for of in ("", "right_eye_", "left_eye_") for 
 LEAST_SHARE = 0.3  # of the samples around an eye have to lie on the head
 
 # Metres.
-EYE_RADII = (0.009, 0.018, 0.03)  # tried in turn, as an eye itself is often a hole
+EYE_RADIUS = 0.009
+WIDER_RADII = (0.018, 0.03)  # for an eye at the head's outline, which lacks a brow or a cheek
 BROW_AND_CHEEK = 0.032  # lie this far above and below an eye, clear of spectacles
-SOCKET = (-0.011, 0.035)  # how far an eye can lie behind the line from brow to cheek
+# How far an eye lies behind the line from brow to cheek: usually, and at the least and the most.
+USUAL_SOCKET, SOCKETS = 0.004, (-0.008, 0.035)
 
 
 def positions(frame: Frame, boxes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
@@ -68,16 +70,17 @@ def _locate(
 def _eye_depth(
     depth: np.ndarray, x: float, y: float, head: float, pixels_a_metre: float, samples: np.ndarray
 ) -> float:
-    small, step = EYE_RADII[0] * pixels_a_metre, BROW_AND_CHEEK * pixels_a_metre
-    brow = _surface(depth, x, y - step, small, head, samples)
-    line = (brow + _surface(depth, x, y + step, small, head, samples)) / 2
-    for radius in EYE_RADII:
-        z = _surface(depth, x, y, radius * pixels_a_metre, head, samples)
-        if z < line + SOCKET[0] or z > line + SOCKET[1]:
-            return line  # a lens, or what is mirrored in one
-        if not np.isnan(z):
-            return z
-    return line
+    radius, step = EYE_RADIUS * pixels_a_metre, BROW_AND_CHEEK * pixels_a_metre
+    z = _surface(depth, x, y, radius, head, samples)
+    brow = _surface(depth, x, y - step, radius, head, samples)
+    line = (brow + _surface(depth, x, y + step, radius, head, samples)) / 2
+    if not np.isnan(line):
+        # Anything else is a hole, a lens, or what is mirrored in one.
+        return z if SOCKETS[0] <= z - line <= SOCKETS[1] else line + USUAL_SOCKET
+    for wider in WIDER_RADII:
+        if np.isnan(z):
+            z = _surface(depth, x, y, wider * pixels_a_metre, head, samples)
+    return z
 
 
 @kernel
