@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from timing import print_table, shared
 
 import facesieve
@@ -14,24 +15,32 @@ from made_heads import head_scene
 
 
 def real_rows() -> list[list[object]]:
-    """A face has depth if a tenth of its box does, as for the filters."""
     dataset, pipeline = facesieve.open_dataset(shared("rgbd")), facesieve.Pipeline()
     labels = facesieve.DatasetLabels(dataset).all()
-    rows: dict[str, list[list[float]]] = {"Labels": [], "Faces that default keeps": []}
+    labelled: list[list[float]] = []
+    kept: list[list[float]] = []
     for index in range(len(dataset)):
         frame = dataset.load(index)
-        for own, faces in zip(rows.values(), (labels[index].faces, pipeline(frame)), strict=True):
-            both = [face for face in faces if face.right_eye and face.left_eye]
-            for face, found in zip(both, label_positions(frame, both), strict=True):
-                share = np.isfinite(frame.depth[face.box.slices(frame.shape)]).mean()
-                own.append([share >= 0.1, 1000 * np.linalg.norm(found[3:6] - found[6:])])
+        both = [face for face in labels[index].faces if face.right_eye and face.left_eye]
+        for face, found in zip(both, label_positions(frame, both), strict=True):
+            labelled.append(pair(frame, face.box, found[3:6], found[6:], yaw=0))
+        for own in pipeline(frame):
+            if own.right_eye and own.left_eye:
+                eyes = own.right_eye_position, own.left_eye_position
+                kept.append(pair(frame, own.box, *eyes, yaw=own.yaw))
     table = []
-    for name, own in rows.items():
-        has_depth, apart = np.transpose(own)
+    for name, pairs in (("Labels", labelled), ("Faces that default keeps", kept)):
+        counts, apart = np.transpose(pairs)
         placed = np.isfinite(apart)
-        human, share = np.mean(abs(apart[placed] - 65) <= 20), placed[has_depth > 0].mean()
-        table.append([name, len(own), placed.sum(), f"{human:.1%}", "97%", f"{share:.1%}", "95%"])
+        human, share = np.mean(abs(apart[placed] - 65) <= 20), placed[counts > 0].mean()
+        table.append([name, len(pairs), placed.sum(), f"{human:.1%}", "97%", f"{share:.1%}", "95%"])
     return table
+
+
+def pair(frame: facesieve.Frame, box: facesieve.Box, *eyes: ArrayLike, yaw: float) -> list[float]:
+    """Whether the face is frontal with depth in a tenth of its box, and its eyes' millimetres."""
+    has_depth = np.isfinite(frame.depth[box.slices(frame.shape)]).mean() >= 0.1
+    return [has_depth and not abs(yaw) > 30, 1000 * np.linalg.norm(np.subtract(*eyes))]
 
 
 def generated_row(eyes: str, near: float, far: float) -> list[object]:
@@ -48,7 +57,14 @@ def main() -> None:
     kinds = "bare", "holes", "lenses", "mirrors"
     rows = [generated_row(eyes, *span) for span in ((0.7, 2), (2, 3)) for eyes in kinds]
     print_table("Generated heads", ("eyes", "m", "median mm", "worst mm", "within 10 mm"), rows)
-    header = "pairs of eyes", "placed", "45 to 85 mm", "target", "of those with depth", "target"
+    header = (
+        "pairs of eyes",
+        "placed",
+        "45 to 85 mm",
+        "target",
+        "frontal with depth: placed",
+        "target",
+    )
     print_table("rgbd", ("", *header), real_rows())
 
 

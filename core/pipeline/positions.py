@@ -12,17 +12,20 @@ from facesieve.core.labels.faces import Face
 # In the colour camera's frame: x to the right, y down, z ahead.
 POSITIONS = tuple(f"{of}{axis}_m" for of in ("", "right_eye_", "left_eye_") for axis in "xyz")
 
-LEAST_SHARE = 0.3  # of the samples around an eye have to lie on the head
+LEAST_SHARE = 0.25  # of the samples around an eye have to lie on the head
+EDGE_ON = 40  # degrees of yaw, past which the far eye lies on the outline, where depth is unsound
 
 # Metres.
 EYE_RADIUS = 0.009
-WIDER_RADII = (0.018, 0.03)  # for an eye at the head's outline, which lacks a brow or a cheek
+WIDER_RADII = (0.018, 0.03, 0.05)  # for an eye at the head's outline, which lacks a brow or a cheek
 BROW_AND_CHEEK = 0.032  # lie this far above and below an eye, clear of spectacles
 # How far an eye lies behind the line from brow to cheek: usually, and at the least and the most.
 USUAL_SOCKET, SOCKETS = 0.004, (-0.008, 0.035)
 
 
-def positions(frame: Frame, boxes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+def positions(
+    frame: Frame, boxes: np.ndarray, eyes: np.ndarray, yaw: np.ndarray | None = None
+) -> np.ndarray:
     """N x 9 `POSITIONS` for N x 4 boxes and N x 4 eyes, with NaN for what cannot be known.
 
     A head's position is the middle of its box, at the median depth of its face. A hidden eye is
@@ -34,6 +37,8 @@ def positions(frame: Frame, boxes: np.ndarray, eyes: np.ndarray) -> np.ndarray:
         heads = np.concatenate([boxes, eyes, depths], axis=1, dtype=np.float64)
         lens = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
         _locate(np.ascontiguousarray(frame.depth, np.float32), lens, heads, found)
+        if yaw is not None:
+            found[yaw < -EDGE_ON, 3:6] = found[yaw > EDGE_ON, 6:] = np.nan
     return found
 
 
