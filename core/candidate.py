@@ -44,8 +44,8 @@ class Candidate:
     """A property that needs data which the frame lacks raises `Abstain`."""
 
     frame: Frame
-    box: Box
-    right_eye: Point
+    box: Box  # in pixels
+    right_eye: Point  # x and y in pixels; an estimate even where the eye is hidden
     left_eye: Point
     settings: SegmentationSettings = field(default_factory=SegmentationSettings)
     files: Mapping[str, Path] = field(default_factory=dict)  # users' own models, by filter name
@@ -58,6 +58,7 @@ class Candidate:
 
     @property
     def camera(self) -> Camera:
+        """That of the frame."""
         if self.frame.camera is None:
             raise Abstain(Reason.NO_DEPTH)
         return self.frame.camera
@@ -80,6 +81,7 @@ class Candidate:
 
     @cached_property
     def segmentation(self) -> Segmentation:
+        """The box in segments: `labels`, `largest`, `depth` and `contour`, on about 36 x 36."""
         if min(self.depth.shape) < 6:
             raise Abstain(Reason.TOO_SMALL)
         segmentation = segment_box(self.frame, self.box, self.settings)

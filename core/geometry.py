@@ -17,7 +17,7 @@ WIDTH_FACTOR = 2.5  # boxes whose widths differ by more are not on the same head
 
 
 class Box(NamedTuple):
-    """`x, y` is the outer corner: the box over pixel 0 alone is (-0.5, -0.5, 1, 1)."""
+    """In pixels. `x, y` is its outer corner: pixel 0 alone has the box (-0.5, -0.5, 1, 1)."""
 
     x: float
     y: float
@@ -26,15 +26,18 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, centre: Point, width: float, height: float) -> "Box":
+        """The box of this size whose middle is `centre`."""
         return cls(centre[0] - width / 2, centre[1] - height / 2, width, height)
 
     @classmethod
     def from_corners(cls, one: Point, other: Point) -> "Box":
+        """The box between two opposite corners, each (x, y)."""
         (left, right), (top, bottom) = sorted((one[0], other[0])), sorted((one[1], other[1]))
         return cls(left, top, right - left, bottom - top)
 
     @classmethod
     def from_eyes(cls, right_eye: Point, left_eye: Point) -> "Box":
+        """The usual box of a frontal face with these eyes, each (x, y)."""
         apart = math.dist(right_eye, left_eye)
         x = (right_eye[0] + left_eye[0]) / 2
         y = (right_eye[1] + left_eye[1]) / 2 + FACE_CENTRE_BELOW_EYES * apart
@@ -47,6 +50,7 @@ class Box(NamedTuple):
 
     @property
     def centre(self) -> Point:
+        """Its middle, as (x, y)."""
         return self.x + self.width / 2, self.y + self.height / 2
 
     def contains(self, point: Point) -> bool:

@@ -31,6 +31,8 @@ INTERNAL = {
     },
     "Frame": {"content_hash", "unchecked"},
     "Lane": {"could_be_at", "heads", "loose_ends", "missing"},
+    "OpenOptions": {"settings"},
+    "Search": {"given"},
     "Result": {"judgement", "snapshot"},
 }
 
@@ -53,7 +55,7 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
     yield _markdown(text)
     internal = INTERNAL.get(name, ())
     if "\n---" not in text:
-        yield _table("Field", [row for row in _fields(thing) if row[0] not in internal])
+        yield _table("Field", [row for row in _fields(thing) if row[0] not in {"_", *internal}])
     ours = [base for base in thing.__mro__[::-1] if base.__module__.startswith("facesieve")]
     for title, member in {k: v for base in ours for k, v in vars(base).items()}.items():
         if title in internal or (title.startswith("_") and title != "__call__"):

@@ -81,16 +81,16 @@ class Detector:
     So a detection's box and score must not depend on `Search.floor`.
     """
 
-    name: str
-    title: str
-    detect: Callable[[Frame, Search], Detections]
+    name: str  # one plain word, for presets and flags
+    title: str  # for the window
+    detect: Callable[[Frame, Search], Detections]  # returns what `detections` does
     threshold: float  # the default sensitivity
     floor: float  # by default, detections are kept down to this score
     ceiling: float  # the strict end of the slider
     priority: int = 0  # merging selects the member with the highest
     fixed_eyes: tuple[float, float] = (0.3, 0.4)  # the right eye, in box widths and heights
-    needs: Literal["colour", "depth"] = "colour"
-    has_poses: bool = True
+    needs: Literal["colour", "depth"] = "colour"  # a frame that lacks it has no detections
+    has_poses: bool = True  # it heeds `Search.pose`
     model: Path | None = None  # the shipped model
     file_prompt: str = ""  # if set, nothing is shipped, and this says which file to choose
     any_scale: bool = False  # the scores are the user's, so a preset may go beyond the slider

@@ -14,7 +14,16 @@ POSES = (0.0, 20.0, -20.0)
 def at_pose(
     picture: np.ndarray, pose: float, detect_upright: Callable[[np.ndarray], Detections]
 ) -> Detections:
-    """Detect faces rolled `pose` degrees clockwise. Boxes stay upright and keep their size."""
+    """Detect faces rolled `pose` degrees clockwise. Boxes stay upright and keep their size.
+
+    Parameters
+    ----------
+    picture : (H, W) or (H, W, 3) array
+    pose : float
+        Usually `Search.pose`.
+    detect_upright : callable
+        Gives `detections` for the turned picture.
+    """
     if pose == 0:
         return detect_upright(picture)
     height, width = picture.shape[:2]

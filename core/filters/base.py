@@ -16,12 +16,12 @@ from facesieve.core.model_files import Model
 class Measurement:
     """A value passes between `low` and `high`, both included. None is no limit on that side."""
 
-    name: str
-    title: str
-    unit: str
+    name: str  # the key in what `measure` returns
+    title: str  # for the window
+    unit: str  # such as "m"; empty for none
     span: tuple[float, float]  # what limits may be set to, and what histograms show
-    low: float | None = None
-    high: float | None = None
+    low: float | None = None  # the default lower limit
+    high: float | None = None  # the default upper limit
     logarithmic: bool = False  # for values over orders of magnitude; `span` must be positive
 
 
@@ -33,12 +33,12 @@ class Evidence:
     or RGB uint8. The frame's `backdrop` shows through.
     """
 
-    title: str
-    box: Box
-    image: np.ndarray | None = None
+    title: str  # one line above it
+    box: Box  # the part of the frame that is shown
+    image: np.ndarray | None = None  # h x w, or h x w x 3
     lines: Sequence[np.ndarray] = ()  # each an N x 2 path
-    points: Sequence[Point] = ()
-    notes: Sequence[tuple[Point, str]] = ()
+    points: Sequence[Point] = ()  # each gets a mark
+    notes: Sequence[tuple[Point, str]] = ()  # each text is written at its point
     backdrop: Literal["colour", "depth"] = "colour"
 
 
@@ -67,8 +67,8 @@ class Refitting:
 class Filter:
     """`measure` returns a value for each measurement's name, or raises `Abstain`."""
 
-    name: str
-    title: str
+    name: str  # one plain word, for presets, flags and the names of columns
+    title: str  # for the window
     measurements: tuple[Measurement, ...]
     measure: Callable[[Candidate], Mapping[str, float]]
     explain: Callable[[Candidate], Sequence[Evidence]] = lambda _candidate: ()
@@ -78,4 +78,4 @@ class Filter:
     uses_segmentation: bool = True  # False keeps its cached values when lambda and the like change
     model: Path | None = None  # the shipped model; `Candidate.files` may name the user's own
     version: int = 1  # a plug-in raises it to retire results that were cached before
-    refitting: Refitting | None = None
+    refitting: Refitting | None = None  # if its model can be refitted on labels

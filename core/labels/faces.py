@@ -27,12 +27,12 @@ class Origin(StrEnum):
 class Face:
     """One head. Left and right are the subject's, and a hidden eye is None."""
 
-    box: Box
-    right_eye: Point | None = None
+    box: Box  # in pixels
+    right_eye: Point | None = None  # x and y of its centre, in pixels
     left_eye: Point | None = None
-    ignore: bool = False
-    origin: Origin = Origin.DRAWN
-    labeller: str = ""
+    ignore: bool = False  # finding it is neither right nor wrong
+    origin: Origin = Origin.DRAWN  # drawn, accepted from a model, or imported
+    labeller: str = ""  # a name that the user has typed
     person: str = ""  # a name within one recording; empty if unknown
     attributes: Mapping[str, AttributeValue] = field(default_factory=dict, hash=False)
     id: str = field(default="", compare=False)  # stays through edits; given when first stored
@@ -53,7 +53,7 @@ class FrameLabels:
 
     faces: tuple[Face, ...] = ()
     checked: bool = False
-    flagged: bool = False
+    flagged: bool = False  # for a second look
     note: str = ""
 
 

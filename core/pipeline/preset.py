@@ -84,6 +84,15 @@ class Preset:
 
     The order of `filters` is the funnel's. It changes no verdict. A wrong value raises
     `FacesieveError`, whether it comes from a file or from Python.
+
+    Attributes
+    ----------
+    detectors : dict of str to DetectorSetting
+        Each has `enabled`, `threshold`, `floor`, `poses`, `fallback` and `file`.
+    filters : dict of str to FilterSetting
+        Each has `enabled`, `file`, and `limits`: a (low, high) for each of its measurements.
+    merging, segmentation, eyes, refiner_file, guided
+        As in a preset file. `dataclasses.replace` changes them.
     """
 
     detectors: Mapping[str, DetectorSetting] = field(default_factory=dict)
@@ -112,10 +121,12 @@ class Preset:
 
     @property
     def enabled_detectors(self) -> list[str]:
+        """The names of those that are on."""
         return [name for name, setting in self.detectors.items() if setting.enabled]
 
     @property
     def enabled_filters(self) -> list[str]:
+        """The names of those that are on, in the funnel's order."""
         return [name for name, setting in self.filters.items() if setting.enabled]
 
     @property
@@ -139,12 +150,12 @@ class Preset:
         return preset
 
     def with_detector(self, name: str, **changes: Any) -> "Preset":
-        """A copy with fields of one `DetectorSetting` changed."""
+        """A copy with fields of one detector's setting changed, such as `threshold=3`."""
         setting = _changed(look_up(self.detectors, name, "detector"), changes)
         return replace(self, detectors={**self.detectors, name: setting})
 
     def with_filter(self, name: str, **changes: Any) -> "Preset":
-        """A copy with fields of one `FilterSetting` changed."""
+        """A copy with fields of one filter's setting changed, such as `enabled=True`."""
         setting = _changed(look_up(self.filters, name, "filter"), changes)
         return replace(self, filters={**self.filters, name: setting})
 

@@ -41,25 +41,25 @@ class OpenOptions:
     choices of every recording, to try them out.
     """
 
-    depth_unit: str | float | None = None
-    camera: str | None = None
-    registered: bool | None = None
-    colour_stream: str | None = None
+    depth_unit: str | float | None = None  # "mm", "cm", "m", or metres a step
+    camera: str | None = None  # a calibration file, "fx,fy,cx,cy", or a sensor's name
+    registered: bool | None = None  # whether depth lies on the colour's pixels
+    colour_stream: str | None = None  # a topic, track or folder, or "none"
     depth_stream: str | None = None
-    tolerance: float | None = None
+    tolerance: float | None = None  # the most seconds between colour and its depth
     start: int | None = None
     stop: int | None = None
     stride: int = 1
     choices: Choices | None = None
     _: KW_ONLY
-    colour: str | None = None
+    colour: str | None = None  # a pattern of files, such as "cam/*.jpg"
     depth: str | None = None
-    pairing: Pairing | None = None
-    time_offset: float | None = None
-    turns: int | None = None
+    pairing: Pairing | None = None  # "name", "order", "time" or "bag-time"
+    time_offset: float | None = None  # seconds to add to the depth's times
+    turns: int | None = None  # quarter turns, clockwise
     mirrored: bool | None = None
-    bgr: bool | None = None
-    test_only: bool | None = None
+    bgr: bool | None = None  # red and blue are stored swapped
+    test_only: bool | None = None  # never tune or train on it
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -126,7 +126,7 @@ class Dataset:
         return self.recording_of(index).source(int(self._positions[index]))
 
     def load(self, index: int) -> Frame:
-        """Safe from any thread. Raises FacesieveError, naming the file and the cause."""
+        """That `Frame`, from any thread. Raises FacesieveError, naming the file and the cause."""
         return self.source(index).load()
 
     @property
