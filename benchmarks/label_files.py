@@ -116,7 +116,7 @@ def stalls(folder: Path) -> None:
         loop.exec()
         return tuple(1000 * np.diff(ticks, axis=0).max(axis=0))
 
-    longest_gaps(lambda: window.document and window.document.analysis.judgement is not None)
+    longest_gaps(lambda: window.workspace and window.document.analysis.judgement is not None)
     document = window.document
     document.analysis.set_paused(True)
     for name in ("csv", "coco", "cvat"):

@@ -15,7 +15,8 @@ from facesieve.core.labels.faces import Face, FrameLabels
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.labels.formats import base
-from facesieve.datasets.labels.formats.base import LabelFile, counted
+from facesieve.datasets.labels.formats.attributes import attribute_names
+from facesieve.datasets.labels.formats.base import LabelFile, counted, quoted
 from facesieve.datasets.labels.importing import PlacedLabels, Placer, stored_size
 from facesieve.datasets.labels.problems import listed, shortened
 from facesieve.datasets.recordings.dataset import Dataset
@@ -115,6 +116,9 @@ def place_detections(dataset: Dataset, path: Path) -> DetectionFile:
     doubts = _check_units(dataset, by_frame, path)
     if by_frame and not file.has_scores:
         doubts.append("It has no scores, so each row scores 1.")
+    names = attribute_names(face for entry in file.entries for face in entry.labels.faces)
+    if unused := [name for name in names if name not in (base.SCORE, "yaw")]:
+        placed.remarks.append(f"Passed over {quoted(unused)}.")
     left_out = [entry for entry in file.entries if placed.frames.get(entry.name, 0) is None]
     rows = file.unmatched_rows + sum(len(entry.labels.faces) for entry in file.entries)
     out_of_range = sum(len(entry.labels.faces) for entry in left_out)
@@ -128,7 +132,7 @@ def require_sound(file: LabelFile) -> None:
 
 def as_detections(faces: Iterable[Face]) -> Detections:
     rows = [
-        (*f.box, *(f.right_eye or _NO_EYE), *(f.left_eye or _NO_EYE), _score(f), np.nan, 1, 1)
+        (*f.box, *(f.right_eye or _NO_EYE), *(f.left_eye or _NO_EYE), _score(f), _yaw(f), 1, 1)
         for f in faces
     ]
     return np.array(rows, float).clip(-1e30, 1e30).astype(np.float32).reshape(-1, len(COLUMNS))
@@ -137,6 +141,13 @@ def as_detections(faces: Iterable[Face]) -> Detections:
 def _score(face: Face) -> float:
     score = face.attributes.get(base.SCORE)
     return score if isinstance(score, float) else 1.0
+
+
+def _yaw(face: Face) -> float:
+    try:
+        return float(face.attributes.get("yaw", "nan"))
+    except ValueError:
+        return np.nan
 
 
 def _lost(placed: PlacedLabels) -> list[str]:

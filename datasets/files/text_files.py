@@ -41,6 +41,9 @@ def start_of(path: Path) -> str:
 
 
 def label_text(path: Path) -> str:
+    with reading(path):  # a large file that is no text need not be read to its end
+        if _START_BYTES < path.stat().st_size <= MOST_LABEL_BYTES and "\0" in start_of(path):
+            raise ValueError("its text is not UTF-8")
     return read_text(path, MOST_LABEL_BYTES)
 
 

@@ -12,31 +12,41 @@ _DECIMALS = 2  # of a pixel, as CVAT writes them
 
 def contested(get: Get, theirs: Mapping[int, FrameLabels]) -> set[int]:
     """The frames where the two disagree. One checked as having no face counts as labelled."""
-    return {index for index, own in theirs.items() if combined(get(index), own) is None}
+    eyes = _has_eyes(theirs)
+    return {i for i, own in theirs.items() if combined(get(i), own, with_eyes=eyes) is None}
 
 
 def import_changes(
     get: Get, theirs: Mapping[int, FrameLabels], replaced: Collection[int]
 ) -> dict[int, FrameLabels]:
     """A contested frame stays as it is, unless it is to be `replaced`."""
-    changes = {}
+    changes, eyes = {}, _has_eyes(theirs)
     for index, own in theirs.items():
         mine = get(index)
-        new = combined(replace(mine, faces=(), checked=False) if index in replaced else mine, own)
+        base = replace(mine, faces=(), checked=False) if index in replaced else mine
+        new = combined(base, own, with_eyes=eyes)
         if new is not None and new != mine:
             changes[index] = new
     return changes
 
 
-def combined(mine: FrameLabels, theirs: FrameLabels) -> FrameLabels | None:
-    """Mine with what theirs add, such as people for the same faces. None if they disagree."""
+def combined(
+    mine: FrameLabels, theirs: FrameLabels, *, with_eyes: bool = True
+) -> FrameLabels | None:
+    """Mine with what theirs add, such as people for the same faces. None if they disagree.
+
+    A file that has no eyes at all says nothing against mine.
+    """
     faces = theirs.faces
     if mine.faces or mine.checked:
         others = sorted(theirs.faces, key=_geometry)
         order = sorted(range(len(mine.faces)), key=lambda place: _geometry(mine.faces[place]))
         if len(others) != len(order):
             return None
-        joined = {n: _joined(mine.faces[n], other) for n, other in zip(order, others, strict=True)}
+        joined = {
+            n: _joined(mine.faces[n], other, with_eyes)
+            for n, other in zip(order, others, strict=True)
+        }
         faces = tuple(face for place in range(len(order)) if (face := joined[place]))
         if len(faces) < len(order):
             return None
@@ -45,8 +55,12 @@ def combined(mine: FrameLabels, theirs: FrameLabels) -> FrameLabels | None:
     return FrameLabels(faces, mine.checked or theirs.checked, mine.flagged or theirs.flagged, note)
 
 
-def _joined(mine: Face, theirs: Face) -> Face | None:
-    one, other = _geometry(mine), _geometry(theirs)
+def _has_eyes(labels: Mapping[int, FrameLabels]) -> bool:
+    return any(face.right_eye or face.left_eye for own in labels.values() for face in own.faces)
+
+
+def _joined(mine: Face, theirs: Face, with_eyes: bool) -> Face | None:
+    one, other = _geometry(mine)[: None if with_eyes else 4], _geometry(theirs)
     if mine.ignore != theirs.ignore or len(one) != len(other):
         return None
     shared = mine.attributes.keys() & theirs.attributes.keys()

@@ -80,7 +80,7 @@ def from_file_on(
         _refuse([f"No labels of {path} fit a frame of {dataset.path}.", *placed.unmatched])
     return Gathered(
         dataset_entries(dataset, placed.labels),
-        [account_of(placed.file), *placed.remarks],
+        placed.account,
         placed.unmatched,
         [DatasetLabels(dataset).files, lambda: placed.file.files or [*path.rglob("*")]],
         dataset,

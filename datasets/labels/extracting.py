@@ -135,7 +135,8 @@ class _Part:
             self._add_depth(name, frame)
         if frame.colour is not None:
             name = f"color/{base}"
-            self._writer.add(self._place + name, original or png_bytes(frame.colour))
+            colour = frame.colour
+            self._writer.add_later(self._place + name, lambda: original or png_bytes(colour))
         self._result.frames += 1
         if labels:
             self._entries.append(Entry(name, with_ids(source.id, labels)))
@@ -147,7 +148,8 @@ class _Part:
         is_too_far = millimetres > _FARTHEST_MM
         self._too_far += bool(is_too_far.any())
         millimetres[is_too_far] = 0
-        self._writer.add(self._place + name, png_bytes(millimetres.clip(0).astype(np.uint16)))
+        stored = millimetres.clip(0).astype(np.uint16)
+        self._writer.add_later(self._place + name, lambda: png_bytes(stored))
         self._cameras.append((frame.camera, frame.depth.shape))
 
     def finish(self, *, anonymous: bool) -> None:

@@ -13,7 +13,7 @@ from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.datasets.files.frame_names import FrameFinder, plain
-from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat
+from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, counted
 from facesieve.datasets.labels.formats.columns import displayed, to_displayed
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
 from facesieve.datasets.labels.frame_files import MADE_NAME, is_other_picture, short_name
@@ -47,6 +47,16 @@ class PlacedLabels:
     file: LabelFile = field(default_factory=LabelFile)
     frames: Frames = field(default_factory=dict)
     other_picture: Path | None = None  # one that the file names, unlike the frame of that name
+
+    @property
+    def account(self) -> list[str]:
+        """What was read, and what was passed over or interpreted."""
+        from facesieve.datasets.labels.formats.catalogue import account_of
+
+        lines = [account_of(self.file), *self.remarks]
+        if left_out := list(self.frames.values()).count(None):
+            lines.append(f"Left out {counted(left_out, 'frame')} outside the chosen range.")
+        return lines
 
 
 class Placer:

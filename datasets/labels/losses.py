@@ -57,6 +57,8 @@ def fitted(
         ids = mot.person_ids(kept).items()
         if renamed := [f"{person} is {own}" for person, own in ids if person != str(own)]:
             losses.append(f"People go by numbers: {quoted(renamed)}.")
+        if nobody := sum(not face.person for entry in kept for face in entry.labels.faces):
+            losses.append(f"The id is -1 for {counted(nobody, 'face')} of no known person.")
     return kept, losses
 
 

@@ -58,7 +58,7 @@ class _Dialog(QDialog):
         buttons.accepted.connect(self._choose_target)
         buttons.rejected.connect(self.reject)
         self._layout = QFormLayout(self)
-        for widget in (self.anonymous, self.outlook, buttons):
+        for widget in (self.outlook, self.anonymous, buttons):
             self._layout.addRow(widget)
 
     def save(self, target: Path) -> None:
@@ -157,6 +157,7 @@ class ExtractDialog(_Dialog):
             "millimetres, the camera and labels.csv. The folder opens as a dataset, here and in "
             "Open3D."
         )
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         self._go.setDefault(True)
 
     def save(self, target: Path) -> None:

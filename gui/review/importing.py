@@ -21,7 +21,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.datasets.labels.combining import Get, contested, import_changes
 from facesieve.datasets.labels.convert import placed_on
-from facesieve.datasets.labels.formats.catalogue import FORMATS, account_of
+from facesieve.datasets.labels.formats.catalogue import FORMATS
 from facesieve.datasets.labels.formats.classes import WhichClasses
 from facesieve.datasets.labels.importing import PlacedLabels
 from facesieve.datasets.labels.problems import shortened
@@ -105,7 +105,7 @@ class ClassesDialog(QDialog):
 
 
 def report(placed: PlacedLabels) -> list[str]:
-    lines = [account_of(placed.file), *placed.remarks]
+    lines = placed.account
     if placed.errors:
         lines += [f"Could not be read ({len(placed.errors):,}):", *shortened(placed.errors)]
     if placed.unmatched:

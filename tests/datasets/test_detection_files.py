@@ -96,3 +96,11 @@ def test_coco_results_need_to_tell_their_pictures(tmp_path, folder):
     images = [{"id": n + 1, "file_name": f"color/{n}.png"} for n in range(3)]
     made.save(tmp_path / "truth.json", {"images": images, "annotations": []})
     assert found(folder, results(1, 2)) == {0: [*BOX, 2], 1: [*BOX, 2]}
+
+
+@pytest.mark.parametrize("name", ["faces.csv", "faces.json"])
+def test_a_runs_own_results_serve_again_even_of_a_turned_recording(tmp_path, folder, name):
+    made.save(folder / "facesieve.toml", "turns = 1")
+    path = made.save(tmp_path / "mine.csv", HEADER + "color/1.png,9,70,30,40,0.5")
+    facesieve.run(folder, own(path), workers=0).export(tmp_path / name)
+    assert found(folder, tmp_path / name) == {1: [9, 70, 30, 40, 0.5]}

@@ -47,7 +47,7 @@ _ATTRIBUTE_KINDS = {"checkbox": AttributeKind.FLAG, "number": AttributeKind.NUMB
 
 def read(path: Path, request: Request) -> LabelFile:
     root = read_xml(path, "annotations")
-    is_ours = root.findtext("meta/task/name") == MAKER
+    is_ours = root.findtext("meta/task/name") == MAKER and root.find("meta/task/id") is None
     file = LabelFile(is_ours=is_ours, sides_are_sure=is_ours)
     reader = _Reader(path, root, file)
     drawings = [reader.picture(image) for image in root.findall("image")]
@@ -76,7 +76,9 @@ class _Reader:
             if not (name := image.get("name")):
                 raise ValueError("the image has no name")
             size = stated_size(*(number(image.get(n, "0"), n) for n in ("width", "height")))
-        return Drawing(name, size, [self._shape(element, element) for element in image])
+        shapes = [self._shape(element, element) for element in image]
+        image.clear()
+        return Drawing(name, size, shapes)
 
     def numbered(self, drawings: list[Drawing]) -> list[Drawing]:
         numbers = [int(drawing.name[6:12]) for drawing in drawings]
@@ -91,6 +93,7 @@ class _Reader:
         gaps: list[range] = []
         for track in self._root.findall("track"):
             gaps += self._add_track(track, shapes, labelled.step if labelled else 1)
+            track.clear()  # freeing the whole tree at once would hold the window
         names = {}
         for frame in self._root.iterfind("meta/frames/frame"):
             with at(self._path, line_of(frame)):

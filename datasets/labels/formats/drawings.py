@@ -63,6 +63,8 @@ def add_drawings(
     known = {*known_faces, *(s.label for s in shapes if s.kind in _AREAS and any(s.eyes))}
     has_bodies = any(shape.kind is Kind.BODY for shape in shapes)
     boxed = {s.label for s in shapes if s.kind is Kind.BOX} or areas
+    if boxed:  # a class that happens to have no shape here is as much a candidate
+        boxed |= set(declared) - {shape.label for shape in shapes}
     boxed = set() if known or has_bodies else boxed
     faces = face_classes(path, file, named=named, boxed=boxed, chosen=request.classes)
     if not request.classes:

@@ -138,14 +138,13 @@ def write(entries: Sequence[Entry]) -> bytes:
     if len({position.recording for position in positions}) > 1:
         raise FacesieveError("A MOTChallenge file holds one recording. Export each by itself.")
     ids = person_ids(entries)
-    unused = count(max(ids.values(), default=0) + 1)
     lines = []
     for position, entry in sorted(zip(positions, entries, strict=True), key=lambda pair: pair[0]):
         for face in entry.labels.faces:
             x, y, width, height = face.box
             seen = face.attributes.get(_VISIBILITY, 1.0)
             row = (
-                *(position.number + 1, ids.get(face.person) or next(unused)),
+                *(position.number + 1, ids.get(face.person, -1)),
                 *map(tidy, (x + _ORIGIN, y + _ORIGIN, width, height)),
                 *(not face.ignore, 1, seen if _is_visibility(_VISIBILITY, seen) else 1),
             )

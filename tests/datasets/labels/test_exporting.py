@@ -15,7 +15,7 @@ from facesieve.cli.main import main
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import WouldOverwrite
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.labels.combining import combined
+from facesieve.datasets.labels.combining import combined, import_changes
 from facesieve.datasets.labels.exporting import Gathered, dataset_entries, prepare_export
 from facesieve.datasets.labels.extracting import extract_frames
 from facesieve.datasets.labels.formats.catalogue import FORMATS
@@ -204,3 +204,9 @@ def test_an_import_adds_people_to_the_same_faces_and_contests_other_people():
     assert [(f.id, f.person, f.box.x) for f in both.faces] == [("a", "", 33.5), ("", "Ann", 13.5)]
     for change in ({"person": "Bo"}, {"attributes": {"hat": "0"}}, {"ignore": True}):
         assert combined(both, FrameLabels((face(40), face(20, **change)))) is None
+
+
+def test_a_file_without_eyes_names_my_faces_and_leaves_their_eyes():
+    mine = FrameLabels((face(20),), checked=True)
+    theirs = {0: FrameLabels((face(20, person="7", right_eye=None, left_eye=None),))}
+    assert import_changes(lambda _: mine, theirs, ())[0].faces == (face(20, person="7"),)

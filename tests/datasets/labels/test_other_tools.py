@@ -66,6 +66,8 @@ class TestYolo:
         assert [geometry(face) for face in read(files, classes=["0"]).faces] == [BOX]
         with pytest.raises(WhichClasses, match="no class 'face'"):
             read(files, classes=["face"])
+        with pytest.raises(WhichClasses, match="'cat', 'dog'"):
+            read({"a.txt": f"0 {FACE}", "classes.txt": "cat\ndog"})
         with pytest.raises(WhichClasses, match="'person'"):
             read({"a.txt": f"0 {FACE}", "classes.txt": "person"})
 
