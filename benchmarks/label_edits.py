@@ -1,8 +1,10 @@
 """How long an edit of many frames holds the window, and how the label code grows with its input."""
 
 import argparse
+import gc
 import os
 import shutil
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -22,15 +24,18 @@ def stalls(folder: Path, frames: int) -> None:
     from hand import wait_until
     from stalls import longest_stall
 
-    from facesieve.gui.shell.app import make_application
+    from facesieve.gui.shell.app import COLLECT_AFTER, SWITCH_S, make_application
     from facesieve.gui.shell.main_window import MainWindow
     from facesieve.gui.shell.opening import Request
 
     make_frames(folder, frames)
     make_application()
+    sys.setswitchinterval(SWITCH_S)  # as the real window has them
+    gc.set_threshold(*COLLECT_AFTER)
     (window := MainWindow(Preset())).show()
     window.opener.open(Request(folder))
     wait_until(lambda: window.workspace and window.workspace.complete, 600)
+    wait_until(lambda: window.document.labels.complete, 600)
     document, changes = window.document, {frame: labels_at(frame % 30) for frame in range(frames)}
     document.analysis.set_paused(True)
 

@@ -120,7 +120,7 @@ class Unplaced:
         """Each picture once, with the frame that seems to have taken its place."""
         joined: dict[tuple[str, str], tuple[Row, Path]] = {}
         for row, store in self._gathering.lost:
-            if self._is_alone or not row.name.startswith("../"):
+            if self._is_alone or not row.is_outside:
                 first, store = joined.get(row.key, (row, store))
                 row = Row(row.name, first.picture, merged(first.record, row.record))
                 joined[row.key] = row, store

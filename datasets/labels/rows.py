@@ -43,6 +43,11 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.name, (picture.content_hash or picture.stamp) + stream
 
     @property
+    def is_outside(self) -> bool:
+        """Whether it comes from an outer store, and had no name in this recording."""
+        return self.name.startswith("../")
+
+    @property
     def offer_key(self) -> str:
         """It changes with the labels, so that an answer covers only what was on offer."""
         return digest(bare_name(self.name), self.key[1], self.record.state.labels)

@@ -75,9 +75,10 @@ class SourceLabels:
 
     def _places_of(self, recording: Recording) -> list[Path]:
         if recording not in self._places:
-            folder = recording.path if recording.path.is_dir() else recording.path.parent
-            own = [recording.path] if recording.layout == EXPORT_LAYOUT else []
-            self._places[recording] = list(dict.fromkeys([*own, folder, self._dataset.root]))
+            path = recording.path
+            own = [path] if recording.layout == EXPORT_LAYOUT else []
+            folders = [path, _picture_folder(recording)] if path.is_dir() else [path.parent]
+            self._places[recording] = list(dict.fromkeys([*own, *folders, self._dataset.root]))
         return self._places[recording]
 
     def _tables_of(self, recording: Recording) -> Iterator[_Table]:
@@ -105,7 +106,7 @@ class SourceLabels:
     def _recordings_in(self) -> dict[Path, list[Recording]]:
         within = defaultdict(list)
         for recording in self._dataset.recordings:
-            for place in (recording.path, *recording.path.parents):
+            for place in {*self._places_of(recording), recording.path, *recording.path.parents}:
                 within[place].append(recording)
         return within
 
@@ -182,6 +183,12 @@ def replacement_files(path: Path) -> list[Path]:
     if path.is_dir() and (format_ := recognise(path)):
         return [file for file, _ in files_in(path, format_.suffixes[0])]
     return [path]
+
+
+def _picture_folder(recording: Recording) -> Path:
+    """The one that holds all its pictures. Opened alone, it would show the table in it."""
+    first, last = (recording.own_ids[end].rpartition("/")[0] for end in (0, -1))
+    return recording.path / first if first == last else recording.path
 
 
 def _table_in(place: Path) -> Path | None:

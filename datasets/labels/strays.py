@@ -10,6 +10,7 @@ from facesieve.core.labels.faces import FrameLabels
 from facesieve.datasets.labels.formats.base import counted
 from facesieve.datasets.labels.places import Places, home_of
 from facesieve.datasets.labels.recording_labels import RecordingLabels
+from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 from facesieve.datasets.recordings.dataset import Dataset
 
@@ -26,15 +27,28 @@ class Stray(NamedTuple):
 
 def strays(dataset: Dataset, places: Places, parts: Sequence[RecordingLabels]) -> list[Stray]:
     used = {part.stores.place.folder for part in parts}
-    used.update(found.path.parent for part in parts for found in part.stores.found)
-    options = dataset.options
+    for found in (found for part in parts for found in part.stores.found):
+        if found.role not in ("outer", "doubtful"):  # of those, only some rows may have been taken
+            used.add(found.path.parent)
+    options, result = dataset.options, []
     is_sliced = (options.start, options.stop, options.stride) != (None, None, 1)
-    found = []
-    for folder in (folder for folder in places.nearby if folder not in used):
-        if (is_sliced or not dataset.target.is_dir()) and home_of(folder).exists():
+    is_a_part = is_sliced or not dataset.target.is_dir()
+    unused = [folder for folder in places.nearby if folder not in used]
+    taken = _pictures_shown_or_offered(parts) if unused else set()
+    for folder in unused:
+        if is_a_part and home_of(folder).exists():
             continue  # of a recording that was not asked for
         with suppress(FacesieveError):
-            rows = LabelStore(folder / FILE_NAME).read()
+            rows = [row for row in LabelStore(folder / FILE_NAME).read() if row.key[1] not in taken]
             if frames := sum(row.record.state.labels != FrameLabels() for row in rows):
-                found.append(Stray(folder / FILE_NAME, frames))
-    return found
+                result.append(Stray(folder / FILE_NAME, frames))
+    return result
+
+
+def _pictures_shown_or_offered(parts: Sequence[RecordingLabels]) -> set[str]:
+    rows: list[Row] = []
+    for gathering in filter(None, (part.stores.gathering for part in parts)):
+        rows += gathering.others.values()
+        rows += [row for _, row, _ in gathering.doubtful]
+        rows += [row for row, _ in gathering.lost if len(parts) == 1 or not row.is_outside]
+    return {row.key[1] for row in rows}

@@ -175,7 +175,7 @@ class Labels(QObject):
         """Accept or decline labels that are on offer."""
         title, offers = f"{'accepting' if accept else 'declining'} offered labels", list(offers)
         make = partial(self.source.answer, offers, accept=accept)
-        self._perform(title, make, is_large=len(offers) > AT_ONCE // 10)
+        self._perform(title, make, is_large=len(offers) > AT_ONCE // 10, done=self.notices.update)
 
     def restore(self, index: int, backup: Backup) -> None:
         """Bring this frame's recording back to a backup."""
@@ -235,6 +235,8 @@ class Labels(QObject):
             self._history.record(step)
         if is_a_step():
             self._take(frames)
+        if done:
+            done()
 
     def _reverse(self, command: _Command) -> None:
         if command.is_large:

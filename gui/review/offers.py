@@ -10,6 +10,7 @@ from facesieve.core.labels.faces import Face
 from facesieve.datasets.labels.offers import Offer
 from facesieve.gui.document import Document
 from facesieve.gui.review.worklist import Worklist
+from facesieve.gui.widgets.frame_names import frame_name
 from facesieve.gui.widgets.text import counted
 
 
@@ -17,7 +18,7 @@ class OffersView(Worklist):
     """The list is that from when it was opened, so that answered rows stay in their places."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document, [("State", 10), ("Frame", 30), ("Labels", 8), ("Why", 0)])
+        super().__init__(document, [("State", 13), ("Frame", 30), ("Labels", 8), ("Why", 0)])
         self._open: dict[str, Offer] = {}
         self._by_frame: dict[int | None, Offer] = {}
         accept, decline = partial(self._answer, accept=True), partial(self._answer, accept=False)
@@ -54,7 +55,7 @@ class OffersView(Worklist):
     def cells(self, item: Offer) -> list[str]:
         assert item.frame is not None
         state = "answered" if self.is_done(item) else "open"
-        frame = self.document.dataset.ids[item.frame]
+        frame = frame_name(self.document.dataset, item.frame)
         return [state, frame, str(len(item.labels.faces)), item.reason.capitalize()]
 
     def is_done(self, item: Offer) -> bool:

@@ -108,6 +108,16 @@ def test_a_label_file_does_not_fill_the_name_that_an_edited_picture_has_left(fol
     assert open_labels(folder).all() == {0: with_faces(11)}
 
 
+def test_a_table_in_the_colour_folder_shows_in_the_recording(tmp_path):
+    make_pictures(tmp_path / "take/color")
+    (tmp_path / "take/depth").mkdir()
+    cv2.imwrite(str(tmp_path / "take/depth/a.png"), np.full((120, 160), 900, np.uint16))
+    (tmp_path / "take/color/labels.csv").write_text("file,x,y,width,height\nb.png,1,2,30,40\n")
+    assert open_labels(tmp_path / "take").dataset.recordings[0].has_depth
+    for path in ("take/color", "take", "."):
+        assert list(open_labels(tmp_path / path).all()) == [1]
+
+
 def test_one_action_confirms_reencoded_frames_and_can_be_undone(folder):
     labelled(folder, THREE)
     as_jpeg(folder)
@@ -157,6 +167,9 @@ def test_pictures_that_are_moved_into_subfolders_take_their_labels(tmp_path, fol
     labels = open_labels(folder)
     assert (labels.all(), labels.problems) == (THREE, [])
     assert open_labels(folder / "two").all() == {0: THREE[1], 1: THREE[2]}
+    (folder / "two/c.png").unlink()
+    labels = open_labels(folder)
+    assert (len(labels.all()), [stray.frames for stray in labels.strays]) == (2, [1])
 
 
 def test_a_store_that_was_left_behind_is_found_or_named(tmp_path, folder):
