@@ -15,6 +15,7 @@ from facesieve.core.detectors.base import (
     EYES,
     SCORE,
     VISIBLE,
+    YAW,
     Detections,
     visible_eyes,
 )
@@ -100,7 +101,8 @@ def in_merging_order(blocks: Sequence[np.ndarray]) -> np.ndarray:
 def locate(frame: Frame, rows: np.ndarray) -> None:
     """Fill in the rows' positions in metres."""
     first = column_names().index(POSITIONS[0])
-    rows[:, first : first + len(POSITIONS)] = positions(frame, rows[:, BOX], visible_eyes(rows))
+    found = positions(frame, rows[:, BOX], visible_eyes(rows), rows[:, YAW])
+    rows[:, first : first + len(POSITIONS)] = found
 
 
 def describe(frame: Frame, rows: np.ndarray) -> None:

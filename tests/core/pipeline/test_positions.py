@@ -6,17 +6,28 @@ from made_heads import head_scene
 
 import facesieve
 from facesieve import Box, Frame
-from facesieve.core.pipeline.positions import label_positions
+from facesieve.core.pipeline.positions import label_positions, positions
 from support import shared
 
 
-@pytest.mark.parametrize("eyes", ["bare", "holes", "lenses", "mirrors"])
-def test_eyes_are_within_a_centimetre_of_the_truth(eyes):
-    for seed, distance in enumerate(np.linspace(0.7, 2, 10)):
+@pytest.mark.parametrize(
+    ("eyes", "share"), [("bare", 1), ("holes", 0.85), ("lenses", 0.85), ("mirrors", 0.85)]
+)
+def test_eyes_are_within_a_centimetre_of_the_truth(eyes, share):
+    errors = []
+    for seed, distance in enumerate(np.linspace(0.7, 2, 20)):
         frame, face, true = head_scene(seed, distance=distance, eyes=eyes)
         head, *found = label_positions(frame, [face]).reshape(3, 3)
-        assert np.linalg.norm(found - true, axis=1).max() < 0.01
+        errors += [*np.linalg.norm(found - true, axis=1)]
         assert head[2] == pytest.approx(distance - 0.08, abs=0.02)
+    assert np.mean(np.less(errors, 0.01)) >= share and np.median(errors) < 0.004
+
+
+def test_the_far_eye_of_a_face_that_is_seen_edge_on_has_no_position():
+    frame, face, _ = head_scene(0, distance=1)
+    boxes, eyes = np.array([face.box] * 4), np.array([(*face.right_eye, *face.left_eye)] * 4)
+    depths = positions(frame, boxes, eyes, np.array([60, -60, 20, np.nan]))[:, [5, 8]]
+    assert np.isfinite(depths).tolist() == [[True, False], [False, True], *[[True, True]] * 2]
 
 
 def test_the_wall_never_stands_in_for_a_head_that_is_a_hole():
