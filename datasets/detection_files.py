@@ -116,8 +116,8 @@ def place_detections(dataset: Dataset, path: Path) -> DetectionFile:
     doubts = _check_units(dataset, by_frame, path)
     if by_frame and not file.has_scores:
         doubts.append("It has no scores, so each row scores 1.")
-    names = attribute_names(face for entry in file.entries for face in entry.labels.faces)
-    if unused := [name for name in names if name not in (base.SCORE, "yaw")]:
+    columns = attribute_names(face for entry in file.entries for face in entry.labels.faces)
+    if unused := [name for name in columns if name not in (base.SCORE, "yaw")]:
         placed.remarks.append(f"Passed over {quoted(unused)}.")
     left_out = [entry for entry in file.entries if placed.frames.get(entry.name, 0) is None]
     rows = file.unmatched_rows + sum(len(entry.labels.faces) for entry in file.entries)

@@ -18,7 +18,8 @@ from facesieve.datasets.labels.formats.folders import file_for_each, picture_suf
 
 
 def read_eye_file(path: Path) -> FrameLabels:
-    numbers, line = [], 1
+    numbers: list[float] = []
+    line = 1
     for line, text in numbered_lines(path):
         with at(path, line):
             numbers += map(number, text.partition("#")[0].split())

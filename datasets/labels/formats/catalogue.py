@@ -135,8 +135,8 @@ def _read_folder(
     elif len(files := [(f, one) for f, own in found.items() for one in own]) == 1:
         file = read(*files[0])
     elif files:
-        names = quoted([one.relative_to(path).as_posix() for _, one in files])
-        raise FacesieveError(f"{path} has several label files: {names}. Give one of them.")
+        several = quoted([one.relative_to(path).as_posix() for _, one in files])
+        raise FacesieveError(f"{path} has several label files: {several}. Give one of them.")
     elif given:
         raise FacesieveError(f"{path} is a folder, and labels in {given.title} are one file.")
     else:

@@ -99,7 +99,7 @@ def read(path: Path, request: Request) -> LabelFile:
             annotations.append(annotation := conforming(fields, _Annotation))
             annotation.keypoints = _flat(annotation.keypoints or [])
     with at(path, "in its keypoints"):
-        least = least_visible(flag for own in annotations for flag in own.keypoints[2::3])
+        least = least_visible(flag for own in annotations for flag in (own.keypoints or [])[2::3])
     for number, annotation in enumerate(annotations):
         with at(path, f"annotations[{number}]"):
             if (drawing := drawings.get(str(annotation.image_id))) is None:

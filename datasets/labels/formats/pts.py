@@ -46,7 +46,8 @@ def _face(path: Path, file: LabelFile) -> Face:
     with at(path, 1):
         if not found:
             raise ValueError("it lacks n_points, or the braces around the points")
-    numbers, first = [], len(text[: found.end(1)].splitlines())
+    numbers: list[float] = []
+    first = len(text[: found.end(1)].splitlines())
     for line, row in enumerate(text[found.end(1) : found.end(2)].splitlines(), first):
         with at(path, line):
             numbers += map(number, row.replace("{", " ").split())
