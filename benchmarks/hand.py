@@ -31,7 +31,7 @@ def wait_until(condition: Callable[[], object], seconds: float = 240) -> None:
     while not condition():
         if time.monotonic() > end:
             raise TimeoutError(f"The window did not get there in {seconds} s.")
-        time.sleep(0.01)
+        time.sleep(0.02)
         turn_event_loop()
 
 

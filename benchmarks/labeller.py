@@ -79,7 +79,7 @@ class Labeller(Hand):
         """The visible frame, from which it then goes on."""
         self.look()
         self._remove_strays(heads)
-        for head in heads:
+        for head in [*heads] * 3:  # a new face takes the place of a suggestion that it overlaps
             if self._tile_of(head, heads) is None:
                 self._add(head, heads)
         for head in heads:
