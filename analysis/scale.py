@@ -10,11 +10,12 @@ from facesieve.datasets.recordings.dataset import Recording
 
 
 def scale_advice(judgement: Judgement, recording: Recording) -> Advice | None:
-    """None if the sizes are plausible, or if the SIZE filter has not measured enough of them."""
+    """None if the sizes are plausible, or if too few faces have a distance."""
     frames = recording.frames
     first, end = judgement.candidates_in(frames[0]).start, judgement.candidates_in(frames[-1]).stop
     fx = judgement.measurements.facts[frames.start : frames.stop, FACTS.index("fx")]
     if not np.isfinite(fx).any():
         return None
-    widths = judgement["size_width"][first:end]
-    return check_scale(widths, unit=recording.setup.unit, fx=float(np.nanmedian(fx)))
+    focal_length = float(np.nanmedian(fx))
+    widths = judgement["width"][first:end] * judgement["z_m"][first:end] / focal_length
+    return check_scale(widths, unit=recording.setup.unit, fx=focal_length)

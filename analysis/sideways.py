@@ -11,6 +11,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.frame import Frame
 from facesieve.core.pipeline.pipeline import DetectedFace, Pipeline
+from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.recordings.dataset import Dataset, Recording
 
 _SAMPLES = 3
@@ -45,18 +46,24 @@ def turn_advice(dataset: Dataset, frames: list[int]) -> Advice | None:
             if (scale := _LONGEST_SIDE / max(colour.shape)) < 1:
                 colour = cv2.resize(colour, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             found = [pipeline(Frame(Orientation(turns).picture(colour))) for turns in range(4)]
-            scores.append([sum(map(_is_upright, faces)) for faces in found])
+            scores.append([_evidence(faces, pipeline.preset) for faces in found])
     if not scores:
         return None
-    counts = np.sum(scores, axis=0)
-    turns = int(counts.argmax())
+    totals = np.sum(scores, axis=0)
+    turns = int(totals.argmax())
     shown = np.count_nonzero(np.array(scores)[:, turns])
-    if not turns or 2 * shown <= len(scores) or counts[turns] < 2 * np.sort(counts)[-2]:
+    if not turns or 2 * shown <= len(scores) or totals[turns] < 2 * np.sort(totals)[-2]:
         return None
     now = dataset.recording_of(frames[0]).orientation
     wanted = (now.turns + (-turns if now.mirrored else turns)) % 4
     finding = f"It seems to lie {_POSITIONS[turns]}: faces show when it is turned {_TURNS[turns]}."
     return Advice(finding, {"turns": wanted}, f"--turn {90 * wanted}")
+
+
+def _evidence(faces: list[DetectedFace], preset: Preset) -> float:
+    """By how much the upright faces pass their threshold. A head on its head barely does."""
+    upright = filter(_is_upright, faces)
+    return sum(face.score - preset.detectors[face.detector].threshold for face in upright)
 
 
 def _is_upright(face: DetectedFace) -> bool:
