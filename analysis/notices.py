@@ -4,11 +4,11 @@ from itertools import islice
 
 from facesieve.analysis.result import Result
 from facesieve.analysis.scale import scale_advice
-from facesieve.analysis.sideways import doubtful_frames, turn_advice
+from facesieve.analysis.second_look import doubtful_frames, second_look
 from facesieve.core.pipeline.registry import registry
 
 MOST_NAMED = 50
-_MOST_TURNED = 3  # recordings that are searched again, turned
+_MOST_SECOND_LOOKS = 3
 
 
 def failures(result: Result) -> list[str]:
@@ -22,7 +22,7 @@ def failures(result: Result) -> list[str]:
 
 
 def notices(result: Result) -> list[str]:
-    found = []
+    found, unexplained = [], []
     needs = {registry().detectors[name].needs for name in result.preset.enabled_detectors}
     if not needs:
         found.append("No detector is on, so no face can be found. Choose one with --detectors.")
@@ -33,8 +33,10 @@ def notices(result: Result) -> list[str]:
             found.append(f"{recording.name} has no depth, which the chosen detectors need.")
         if advice := scale_advice(result.judgement, recording):
             found.append(f"{recording.name}: {advice.message}")
-    doubtful = (doubtful_frames(result.judgement, one) for one in result.dataset.recordings)
-    for frames in islice(filter(None, doubtful), _MOST_TURNED if "colour" in needs else 0):
-        if advice := turn_advice(result.dataset, frames):
+        else:
+            unexplained.append(recording)
+    doubtful = (doubtful_frames(result.judgement, one) for one in unexplained)
+    for frames in islice(filter(None, doubtful), _MOST_SECOND_LOOKS if "colour" in needs else 0):
+        if advice := second_look(result.dataset, frames):
             found.append(f"{result.dataset.recording_of(frames[0]).name}: {advice.message}")
     return found

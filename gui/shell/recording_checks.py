@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 
 from facesieve.analysis.scale import scale_advice
-from facesieve.analysis.sideways import doubtful_frames, turn_advice
+from facesieve.analysis.second_look import doubtful_frames, second_look
 from facesieve.core.camera.advice import Advice
 from facesieve.core.pipeline.registry import registry
 from facesieve.datasets.recordings.accounting import Account, account
@@ -116,13 +116,12 @@ class RecordingChecks(QObject):
             return
         self._sized.add(recording)
         if advice := scale_advice(judgement, recording):
-            buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
-            self._document.messages.notice(f"{recording.name}: {advice.finding}", buttons=buttons)
-        if frames := doubtful_frames(judgement, recording):
-            look = partial(turn_advice, self._document.dataset, frames)
-            self._document.tasks.run(look, partial(self._offer_turn, recording))
+            self._offer(recording, advice)
+        elif frames := doubtful_frames(judgement, recording):
+            look = partial(second_look, self._document.dataset, frames)
+            self._document.tasks.run(look, partial(self._offer, recording))
 
-    def _offer_turn(self, recording: Recording, advice: Advice | None) -> None:
+    def _offer(self, recording: Recording, advice: Advice | None) -> None:
         if advice:
-            buttons = {"Turn it…": partial(self._describe, recording, advice=advice)}
+            buttons = {"Correct it…": partial(self._describe, recording, advice=advice)}
             self._document.messages.notice(f"{recording.name}: {advice.finding}", buttons=buttons)

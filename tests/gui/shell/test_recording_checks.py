@@ -46,7 +46,7 @@ def test_a_recording_on_its_side_is_turned_and_marked_for_testing(qtbot, open_wi
     folder = portraits(2, labels=False)
     save_choices(folder, Choices(turns=3))
     window = open_window(folder)
-    message(qtbot, window, "on its side").buttons["Turn it…"]()
+    message(qtbot, window, "on its side").buttons["Correct it…"]()
     dialog = window.findChild(ImportDialog)
     qtbot.waitUntil(dialog.save_button.isEnabled, timeout=PATIENCE_MS)
     dialog.form.test_only.click()
