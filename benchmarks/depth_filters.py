@@ -1,5 +1,7 @@
 """What the six depth filters remove from VJ and SFD with poses, by the two folds."""
 
+from dataclasses import replace
+
 import numpy as np
 from timing import FOLD_A, print_table, shared
 
@@ -7,6 +9,7 @@ import facesieve
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import funnel
 from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.imaging.segmentation import SegmentationSettings
 
 FILTERS = "size", "std", "seg", "ell", "sec", "wav"
 WAV_MARGINS = {
@@ -52,6 +55,14 @@ def main() -> None:
         ("After", "Faces", "False positives"),
         [(name, step.hits, step.false_positives) for name, step in funnel(judgement).items()],
     )
+    rows = []
+    for floor in (10, 20, 35, 60):
+        trial = replace(judgement.preset, segmentation=SegmentationSettings(colour_floor=floor))
+        totals = facesieve.run(dataset, trial).totals
+        rows.append((floor, totals.hits, totals.false_positives))
+    totals = facesieve.run(dataset, judgement.preset.with_filter("coverage", enabled=True)).totals
+    rows.append(("60, and the filter coverage", totals.hits, totals.false_positives))
+    print_table("Letting colour count", ("Colour floor", "Faces", "False positives"), rows)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from facesieve.core.kernel import kernel
 
 GRID = 13  # an ellipse is sampled on at most this many rows and columns
 MIDDLE = 0.35  # the radii of the part of a box that is sampled, in its widths and heights
+NOSE_ROW = 0.43  # its centre, in box heights: a little high, as monitors and hands hide chins
 LEAST_SHARE = 0.12  # of the samples have to lie on a layer, and more where the size is odd
 
 # Metres. A size is the root of a box's area, which changes little as a head turns.
@@ -14,6 +15,7 @@ USUAL_SIZE = 0.165
 SIZE_SPREAD = 0.3  # as the deviation of its logarithm, with children and loose boxes
 LARGEST_MISFIT = 2.3  # in such deviations
 FILLING_SHARE = 0.7
+NEARER_FAVOUR = 1.3  # of two layers that fit, the further is more often the wall
 
 
 def size_misfit(metres: np.ndarray) -> np.ndarray:
@@ -38,7 +40,7 @@ def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarr
     found, samples = np.full(len(boxes), np.nan), np.empty(GRID * GRID)
     for row in range(len(boxes)):
         width, height = boxes[row, 2], boxes[row, 3]
-        x, y = boxes[row, 0] + width / 2, boxes[row, 1] + height / 2
+        x, y = boxes[row, 0] + width / 2, boxes[row, 1] + NOSE_ROW * height
         count, seen = sample_ellipse(
             depth, x, y, MIDDLE * width, MIDDLE * height, 0.0, np.inf, samples
         )
@@ -49,6 +51,8 @@ def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarr
             share, median = (end - first) / seen, samples[(first + end) // 2]
             misfit = np.log(angle * median / USUAL_SIZE) / SIZE_SPREAD
             rank = np.sqrt(share) * np.exp(-0.5 * misfit**2)
+            if median > found[row] + 2 * HEAD_RELIEF:
+                rank /= NEARER_FAVOUR
             if (
                 rank > best
                 and share >= LEAST_SHARE * (1 + misfit**2)

@@ -9,17 +9,18 @@ from facesieve.core.detectors.rf.drmf import pose_of
 from facesieve.core.detectors.rf.drmf_training import learn_fitter
 from facesieve.core.detectors.rf.part_training import VARIATION, learn_parts
 from facesieve.core.detectors.rf.part_tree import GRID, PartTree, part_centres, part_scores, place
+from facesieve.core.frame import Frame
 from facesieve.core.geometry import HIT_ED, eye_error
 from facesieve.core.imaging.hog import hog
 from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 from facesieve.core.training.crops import Variation, sample_crops
-from facesieve.core.training.data import TrainingData, TrainingFace
+from facesieve.core.training.data import Scene, TrainingData, TrainingFace
 from facesieve.core.training.job import Job
 from facesieve.core.training.landmarks import USUAL_SHAPE, Landmarks
 
-FALSE_POSITIVES_A_PICTURE = 0.025  # on held-out backgrounds, for the suggested threshold
+FALSE_POSITIVES_A_PICTURE = 0.05  # on held-out backgrounds, for the suggested threshold
 TRIALS = {
     "as photographed": (Window(110, 30, 42), Variation(small=0, degraded=0, from_above=0)),
     "22 to 40 px wide, degraded": (Window(52, 13, 20), Variation(scale=0.28, small=1)),
@@ -58,18 +59,27 @@ def _errors(
     return np.column_stack([middles - true_middles, axes]) / true_axes[:, None]
 
 
+def _scores_off_faces(scene: Scene, model: Model) -> np.ndarray:
+    found = find_faces(Frame(scene.picture()).grey, model, floor=-1)
+    places = as_coordinates(found.middles[:, None])[:, None] - scene.boxes[:, :2]
+    return found.scores[~((places > 0) & (places < scene.boxes[:, 2:])).all(axis=2).any(axis=1)]
+
+
 def _report(model: Model, held_out: TrainingData, rng: np.random.Generator, job: Job) -> None:
     job.progress(0, "Testing on held-out pictures")
     backgrounds = held_out.backgrounds[: job.scaled(1000)]
     false = [find_faces(b.picture(), model, floor=-1).scores for b in backgrounds]
-    ranked = np.sort(np.concatenate([*false, np.full(len(backgrounds), -1)]))[::-1]
-    suggested = ranked[int(FALSE_POSITIVES_A_PICTURE * len(backgrounds))]
+    # Clothes, hands and necks fool it more often than empty rooms do.
+    scenes = [scene for scene in held_out.scenes if scene.complete][: len(backgrounds)]
+    false += [_scores_off_faces(scene, model) for scene in scenes]
+    ranked = np.sort(np.concatenate([*false, np.full(len(false), -1)]))[::-1]
+    suggested = ranked[int(FALSE_POSITIVES_A_PICTURE * len(false))]
     job.note(f"{FALSE_POSITIVES_A_PICTURE} false positives a picture at s = {suggested:.2f}")
 
     thresholds = np.array([-1, -0.8, -0.65, DETECTOR.threshold])
     job.note(f"At s = {thresholds}:")
-    rates = np.sum(np.concatenate(false)[:, None] >= thresholds, axis=0) / len(backgrounds)
-    job.note(f"  false positives a picture, in {len(backgrounds)}: {rates.round(3)}")
+    rates = np.sum(np.concatenate(false)[:, None] >= thresholds, axis=0) / len(false)
+    job.note(f"  false positives a picture, in {len(false)}: {rates.round(3)}")
     for title, (window, variation) in TRIALS.items():
         count, hits = job.scaled(800, least=4), np.zeros(len(thresholds))
         for face, crop in sample_crops(
