@@ -1,5 +1,7 @@
 """Makes the pictures of the pages on debugging, scoring and tuning, from the synthetic demo."""
 
+from unittest import mock
+
 from screenshots import Hand, in_a_fresh_home, save, settle, wait_until
 
 from facesieve.analysis.demo import demo_folder
@@ -12,6 +14,7 @@ from facesieve.gui.workbench.controls import Controls
 from facesieve.gui.workbench.tuning_dialog import TuningDialog
 
 
+@mock.patch("facesieve.analysis.analyser.ALL_DETECTORS_UP_TO", 0)  # no picture shows the others
 def main() -> None:
     remember("theme", "light")
     make_application()

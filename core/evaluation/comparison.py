@@ -73,7 +73,10 @@ class Comparison:
         return cls(
             before=old.matching.totals_in(both),
             after=new.matching.totals_in(both),
-            **dict(zip(KINDS, places, strict=True)),
+            faces_gained=places[0],
+            faces_lost=places[1],
+            false_positives_added=places[2],
+            false_positives_removed=places[3],
             dr_change=intervals.change(gained, lost, faces),
             false_positives_per_frame_change=intervals.change(
                 added, removed, by_block(block[both])

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
+from facesieve.core.imaging import sampling
 
 CONTEXT = 1.6  # a patch's side, in box sides
 CLOUD_CONTEXT = 4
@@ -29,12 +29,9 @@ def square_around(box: Box, factor: float = CONTEXT) -> Box:
 
 
 def patch(picture: np.ndarray, area: Box, side: int) -> np.ndarray:
-    """`area` of a colour or depth picture as `side` x `side`. Depth is never blended."""
-    is_depth, step = picture.ndim == 2, area.width / side
-    to_picture = np.array([[step, 0, area.x + step / 2], [0, step, area.y + step / 2]])
-    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if is_depth else cv2.INTER_LINEAR)
-    outside = np.nan if is_depth else 0
-    return cv2.warpAffine(picture, to_picture, (side, side), flags=flags, borderValue=outside)
+    """The square `area` of a colour or depth picture, as `side` x `side`."""
+    outside = None if picture.ndim == 2 else 0
+    return sampling.patch(picture, complex(*area.centre), area.width / side, side, outside=outside)
 
 
 def distance_of(frame: Frame, box: Box) -> float | None:

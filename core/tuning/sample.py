@@ -36,7 +36,7 @@ class Sample:
         detectors = preset.enabled_detectors
         rows = _best_detections(at_floors(judgement), frames)
 
-        def of_each(per_detection: np.ndarray, absent: object) -> np.ndarray:
+        def of_each(per_detection: np.ndarray, absent: int) -> np.ndarray:
             return np.append(per_detection, absent)[rows]  # UNUSED is the last place
 
         face_of = np.full(len(measurements), MISSED)
@@ -45,7 +45,7 @@ class Sample:
         missed = np.append(judgement.matching.missed, False)[face]
         is_false = of_each(pairing.unmatched == Outcome.FALSE_POSITIVE, False)
         active = of_each(judgement.merged.candidate_of != UNUSED, False)
-        weight = _weights(face.max(axis=0), is_false.any(axis=0), active.any(axis=0))
+        weight = _weights(face.max(axis=0), is_false.max(axis=0), active.max(axis=0))
         arrays = rows, active, missed, (face != MISSED) * weight, is_false * weight
         return cls(detectors, *(array[:, weight > 0] for array in arrays))
 

@@ -169,7 +169,7 @@ class Analysis(QObject):
 
         def account() -> tuple[str, bool] | None:
             detections = analyser.detection_files.of(plan)
-            return detections and detections.account(preset, self._labels.source.get)
+            return detections.account(preset, self._labels.source.get) if detections else None
 
         def say(found: tuple[str, bool] | None) -> None:
             if found and version == self._accounted:

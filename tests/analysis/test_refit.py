@@ -125,3 +125,13 @@ def test_too_few_checked_frames_are_refused(folder, checked):
     labels = replace(labels, checked=labels.checked & (labels.checked.cumsum() <= checked))
     with pytest.raises(FacesieveError, match=f"checked and analysed: {checked}"):
         refit_filter(result.dataset, replace(result.judgement, labels=labels), "learned")
+
+
+def test_the_default_presets_filter_is_refitted_and_tuned_with(folder, tmp_path):
+    refitted = facesieve.refit(folder, workers=0)
+    refitted.save(tmp_path / "mine.npz")
+    preset = facesieve.load_preset().with_filter(refitted.filter, file=tmp_path / "mine.npz")
+    assert refitted.before == analysed(folder, "default").totals
+    tuning = facesieve.tune(folder, preset, switch_filters=False, workers=0)
+    assert tuning.before.false_positives <= refitted.before.false_positives
+    assert not tuning.held_out.flattered_by and "refitted again" in tuning.warnings[0]
