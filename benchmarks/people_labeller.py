@@ -19,9 +19,9 @@ from facesieve.core.geometry import Box, eye_error, iou, same_head
 from facesieve.core.labels.faces import Face
 from facesieve.core.people.lanes import Lane
 from facesieve.core.pipeline.preset import Preset
-from facesieve.gui.faces.tiles import Tile
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
 from facesieve.gui.people.lane_view import ROW
+from facesieve.gui.people.sheet import Cell, FaceSheet
 from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
@@ -98,10 +98,16 @@ class Labeller:
         with self._doing("showing the lanes"):
             self.hand.key("Shift+Return")
         self._decide_tracks()
-        for _ in range(2):  # a correction may have misled a frame before it
-            for index, faces in self.truth.items():
-                for true in faces:
-                    self._secure(index, true)
+        heads = [(index, true) for index, faces in self.truth.items() for true in faces]
+        for index, true in heads:
+            if not (self._shown(index, true.person) or self._is_on_sheet(index, true)):
+                self._place(index, true)
+        self._work_on_sheet(heads)
+        for index, true in heads:
+            if not self._shown(index, true.person):
+                self._close_sheet()
+                self._place(index, true)
+        self._work_on_sheet(heads)
         if any(lane.person and lane.heads.suggested.any() for lane in self.document.people.lanes):
             with self._doing("accepting what was filled in"):
                 self.hand.key("Ctrl+Shift+Return")
@@ -128,7 +134,7 @@ class Labeller:
         ]
 
     def _decide_tracks(self) -> None:
-        """In order. One that is on nobody, or only on labelled heads, is passed over."""
+        """In order. One that adds little to anybody's lane is passed over."""
         while tracks := [
             lane
             for lane in self.document.people.lanes
@@ -136,8 +142,14 @@ class Labeller:
         ]:
             self._tried.add(tracks[0].portrait)
             seen = self._people_on(tracks[0])
-            if any(not self._shown(index, person) for index, person in seen):
-                self._give(tracks[0], Counter(person for _, person in seen).most_common(1)[0][0])
+            new = Counter(person for index, person in seen if not self._has_head(index, person))
+            for person, count in new.most_common(1):
+                if count > 2 and count > len(seen) / 2:
+                    self._give(tracks[0], person)
+
+    def _has_head(self, index: int, person: str) -> bool:
+        lane = self._lane_of(person)
+        return lane is not None and index in lane.heads.frames
 
     def _give(self, lane: Lane, person: str) -> None:
         """Make a track, or the selected stretch of a lane, that person's."""
@@ -179,46 +191,114 @@ class Labeller:
         face = heads.face(0) if heads else None
         return face if face and iou(face.box, true.box) > 0.25 else None
 
-    def _secure(self, index: int, true: Face) -> None:
-        if not self._shown(index, true.person):
-            self._place(index, true)
-        for _ in range(3):
-            if (face := self._shown(index, true.person)) and not has_good_eyes(true, face):
-                self._go_to(index, true.person)
-                with self._doing("correcting eyes"):
-                    self._correct(true, face)
+    def _is_on_sheet(self, index: int, true: Face) -> bool:
+        """Whether adding heads to that person's lane, one by one, would reach this one."""
+        lane = self._lane_of(true.person)
+        if not lane or index in lane.heads.frames:
+            return False
+        near = int(lane.heads.frames[abs(lane.heads.frames - index).argmin()])
+        between = range(min(near, index) + 1, max(near, index))
+        return all(any(f.person == true.person for f in self.truth.get(i, ())) for i in between)
+
+    def _work_on_sheet(self, heads: Sequence[tuple[int, Face]]) -> None:
+        """From the top down, and back where a correction has misled its neighbours."""
+        tries = Counter[tuple[int, str]]()
+        while True:
+            lanes = {person: self._lane_of(person) for person in self.names}
+            wrong = [
+                (lane.first, true.person, index, true)
+                for index, true in heads
+                if (lane := lanes.get(true.person)) and tries[index, true.person] < 4
+                if (
+                    not has_good_eyes(true, face)
+                    if (face := self._shown(index, true.person))
+                    else index in lane.missing
+                )
+            ]
+            if not wrong:
+                return
+            *_, index, true = min(wrong, key=lambda each: each[:3])
+            tries[index, true.person] += 1
+            cell = self._cell_of(index, self.names[true.person])
+            with self._doing("adding a head" if cell.row is None else "correcting eyes"):
+                self._mend(cell, true)
+
+    def _cell_of(self, index: int, name: str) -> Cell:
+        if not (sheet := self._sheet):
+            with self._doing("opening the sheet"):
+                self.hand.key("Shift+B")
+            sheet = self._sheet
+        grid, view = sheet.grid, sheet.grid.viewport()
+        with self._doing("scrolling the sheet"):
+            while True:
+                cells = [cell for cell in grid.cells if cell.rect.bottom() < view.height()]
+                for cell in cells:
+                    if (cell.frame, cell.lane.person) == (index, name):
+                        return cell
+                number = [lane.person for lane in grid.lanes].index(name)
+                top = grid.lanes.index(cells[0].lane), cells[0].frame
+                self.hand.key("PgUp" if (number, index) < top else "PgDown")
+
+    @property
+    def _sheet(self) -> FaceSheet | None:
+        return self.workspace.findChild(FaceSheet)
+
+    def _close_sheet(self) -> None:
+        if self._sheet:
+            with self._doing("closing the sheet"):
+                self.hand.key("Esc")
+                self.hand.window.activateWindow()
 
     def _place(self, index: int, true: Face) -> None:
-        lanes = self.document.people.lanes
-        lane, own = lanes.on(index, true.box), self._lane_of(true.person)
-        is_anothers = lane and dict(self._people_on(lane.between(index, index))) != {
-            index: true.person
-        }
-        if lane and lane.person and not is_anothers:
-            self._reassign(lane, index, true.person)
+        """In the frame itself: move the person's box onto the head, or draw one."""
+        lanes, person = self.document.people.lanes, true.person
+        lane, own = lanes.on(index, true.box), self._lane_of(person)
+        is_theirs = lane and dict(self._people_on(lane.between(index, index))) == {index: person}
+        if lane and lane.person and lane is not own and is_theirs:
+            self._reassign(lane, index, person)
             return
-        if own and len(own.between(index, index).heads):  # their lane is on something else here
-            self._go_to(index, true.person)
+        if own and lane and is_theirs and not lane.person and self._replace(own, lane, person):
+            return
+        self._go_to(index, person)
+        if own and len(wrong := own.between(index, index).heads):
+            box = wrong.face(0).box
+            if wrong.labelled[0] and 0.6 < box.width / true.box.width < 1.6:
+                chin = np.add(box.centre, (0, box.height / 4))
+                with self._doing("moving a box"):
+                    self.hand.drag(tuple(chin), tuple(chin + true.box.centre - box.centre))
+                return
             with self._doing("deleting a wrong face"):
                 self.hand.key("Del")
-        if lane is None or is_anothers:
-            self._go_to(index, true.person)
-            with self._doing("drawing"):
-                self._draw(true)
-        lane = self.document.people.lanes.on(index, true.box)
-        if lane and not lane.person:
-            self._give(lane, true.person)
+        with self._doing("drawing"):
+            self._draw(true)
+        if (lane := self.document.people.selected) and not lane.person:
+            self._give(lane, person)
+
+    def _replace(self, own: Lane, track: Lane, person: str) -> bool:
+        """Where a person's lane has strayed and a track has them, delete that stretch and join."""
+        lost = [i for i, who in self._people_on(track) if who == person and not self._shown(i, who)]
+        if len(lost) < 4:
+            return False
+        self._select_stretch(own, lost[0], lost[-1])
+        with self._doing("deleting a stretch"):
+            self.hand.key("Ctrl+Shift+Del")
+        true = next(face for face in self.truth[lost[0]] if face.person == person)
+        if (track := self.document.people.lanes.on(lost[0], true.box)) and not track.person:
+            self._give(track, person)
+        return True
+
+    def _select_stretch(self, lane: Lane, first: int, last: int) -> None:
+        self._zoom_to(first, last)
+        self._scroll_to(lane)
+        with self._doing("selecting a stretch"):
+            ends = self._at(lane, first - 0.3), self._at(lane, last + 0.3)
+            self.hand.drag_on(self.view.bars, *ends)
 
     def _reassign(self, lane: Lane, index: int, person: str) -> None:
         """The stretch of another's lane that is on this person."""
         seen = self._people_on(lane.between(index, math.inf))
         end = next((frame for frame, other in seen if other != person), lane.last + 1) - 1
-        self._zoom_to(index, end)
-        self._scroll_to(lane)
-        with self._doing("mending a swap"):
-            self.hand.drag_on(
-                self.view.bars, self._at(lane, index - 0.3), self._at(lane, end + 0.3)
-            )
+        self._select_stretch(lane, index, end)
         self._give(self.document.people.selected, person)
 
     def _draw(self, true: Face) -> None:
@@ -230,30 +310,26 @@ class Labeller:
         else:
             self.hand.click(*eyes_of(true).values(), held=SHIFT)
 
-    def _correct(self, true: Face, face: Face) -> None:
-        """In the face's enlarged tile: one eye, or the whole face if both are off alike."""
-        strip, eyes, found = self.workspace.strip, eyes_of(true), eyes_of(face)
-        view = strip.viewport()
-
-        def tile() -> Tile:
-            return max(
-                strip.tiles, key=lambda each: (iou(each.face.box, face.box), bool(each.suggestion))
-            )
-
-        while not view.rect().contains(tile().picture.center()):
-            self.hand.wheel_on(view, view.rect().center(), 3 if tile().rect.top() < 0 else -3)
-        if hidden := [eye for side, eye in eyes.items() if side not in found]:
-            self.hand.click_on(view, tile().place_of(hidden[0]))  # which adds an eye
+    def _mend(self, cell: Cell, true: Face) -> None:
+        """Add the head or an eye, or drag one eye, or both if they are off alike."""
+        view, eyes, found = self._sheet.grid.viewport(), eyes_of(true), eyes_of(cell.face)
+        hidden = [eye for side, eye in eyes.items() if side not in found]
+        if cell.row is None or hidden:
+            place = cell.place_of(true.box.centre if cell.row is None else hidden[0]).toPoint()
+            if cell.rect.contains(place):
+                self.hand.click_on(view, place)
             return
         offsets = {side: np.subtract(eyes[side], found[side]) for side in eyes}
         mean, slack = sum(offsets.values()) / 2, GOOD_ED * eye_distance(true)
-        are_both_off = min(map(np.linalg.norm, offsets.values())) >= slack
-        is_alike = np.linalg.norm(offsets["left_eye"] - mean) < 0.6 * slack
         side = max(offsets, key=lambda side: np.linalg.norm(offsets[side]))
-        start, offset = found[side], offsets[side]
-        if are_both_off and is_alike and not tile().suggestion:
-            start, offset = (face.box.centre[0], face.box.y + 0.75 * face.box.height), mean
-        self.hand.drag_on(view, tile().place_of(start), tile().place_of(tuple(start + offset)))
+        start, offset = np.array(found[side]), offsets[side]
+        if (
+            np.linalg.norm(offset - mean)
+            < 0.8 * slack
+            <= min(map(np.linalg.norm, offsets.values()))
+        ):
+            start, offset = np.add(cell.face.box.centre, (0, cell.face.box.height / 3)), mean
+        self.hand.drag_on(view, *(cell.place_of(at).toPoint() for at in (start, start + offset)))
 
     def _go_to(self, index: int, person: str) -> None:
         """By a click on that person's lane, or on the ruler."""
@@ -290,8 +366,8 @@ class Labeller:
             if lane not in self.view.listed:
                 self.hand.key("Alt+0")
             while lane not in self._in_view():
-                rows = self.view.y_of(lane) // ROW - len(self._in_view()) // 2
-                notches = -int(math.copysign(math.ceil(abs(rows) / 3), rows))
+                rows = self.view.y_of(lane) // ROW  # as near to the top as it goes
+                notches = -(rows // 3) or -1
                 self.hand.wheel_on(self.view, QPoint(30, 4), notches)
 
     def _at(self, lane: Lane, index: float | None = None) -> QPoint:

@@ -98,8 +98,7 @@ def matches(ones: Heads, others: Heads, *, exclusive: bool = False) -> np.ndarra
     one = np.repeat(np.arange(len(ones)), end - first)
     other = order[np.arange(len(one)) + np.repeat(end - np.cumsum(end - first), end - first)]
     boxes = ones.geometry[one, BOX].T, others.geometry[other, BOX].T
-    overlap = np.where(same_head(*boxes), iou(*boxes), 0)
-    pairs = np.flatnonzero(overlap >= LEAST_IOU)
+    pairs = np.flatnonzero(overlap := overlaps(*boxes))
     pairs = pairs[np.argsort(-overlap[pairs], kind="stable")]
     pairs = pairs[np.sort(np.unique(one[pairs], return_index=True)[1])]
     if exclusive:
@@ -107,6 +106,12 @@ def matches(ones: Heads, others: Heads, *, exclusive: bool = False) -> np.ndarra
     found = np.full(len(ones), NONE)
     found[one[pairs]] = other[pairs]
     return found
+
+
+def overlaps(one: Box | np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The IoU of boxes given as 4 x N, and zero where they are not on the same head."""
+    overlap = iou(one, other)
+    return np.where(same_head(one, other) & (overlap >= LEAST_IOU), overlap, 0)
 
 
 def face_on(box: Box, faces: Sequence[Face]) -> Face | None:

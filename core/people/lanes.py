@@ -17,8 +17,8 @@ from facesieve.core.people.heads import (
     NONE,
     Heads,
     dismissed_heads,
-    face_on,
     matches,
+    overlaps,
     tracked_heads,
 )
 from facesieve.core.people.ownership import joined_chains, owners
@@ -26,6 +26,7 @@ from facesieve.core.tracking.following import REACH
 from facesieve.core.tracking.tracks import STILL
 
 LONGEST_REACH = 4  # frames of the fastest motion
+FAINT_REACH = 2  # frames
 EYE_JUMP = 0.12  # in box widths, from where the frames before and after have that eye
 
 
@@ -78,10 +79,16 @@ class Lane:
         return bool(apart[row]) and math.dist(own.centre, box.centre) <= reach
 
     def loose_ends(self) -> Iterator[tuple[int, Face, int]]:
-        """Each frame, face and direction from which a fill could go on."""
+        """Each frame, face and direction from which a fill could go on.
+
+        Not from a faint detection far from any sure one, which may be no head at all.
+        """
         heads = self.heads
+        sure = heads.frames[heads.kept | heads.keyframe]
+        is_near = np.isin(heads.frames, sure[:, None] + np.arange(-FAINT_REACH, FAINT_REACH + 1))
+        is_start = heads.keyframe | (heads.detected & is_near)
         for step in (-1, 1):
-            is_end = np.isin(heads.frames + step, self.missing) & (heads.detected | heads.keyframe)
+            is_end = np.isin(heads.frames + step, self.missing) & is_start
             for row in np.flatnonzero(is_end).tolist():
                 yield int(heads.frames[row]), replace(heads.face(row), person=self.person), step
 
@@ -91,6 +98,7 @@ class Lanes(Sequence[Lane]):
 
     def __init__(self, lanes: Sequence[Lane] = (), *, has_sequences: bool = False) -> None:
         self.has_sequences = has_sequences
+        self._last_frame: tuple[int, list[Lane], np.ndarray] = NONE, [], np.empty((4, 0))
         self._lanes = sorted(lanes, key=lambda lane: (lane.dismissed, not lane.person, lane.first))
         self.first = np.array([lane.first for lane in self._lanes], int)
         self.last = np.array([lane.last for lane in self._lanes], int)
@@ -111,8 +119,13 @@ class Lanes(Sequence[Lane]):
 
     def on(self, frame: int, box: Box) -> Lane | None:
         """The lane that has this head."""
-        faces = {lane.heads.face(row): lane for lane, row in self.heads_in(frame)}
-        return faces[face] if (face := face_on(box, list(faces))) else None
+        if (last := self._last_frame)[0] != frame:
+            heads = list(self.heads_in(frame))
+            boxes = np.reshape([lane.heads.geometry[row, BOX] for lane, row in heads], (-1, 4))
+            last = self._last_frame = frame, [lane for lane, _ in heads], boxes.T
+        _, lanes, boxes = last
+        overlap = overlaps(box, boxes)
+        return lanes[overlap.argmax()] if overlap.any() else None
 
     def people_in(self, frames: range) -> dict[str, Lane]:
         """Those of one recording, by name."""

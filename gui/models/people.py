@@ -86,6 +86,8 @@ class People(QObject):
     def with_likely_person(self, index: int, face: Face) -> Face:
         """A new label, as the person who is missing near there, if there is one."""
         lane = self.lanes.on(index, face.box)
+        if (chosen := self.selected) and chosen.person and chosen.could_be_at(index, face.box):
+            lane = lane if lane and lane.person else chosen
         if lane is None or (lane.person and lane.between(index, index).heads.labelled.any()):
             people = self.lanes.people_in(self._dataset.recording_of(index).frames).values()
             near = [each for each in people if each.could_be_at(index, face.box)]

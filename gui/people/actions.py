@@ -13,6 +13,7 @@ from facesieve.core.people.lanes import Lane
 from facesieve.gui.document import Document
 from facesieve.gui.people.attributes import QUICK_KEYS, AttributesDialog, next_value
 from facesieve.gui.people.commands import NO_LANE, PeopleCommands, Scope
+from facesieve.gui.people.crops import Crops
 from facesieve.gui.people.words import attribute_words, lane_summary, lane_title
 from facesieve.gui.widgets.host import Host
 from facesieve.gui.widgets.text import plain_entry
@@ -29,6 +30,7 @@ class PeopleActions(QObject):
         """`listed` gives the frames of the frame list."""
         super().__init__(document)
         self._document, self._window = document, host.window
+        self.crops = Crops(document)
         commands = self.commands = PeopleCommands(document)
         add = partial(host.actions.add, "People/lane")
         stretch = "With frames selected, only that stretch"
@@ -106,7 +108,12 @@ class PeopleActions(QObject):
             ("Previous lane", partial(commands.step_through_lanes, -1), "Alt+Up"),
         ):
             add(title, slot, keys=keys, repeats=True)
+        self.sheet = add(
+            "All faces on one sheet…", self._show_sheet, keys="Shift+B",
+            hint="To check everyone's eyes at a glance, and correct them in place",
+        )  # fmt: skip
         self.always += [
+            self.sheet,
             add(
                 "Accept every person's suggestions", commands.accept_people,
                 keys=["Ctrl+Shift+Return", "Ctrl+Shift+Enter"],
@@ -147,6 +154,14 @@ class PeopleActions(QObject):
             document.messages.say("Every other lane is in the same frames, and so is someone else.")
         else:
             menu.popup(QCursor.pos())
+
+    def _show_sheet(self) -> None:
+        from facesieve.gui.people.sheet import FaceSheet
+
+        if any(lane.person for lane in self._document.people.lanes):
+            FaceSheet(self._document, self.commands, self.crops, self._window).show()
+        else:
+            self._document.messages.say("There are no people yet. Accept a track first.")
 
     def _edit_attributes(self) -> None:
         AttributesDialog(self._document, self.commands, self._window).open()

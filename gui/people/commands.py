@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.evaluation.candidate_faces import face_of
-from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels
+from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
 from facesieve.core.people import operations
 from facesieve.core.people.heads import face_on
 from facesieve.core.people.lanes import Lane
@@ -180,6 +180,20 @@ class PeopleCommands(QObject):
     def delete(self) -> None:
         self._edit_lane(lambda lane, _: operations.delete(lane), go_on=True)
 
+    def put_keyframe(self, lane: Lane, index: int, face: Face, title: str) -> None:
+        """Give a person this box and these eyes in any frame, and follow them from there."""
+        model, person = self._document.labels, lane.person
+        labels, here = model.get(index), lane.between(index, index)
+        old = next((each for each in labels.faces if each.person == person), None)
+        old = old or self._first_label(here)
+        base = old or replace(face, attributes=operations.lasting_attributes(model.get, lane))
+        changes = {"origin": Origin.DRAWN, "labeller": labeller(), "person": person}
+        new = replace(operations.revised(base, face), **changes)
+        faces = [new if each is old else each for each in labels.faces] + [new] * (old is None)
+        model.edit({index: replace(labels, faces=tuple(faces))}, title)
+        if new in model.get(index).faces:
+            self._people.fills.follow_keyframe(index, new)
+
     def select_all(self, frames: np.ndarray) -> None:
         self._people.select(None)
         self._range.select(frames)
@@ -299,7 +313,9 @@ class PeopleCommands(QObject):
         if tracks:
             self.show(next((lane for lane in tracks if lane.first >= after), tracks[0]))
         else:
-            self._say("No track is left to decide. O goes to the next doubtful frame.")
+            self._say(
+                "No track is left to decide. Shift+B shows all faces, and O the doubtful frames."
+            )
 
     def _first_label(self, lane: Lane) -> Face | None:
         heads = lane.heads[lane.heads.labelled]

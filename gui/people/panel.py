@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from facesieve.gui.document import Document
 from facesieve.gui.people.actions import PeopleActions
-from facesieve.gui.people.crops import Crops
 from facesieve.gui.people.lane_view import ROW, LaneView
 from facesieve.gui.people.same_as import SameAs
 from facesieve.gui.people.strip import CropStrip
@@ -28,7 +27,7 @@ class PeoplePanel(QWidget):
         super().__init__()
         self._document, self._actions, self._commands = document, actions, actions.commands
         self._is_wanted, self.has_lanes = True, False
-        crops = Crops(document)
+        crops = actions.crops
         self.lanes = LaneView(document, axis, crops, self._commands)
         self.strip = CropStrip(document, crops, self._commands)
         self.same_as = SameAs(document, crops, self._commands)
@@ -40,8 +39,8 @@ class PeoplePanel(QWidget):
             title: _button_for(action, title)
             for title, action in (actions.on_lane | actions.on_frames).items()
         }
-        self._bar = QWidget()
-        self._bar.setLayout(line := row(self.summary, *self.buttons.values(), spacing=0))
+        self._bar, sheet = QWidget(), _button_for(actions.sheet, "All faces")
+        self._bar.setLayout(line := row(self.summary, *self.buttons.values(), sheet, spacing=0))
         line.setStretch(0, 1)
         line.setContentsMargins(6, 0, 0, 0)
         self._bar.setFixedHeight(self.fontMetrics().height() + 8)

@@ -46,12 +46,12 @@ class CropStrip(QWidget):
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             for row, crop in enumerate(crops):
-                cell, colour = QRectF(row * (SIDE + GAP), 0, SIDE, SIDE), _colour(heads, row)
+                cell, colour = QRectF(row * (SIDE + GAP), 0, SIDE, SIDE), head_colour(heads, row)
                 painter.fillRect(cell, QColor(theme.BACKDROP))
                 painter.fillRect(QRectF(cell.left(), SIDE, SIDE, EDGE), colour)
                 if crop:
                     painter.drawImage(cell, crop)
-                    _paint_eyes(painter, cell, self._shown[row][1], colour)
+                    paint_eyes(painter, cell, self._shown[row][1], colour)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (index := self._frame_at(event.position().x())) is not None:
@@ -85,16 +85,17 @@ def _sample(heads: Heads, count: int) -> np.ndarray:
     return rows
 
 
-def _colour(heads: Heads, row: int) -> QColor:
+def head_colour(heads: Heads, row: int) -> QColor:
     """As the panes draw that head."""
     if heads.labelled[row] and not heads.filled[row]:
         return QColor(theme.IGNORED if heads.ignore[row] else theme.LABEL)
     return QColor(theme.SUGGESTION if heads.kept[row] else theme.FOLLOWED)
 
 
-def _paint_eyes(painter: QPainter, cell: QRectF, face: Face, colour: QColor) -> None:
-    scale = SIDE / (BOX_MARGIN * max(face.box[2:]))
+def paint_eyes(painter: QPainter, cell: QRectF, face: Face, colour: QColor) -> None:
+    scale = cell.width() / (BOX_MARGIN * max(face.box[2:]))
     painter.setPen(QPen(colour, 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     for eye in eyes_of(face).values():
         painter.drawEllipse(
             cell.center() + (QPointF(*eye) - QPointF(*face.box.centre)) * scale, 3, 3

@@ -14,6 +14,7 @@ from facesieve.core.labels.attributes import Attribute, AttributeKind
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import open_dataset
 from facesieve.gui.browsing.route import WORTH_LABELLING
+from facesieve.gui.people.sheet import FaceSheet
 from facesieve.gui.review.bulk import BulkReview
 from facesieve.gui.widgets import theme
 
@@ -268,3 +269,20 @@ def test_bulk_review_remembers_its_crosses_and_ends_by_checking_its_frames(start
     hand.click_on(dialog.apply_button)
     hand.click_on(dialog.check_button)
     assert hand.frames_that_are("checked") == ALL[:5] and len(hand.document.labels.table) == 9
+
+
+def test_the_sheet_corrects_an_eye_and_adds_a_missing_head_in_place(start):
+    hand = start(lambda index, face: face if face.person == "1" and index < 10 else None)
+    hand.key("T", "Shift+Return", "Shift+Return", "Shift+B")
+    grid = hand.workspace.findChild(FaceSheet).grid
+    assert [(cell.frame, cell.row is None) for cell in grid.cells][-2:] == [(9, False), (10, True)]
+    cell, before = grid.cells[4], hand.document.labels.get(4).faces[0]
+    wanted = before.left_eye[0] + 4, before.left_eye[1] - 3
+    hand.drag_on(grid.viewport(), *(cell.place_of(p).toPoint() for p in (before.left_eye, wanted)))
+    (label,) = hand.document.labels.get(4).faces
+    assert label.left_eye == pytest.approx(wanted, abs=1) and label.is_keyframe
+    assert (label.right_eye, label.id) == (before.right_eye, before.id)
+    middle = true_face(10, "1").box.centre
+    hand.click_on(grid.viewport(), grid.cells[10].place_of(middle).toPoint())
+    assert hand.document.labels.get(10).faces[0].box.centre == pytest.approx(middle, abs=3)
+    assert hand.saved() == {"1": ALL[:11]}
