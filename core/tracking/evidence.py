@@ -16,6 +16,7 @@ NONE = -1  # no head
 
 # People.
 FACE_HEIGHT = 0.19  # metres; the ruler where there is no depth
+SMALLEST_FACE = 0.135  # where a box seems smaller, the depth is that of something in front
 SPEED = 0.8, 0.35, 0.4  # typical metres a second across the picture, down it, and in depth
 TOP_SPEED = 3.0
 STEADY = 1.5  # seconds for which a velocity and a look persist
@@ -50,6 +51,8 @@ def head_table(
 ) -> np.ndarray:
     """N x `HEAD_FIELDS`. Distances are NaN where there is no depth."""
     heads = np.zeros((len(boxes), HEAD_FIELDS))
+    too_near = boxes[:, 3] * distances / focal_lengths < SMALLEST_FACE
+    distances = np.where(too_near, np.nan, distances)
     heads[:, :2], heads[:, Z] = boxes[:, :2] + boxes[:, 2:] / 2, distances
     scale = distances / focal_lengths
     heads[:, SCALE] = np.where(np.isnan(scale), FACE_HEIGHT / boxes[:, 3], scale)

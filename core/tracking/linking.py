@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facesieve.core.tracking.evidence import CONFIDENCE, NONE, ends_at, possible_links
 from facesieve.core.tracking.tracks import SURE
@@ -26,6 +27,7 @@ NEAR_ROUNDS = (
     Round(SHORT_GAP, 4, CERTAIN),
 )
 FAR_ROUNDS = Round(LONGEST_GAP, 2, CERTAIN), Round(LONGEST_GAP, 0, 0.5)
+HANDOVER = Round(SHORT_GAP, 2, CERTAIN)
 LAST_ROUND = Round(SHORT_GAP, 0, 0.5)
 
 
@@ -47,22 +49,21 @@ def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
     # A face fades as it is covered or turns away. Those last detections mislead, and often
     # overlap in time with the stretch that really follows.
     sure = heads[:, CONFIDENCE] >= SURE
-    for side in (FORWARD, BACKWARD):
-        chains.cut_tails(side, sure)
+    chains.cut_tails(sure)
     for round_ in FAR_ROUNDS:
         chains.join(round_, sure)
+    for side in (FORWARD, BACKWARD):
+        chains.hand_over(side, sure)
     chains.join(LAST_ROUND, everyone)
     for side in (FORWARD, BACKWARD):
         chains.fill_gaps(side)
-    before = chains.onward[BACKWARD]
-    numbers = np.cumsum(before == NONE, dtype=np.int32) - 1
-    return Links(numbers[_reached(before, before == NONE)], chains.probability)
+    return Links(chains.tracks(), chains.probability)
 
 
 def chosen_links(
     one: np.ndarray, other: np.ndarray, log_odds: np.ndarray, needed: Round
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The two ends of each of the `possible_links` that wins, and its probability.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the `possible_links` win, and the probability of each.
 
     That is the marginal over all pairings in which no end has two links, by belief propagation
     (Williams and Lau 2014). So a link is unsure if a swap would do nearly as well.
@@ -77,7 +78,7 @@ def chosen_links(
     # Only the chances at each `other` add up to at most 1.
     made = made[np.argsort(-chance[made], kind="stable")]
     made = made[np.unique(one[made], return_index=True)[1]]
-    return one[made], other[made], chance[made]
+    return made, chance[made]
 
 
 FORWARD, BACKWARD = 0, 1
@@ -94,18 +95,39 @@ class _Chains:
 
     def join(self, round_: Round, among: np.ndarray) -> None:
         lasts, firsts = (np.flatnonzero(among & (onward == NONE)) for onward in self.onward)
-        possible = self._possible(FORWARD, lasts, firsts, round_.gap)
-        last, first, chance = chosen_links(*possible, round_)
-        self._tie(FORWARD, last, first)
-        self.probability[first] = chance
+        last, first, odds = self._possible(FORWARD, lasts, firsts, round_.gap)
+        made, chance = chosen_links(last, first, odds, round_)
+        self._tie(FORWARD, last[made], first[made], chance)
 
-    def cut_tails(self, side: int, sure: np.ndarray) -> None:
-        """Set free what lies beyond the outermost sure head of each stretch."""
-        onward, back = self.onward[side], self.onward[1 - side]
-        inner = _reached(back, sure | (back == NONE))[(onward == NONE) & ~sure]
-        inner = inner[sure[inner]]
-        self.probability[onward[inner] if side == FORWARD else inner] = 1
-        back[onward[inner]], onward[inner] = NONE, NONE
+    def tracks(self) -> np.ndarray:
+        """Each head's stretch, numbered by their first heads."""
+        is_first = self.onward[BACKWARD] == NONE
+        return (np.cumsum(is_first, dtype=np.int32) - 1)[_reached(self.onward[BACKWARD], is_first)]
+
+    def cut_tails(self, sure: np.ndarray) -> None:
+        """Set free what lies beyond the outermost `sure` heads of each stretch."""
+        for side in (FORWARD, BACKWARD):
+            onward, back = self.onward[side], self.onward[1 - side]
+            inner = _reached(back, sure | (back == NONE))[(onward == NONE) & ~sure]
+            self._untie(side, inner[sure[inner]])
+
+    def hand_over(self, side: int, among: np.ndarray) -> None:
+        """Join a stretch to one that begins just before it ends, as when a half covered head gets
+        two boxes. The first one's overlap is set free."""
+        onward, back, clock = self.onward[side], self.onward[1 - side], self._clocks[side]
+        far_end = _reached(onward, onward == NONE)
+        left = clock[far_end] - clock
+        leaving = np.flatnonzero(among & (onward != NONE) & (left <= SHORT_GAP))
+        arriving = np.flatnonzero(among & (back == NONE) & (left > 2 * SHORT_GAP))
+        one, other, odds = self._possible(side, leaving, arriving, HANDOVER.gap)
+        is_latest = (clock[onward[one]] >= clock[other]) | ~among[onward[one]]
+        one, other, odds = one[is_latest], other[is_latest], odds[is_latest]
+        best = np.argsort(-odds, kind="stable")
+        best = best[np.unique(far_end[one[best]] * len(among) + other[best], return_index=True)[1]]
+        made, chance = chosen_links(far_end[one[best]], other[best], odds[best], HANDOVER)
+        one, other = one[best[made]], other[best[made]]
+        self._untie(side, one)
+        self._tie(side, one, other, chance)
 
     def fill_gaps(self, side: int) -> None:
         """Put loose stretches into the gaps of others, where they carry on from one side."""
@@ -114,9 +136,12 @@ class _Chains:
         edge, loose, odds = self._possible(side, edges, np.flatnonzero(back == NONE), SHORT_GAP)
         far_end = _reached(onward, onward == NONE)
         fits = clock[far_end[loose]] < clock[onward[edge]]
-        edge, loose, _ = chosen_links(edge[fits], loose[fits], odds[fits], LAST_ROUND)
-        self._tie(side, far_end[loose], onward[edge])
-        self._tie(side, edge, loose)
+        edge, loose, odds = edge[fits], loose[fits], odds[fits]
+        made, _ = chosen_links(edge, loose, odds, LAST_ROUND)
+        edge, loose = edge[made], loose[made]
+        bridged = self.probability[onward[edge] if side == FORWARD else edge]
+        self._tie(side, far_end[loose], onward[edge], bridged)
+        self._tie(side, edge, loose, 1)
 
     def _possible(
         self, side: int, leaving: np.ndarray, arriving: np.ndarray, gap: float
@@ -131,8 +156,14 @@ class _Chains:
     def _ends(self, side: int, at: np.ndarray) -> np.ndarray:
         return ends_at(self._heads, self._clocks[side], self.onward[1 - side], at.copy())
 
-    def _tie(self, side: int, one: np.ndarray, other: np.ndarray) -> None:
+    def _tie(self, side: int, one: np.ndarray, other: np.ndarray, chance: ArrayLike) -> None:
         self.onward[side, one], self.onward[1 - side, other] = other, one
+        self.probability[other if side == FORWARD else one] = chance
+
+    def _untie(self, side: int, one: np.ndarray) -> None:
+        other = self.onward[side, one]
+        self.onward[side, one] = self.onward[1 - side, other] = NONE
+        self.probability[other if side == FORWARD else one] = 1
 
 
 def _reached(onward: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -55,9 +55,10 @@ class LiveTracker:
         alive = self._ends[:, TIME] >= self._clock - LONGEST_GAP
         ends, numbers, count = self._ends[alive], self._numbers[alive], len(heads)
         alone = ends_at(heads, np.full(count, -self._clock), np.full(count, NONE), np.arange(count))
-        possible = possible_links(ends, alone, np.full(len(ends), step), LONGEST_GAP)
-        track, continued = np.full(count, NONE), chosen_links(*possible, FAR_ROUNDS[-1])
-        for end, head, _ in zip(*continued, strict=True):
+        one, other, odds = possible_links(ends, alone, np.full(len(ends), step), LONGEST_GAP)
+        made, _ = chosen_links(one, other, odds, FAR_ROUNDS[-1])
+        track = np.full(count, NONE)
+        for end, head in zip(one[made], other[made], strict=True):
             extend(ends[end], heads[head], self._clock)
             track[head] = numbers[end]
         new = np.flatnonzero(track == NONE)
