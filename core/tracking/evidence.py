@@ -28,7 +28,7 @@ DEPTH_JITTER = 0.02  # of a head's distance, as a share of it
 STRANGERS = 0.65, 0.22, 0.24, 0.26  # how far two people's `QUALITIES` typically differ
 LOOK_JITTER, LOOK_DRIFT = 0.27, 0.45  # one person's, as shares of that: at once, and in the end
 LOOK_WEIGHT = 0.5  # as the patches change together, they are far from independent
-MISLEADING = 0.1  # the share of distances and patches that belong to something in front
+WRONG_DEPTH, WRONG_PATCH = 0.02, 0.1  # the shares that belong to something in front
 HOPELESS = -2.0  # log odds
 
 # The fields of a head. Its middle is in pixels, SCALE in metres a pixel, SIZE a log of pixels.
@@ -201,7 +201,7 @@ def _motion(early: np.ndarray, late: np.ndarray, gap: float, moved: float) -> fl
             busy += speeds * (scale / SPEED[axis]) ** 2
         elif not np.isnan(miss):
             fit = ROOM[Z] * _student(miss, 1) / math.sqrt(2 * math.pi * spread)
-            odds = MISLEADING + (1 - MISLEADING) * fit
+            odds = WRONG_DEPTH + (1 - WRONG_DEPTH) * fit
     staying = 0.3 * math.exp(-2 * busy)
     density = (1 - staying) * _student(misses, 2) / math.sqrt(spreads)
     density += staying * _student((moved / SWAY) ** 2, 2) / SWAY**2
@@ -227,7 +227,7 @@ def _look(early: np.ndarray, late: np.ndarray, gap: float) -> float:
                 field = LOOKS + patch * _QUALITIES + quality
                 unlike += ((early[field] - late[field]) / STRANGERS[quality]) ** 2
             fit = _student(unlike / own, _QUALITIES) / own**2 / _student(unlike, _QUALITIES)
-            odds *= MISLEADING + (1 - MISLEADING) * fit
+            odds *= WRONG_PATCH + (1 - WRONG_PATCH) * fit
     return odds
 
 
