@@ -41,15 +41,17 @@ def coco_results(dataset: Dataset, frames: Table, candidates: Table, labels: Pat
     """
     image_ids, category = result_ids(dataset.ids, frames["checked"].tolist(), dataset.root, labels)
     kept = candidates["kept"]
-    rows = np.column_stack([candidates[title][kept] for title in ("frame", *_GEOMETRY)]).tolist()
+    titles = "frame", "track", *_GEOMETRY
+    rows = np.column_stack([candidates[title][kept] for title in titles]).tolist()
     entries = []
-    for (frame, *geometry), score in zip(rows, _cells(candidates["score"][kept]), strict=True):
+    scores = _cells(candidates["score"][kept])
+    for (frame, track, *geometry), score in zip(rows, scores, strict=True):
         index = int(frame)
         orientation = dataset.recording_of(index).orientation
         size = orientation.displayed_size((frames["width"][index], frames["height"][index]))
         right, left = (None if math.isnan(x) else (x, y) for x, y in (geometry[4:6], geometry[6:]))
         face = orientation.face_to_stored(Face(Box(*geometry[:4]), right, left), size)
-        ids = {"image_id": image_ids[index], "category_id": category}
+        ids = {"image_id": image_ids[index], "category_id": category, "track_id": int(track)}
         entries.append(result_entry(face) | ids | {"score": score, "file_name": dataset.ids[index]})
     return json.dumps(entries).encode()
 

@@ -9,6 +9,7 @@ from facesieve.core.tracking.evidence import CONFIDENCE, NONE, ends_at, possible
 from facesieve.core.tracking.tracks import SURE
 
 SHORT_GAP, LONGEST_GAP = 1.0, 8.0  # seconds for which a faint face, and a sure one, may be unseen
+GLIMPSE = 0.09  # seconds; a stretch no longer than this bridges no long gap
 CERTAIN = 0.9  # a link that is less probable is doubtful
 SWEEPS = 3  # of belief propagation; more would make it overconfident
 
@@ -50,8 +51,10 @@ def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
     # overlap in time with the stretch that really follows.
     sure = heads[:, CONFIDENCE] >= SURE
     chains.cut_tails(sure)
+    track = chains.tracks()
+    lasting = np.bincount(track, np.where(steps > 0, steps, np.inf))[track] > GLIMPSE
     for round_ in FAR_ROUNDS:
-        chains.join(round_, sure)
+        chains.join(round_, sure & lasting)
     for side in (FORWARD, BACKWARD):
         chains.hand_over(side, sure)
     chains.join(LAST_ROUND, everyone)

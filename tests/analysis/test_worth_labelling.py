@@ -19,7 +19,15 @@ def chosen(heads, count, checked=()):
 
     def result(x, score):
         place = list(registry().detectors).index("net")
-        own = {"x": x, "y": 90, "width": 40, "height": 50, "score": score, "detector": place, "pose": 0}
+        own = {
+            "x": x,
+            "y": 90,
+            "width": 40,
+            "height": 50,
+            "score": score,
+            "detector": place,
+            "pose": 0,
+        }
         row = [own.get(name, np.nan) for name in column_names()]
         return FrameResult(np.array([640.0, 480, *[np.nan] * 4]), np.array([row], np.float32))
 

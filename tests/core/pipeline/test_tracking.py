@@ -75,7 +75,10 @@ def test_a_track_is_pending_until_its_sequence_is_measured(walk_result):
     recordings = np.arange(36) >= 12
     partly = again(walk_result, range(20), recordings=recordings.astype(int))
     tracks = partly.tracks
-    assert np.array_equal(tracks.pending, tracks.first >= 12) and tracks.last[tracks.first < 12].max() == 11
+    assert (
+        np.array_equal(tracks.pending, tracks.first >= 12)
+        and tracks.last[tracks.first < 12].max() == 11
+    )
     assert np.array_equal(partly["track_status"] == Reason.TRACK_PENDING, partly.frame >= 12)
     assert not partly.rejected_by("track")[partly.frame >= 12].any()
 
@@ -98,7 +101,9 @@ def test_the_filter_judges_a_candidate_by_its_track(walk_result):
 
 def test_stills_have_no_tracks_and_the_filter_abstains(walk_result):
     stills = again(walk_result, range(36), times=60.0 * np.arange(36))
-    assert len(stills) and (stills.track == NO_TRACK).all() and (stills.tracks.sequence == STILL).all()
+    assert (
+        len(stills) and (stills.track == NO_TRACK).all() and (stills.tracks.sequence == STILL).all()
+    )
     assert (stills.verdict("track") == Verdict.ABSTAIN).all()
 
 
