@@ -12,7 +12,7 @@ import facesieve
 from facesieve import Box, Face, Reason, Verdict
 from facesieve.core.evaluation.judge import judge
 from facesieve.core.evaluation.label_table import LabelTable
-from facesieve.core.pipeline.measurements import FrameResult, Measurements
+from facesieve.core.pipeline.measurements import FrameResult, Measurements, column_names
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.tracking.tracks import NO_TRACK, STILL
 from support import shared
@@ -25,10 +25,12 @@ def truth(result):
 def again(result, frames, failed=(), **places):
     """The judgement, with the track filter on, if only these frames had been measured."""
     whole, preset = result.judgement.measurements, result.preset.with_filter("track", enabled=True)
+    values, first = whole.values.copy(), column_names().index("track_status")
+    values[first], values[first + 1 : first + 3] = Reason.NO_SEQUENCE, np.nan  # as a worker gives
     results = {
         i: FrameResult(
             whole.facts[i],
-            whole.values[:, whole.starts[i] : whole.starts[i + 1]].T,
+            values[:, whole.starts[i] : whole.starts[i + 1]].T,
             thumbnail=whole.thumbnails[i],
         )
         for i in frames

@@ -14,12 +14,13 @@ from facesieve.core.tracking.sequences import THUMBNAIL
 
 FOCAL = 525.0
 RATES = pytest.mark.parametrize("rate", [30, 4])
-GREY, RED = np.tile([4.6, 0, 0, 0.2], 4), np.tile([4.2, 0.7, -0.3, 0.2], 4)
+HEAD = [4.2, 0.1, -0.1, 0.2, 5, 0.2, -0.1, 0.2]  # only their shirts differ
+GREY, RED = np.array([HEAD + 2 * [4.6, 0, 0, 0.2], HEAD + 2 * [4.2, 0.7, -0.3, 0.2]])
 NO_LOOK = np.full(len(LOOK), np.nan)
 
 
 def scene(rate, seconds, *paths, depth=True):
-    """A path gives (x, z, look, confidence) at a time, or None. Returns heads, frames, and paths."""
+    """Heads, their frames, and their paths. A path gives (x, z, look, confidence) or nothing."""
     random, seen = np.random.default_rng(1), []
     for frame in range(round(rate * seconds)):
         seen += [(frame, who, *at) for who, path in enumerate(paths) if (at := path(frame / rate))]
