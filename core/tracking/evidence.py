@@ -20,6 +20,7 @@ SMALLEST_FACE = 0.135  # where a box seems smaller, the depth is that of somethi
 SPEED = 0.8, 0.35, 0.4  # typical metres a second across the picture, down it, and in depth
 TOP_SPEED = 3.0
 STEADY = 1.5  # seconds for which a velocity and a look persist
+REPLACED = 2.0  # seconds after which another person may well be in someone's seat or doorway
 SWAY = 0.1  # metres by which the head of someone who stays in one place moves
 ROOM = 4.0, 1.5, 3.0  # metres over which other people's heads are spread
 # Measuring.
@@ -39,7 +40,7 @@ HEAD_FIELDS = LOOKS + len(LOOK)
 TIME = HEAD_FIELDS
 VELOCITY, PLACE_VARIANCE, VELOCITY_VARIANCE, COVARIANCE, WEIGHTS = range(TIME + 1, TIME + 14, 3)
 END_FIELDS = WEIGHTS + len(PATCHES)
-_PATCHES, _QUALITIES = len(PATCHES), len(QUALITIES)
+_PATCHES, _QUALITIES, _CLOTHES = len(PATCHES), len(QUALITIES), list(PATCHES).index("chest")
 
 
 def head_table(
@@ -153,10 +154,13 @@ def _log_odds(early: np.ndarray, late: np.ndarray, gap: float) -> float:
     moved = scale * math.sqrt((early[X] - late[X]) ** 2 + (early[Y] - late[Y]) ** 2)
     if moved > TOP_SPEED * gap + 3 * SWAY:
         return -np.inf
+    look = LOOK_WEIGHT * math.log(_look(early, late, gap))
+    if look < -0.4 - (REPLACED / gap) ** 2:  # the place, however right, no longer makes up for it
+        return -np.inf
     faintness = max(0, 1 - min(early[CONFIDENCE], late[CONFIDENCE]) / SURE)
     prior = math.sqrt(STEADY / gap)  # the longer a face is gone, the less likely it is back
     odds = prior * _motion(early, late, gap, moved) * _size(early, late, gap)
-    return math.log(odds) + LOOK_WEIGHT * math.log(_look(early, late, gap)) - 2 * faintness
+    return math.log(odds) + look - 2 * faintness
 
 
 @kernel
@@ -219,7 +223,8 @@ def _size(early: np.ndarray, late: np.ndarray, gap: float) -> float:
 @kernel
 def _look(early: np.ndarray, late: np.ndarray, gap: float) -> float:
     own = LOOK_JITTER**2 + LOOK_DRIFT**2 * (1 - math.exp(-gap / STEADY))
-    odds = 1.0
+    # Hair and faces are much alike, so after a while it is the clothes that tell a stranger.
+    odds, strictness = 1.0, 1 + 2 * min(gap / REPLACED, 1) ** 2
     for patch in range(_PATCHES):
         if early[WEIGHTS + patch] and late[WEIGHTS + patch]:
             unlike = 0.0
@@ -227,7 +232,8 @@ def _look(early: np.ndarray, late: np.ndarray, gap: float) -> float:
                 field = LOOKS + patch * _QUALITIES + quality
                 unlike += ((early[field] - late[field]) / STRANGERS[quality]) ** 2
             fit = _student(unlike / own, _QUALITIES) / own**2 / _student(unlike, _QUALITIES)
-            odds *= WRONG_PATCH + (1 - WRONG_PATCH) * fit
+            fit = WRONG_PATCH + (1 - WRONG_PATCH) * fit
+            odds *= fit**strictness if patch >= _CLOTHES and fit < 1 else fit
     return odds
 
 
