@@ -23,7 +23,7 @@ from facesieve.core.synthetic.studio import (
 )
 
 WALL = 176, 190, 200
-FLICKER_STEP = 6
+FLICKER_STEP, MIRROR_STEP = 6, 7
 _Y, _X = np.mgrid[:512, :512].astype(np.float32)
 _ACROSS, _DOWN = _X - FACE_MIDDLE[0], _Y - FACE_MIDDLE[1]
 _BODY = [(180, 170), (268, 170), (300, 215), (345, 250), (372, 330), (372, 511), (40, 511),
@@ -41,6 +41,7 @@ class Prop:
     roll: float = 0
     is_person: bool = False
     eyes_covered: bool = False
+    has_depth: bool = True
 
 
 def synthetic_frame(step: int) -> tuple[Frame, tuple[Face, ...]]:
@@ -64,6 +65,8 @@ def _props(step: int) -> list[Prop]:
         Prop(_crumpled, (580, 200), 1.5),  # a crumpled print: WAV
         Prop(_bust, (585, 325), 1.45, eyes_covered=True),  # a dummy without eyes: EYE
     ]
+    if step == MIRROR_STEP:
+        decoys.append(Prop(_person, (150, 215), 2.4, has_depth=False))  # a reflection: COVERAGE
     if step == FLICKER_STEP:
         decoys.append(Prop(_person, (150, 215), 2.4))  # a figure in one frame alone: TRACK
     people = [
@@ -88,6 +91,8 @@ def _place(prop: Prop, colour: np.ndarray, depth: np.ndarray) -> tuple[Point, Po
     )
     in_front = surface < depth
     colour[in_front], depth[in_front] = picture[in_front], surface[in_front]
+    if not prop.has_depth:
+        depth[cv2.dilate(in_front.astype(np.uint8), np.ones((15, 15))) > 0] = np.nan
     right, left = (EYES @ move[:, :2].T + move[:, 2]).round(2).tolist()
     return tuple(right), tuple(left)
 

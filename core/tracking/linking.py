@@ -5,11 +5,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facesieve.core.tracking.evidence import CONFIDENCE, NONE, ends_at, possible_links
+from facesieve.core.tracking.evidence import (
+    CONFIDENCE,
+    NONE,
+    SIZE,
+    X,
+    Y,
+    Z,
+    ends_at,
+    possible_links,
+)
 from facesieve.core.tracking.tracks import SURE
 
 SHORT_GAP, LONGEST_GAP = 1.0, 8.0  # seconds for which a faint face, and a sure one, may be unseen
 GLIMPSE = 0.09  # seconds; a stretch no longer than this bridges no long gap
+SHADOW_REACH, SHADOW_DEPTH = 0.75, 0.3  # around a head, in box heights and in metres of depth
+UNMISTAKABLE = 0.7  # the confidence from which a detection is a head, whatever is beside it
 CERTAIN = 0.9  # a link that is less probable is doubtful
 SWEEPS = 3  # of belief propagation; more would make it overconfident
 
@@ -29,7 +40,7 @@ NEAR_ROUNDS = (
 )
 FAR_ROUNDS = Round(LONGEST_GAP, 2, CERTAIN), Round(LONGEST_GAP, 0, 0.5)
 HANDOVER = Round(SHORT_GAP, 2, CERTAIN)
-LAST_ROUND = Round(SHORT_GAP, 0, 0.5)
+LAST_ROUNDS = Round(0, 4, CERTAIN), Round(SHORT_GAP, 0, 0.5)
 
 
 class Links(NamedTuple):
@@ -45,11 +56,12 @@ def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
     `steps` are the seconds from each head's frame to the next.
     """
     chains, everyone = _Chains(heads, times, steps), np.ones(len(heads), bool)
+    clear = ~_overshadowed(heads, times)
     for round_ in NEAR_ROUNDS:
-        chains.join(round_, everyone)
+        chains.join(round_, clear)
     # A face fades as it is covered or turns away. Those last detections mislead, and often
     # overlap in time with the stretch that really follows.
-    sure = heads[:, CONFIDENCE] >= SURE
+    sure = clear & (heads[:, CONFIDENCE] >= SURE)
     chains.cut_tails(sure)
     track = chains.tracks()
     lasting = np.bincount(track, np.where(steps > 0, steps, np.inf))[track] > GLIMPSE
@@ -57,7 +69,8 @@ def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
         chains.join(round_, sure & lasting)
     for side in (FORWARD, BACKWARD):
         chains.hand_over(side, sure)
-    chains.join(LAST_ROUND, everyone)
+    for round_ in LAST_ROUNDS:
+        chains.join(round_, everyone)
     for side in (FORWARD, BACKWARD):
         chains.fill_gaps(side)
     return Links(chains.tracks(), chains.probability)
@@ -140,7 +153,7 @@ class _Chains:
         far_end = _reached(onward, onward == NONE)
         fits = clock[far_end[loose]] < clock[onward[edge]]
         edge, loose, odds = edge[fits], loose[fits], odds[fits]
-        made, _ = chosen_links(edge, loose, odds, LAST_ROUND)
+        made, _ = chosen_links(edge, loose, odds, LAST_ROUNDS[-1])
         edge, loose = edge[made], loose[made]
         bridged = self.probability[onward[edge] if side == FORWARD else edge]
         self._tie(side, far_end[loose], onward[edge], bridged)
@@ -167,6 +180,23 @@ class _Chains:
         other = self.onward[side, one]
         self.onward[side, one] = self.onward[1 - side, other] = NONE
         self.probability[other if side == FORWARD else one] = 1
+
+
+def _overshadowed(heads: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Whether each lies on or right beside a surer head of its frame. It is then most often an ear
+    or a forehead of that one, and must not draw its track away."""
+    found, one = np.zeros(len(heads), bool), np.arange(len(heads))
+    places, sizes, confidence = heads[:, X] + 1j * heads[:, Y], heads[:, SIZE], heads[:, CONFIDENCE]
+    other, times = one.copy(), np.append(times, np.inf)
+    while len(one):  # through the pairs in each frame, ever farther apart in the table
+        has_more = times[other + 1] == times[one]
+        one, other = one[has_more], other[has_more] + 1
+        apart = abs(places[one] - places[other])
+        together = ~(abs(heads[one, Z] - heads[other, Z]) > SHADOW_DEPTH)
+        for own, rival in ((one, other), (other, one)):
+            is_near = together & (apart < SHADOW_REACH * np.exp(sizes[rival]))
+            found[own[is_near & (confidence[own] < confidence[rival])]] = True
+    return found & (confidence < UNMISTAKABLE)
 
 
 def _reached(onward: np.ndarray, stops: np.ndarray) -> np.ndarray:

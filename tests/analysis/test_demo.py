@@ -13,7 +13,9 @@ def test_the_demo_keeps_its_people_and_gives_each_filter_something_to_reject():
     assert idle == []
 
     walk = facesieve.open_dataset(folder, facesieve.OpenOptions(start=FRAMES))
-    found = facesieve.run(walk, workers=0).table("candidates")
+    found = facesieve.run(walk, facesieve.Preset().with_only_detectors(["net"]), workers=0).table(
+        "candidates"
+    )
     assert len(set(found["track"][found["kept"]])) == 3
 
 

@@ -100,6 +100,22 @@ def test_a_second_box_on_a_head_does_not_break_its_track():
     assert track[0] == track[-1]
 
 
+def test_a_box_on_an_ear_does_not_draw_the_track_away():
+    def ear(t):
+        return t > 1 and (0.3 * t + 0.1, 2, GREY, 0.55)
+
+    heads, frames, who = scene(4, 6, walker(0, 0.3, 2, hidden=(3, 3.6)), ear)
+    assert len(set(linked(heads, frames, 4).track[who == 0][[0, -1]])) == 1
+
+
+@RATES
+def test_two_heads_cheek_to_cheek_are_two_tracks(rate):
+    def swaying(x, look, phase):
+        return lambda t: (x, 2, look, 0.8 + 0.1 * np.sin(5 * t + phase))
+
+    assert_one_track_each(rate, *scene(rate, 5, swaying(0, GREY, 0), swaying(0.15, RED, 3)))
+
+
 def test_faint_heads_belong_to_the_track_and_faint_flickers_do_not():
     def fading(t):
         return 0.3 * t, 2, GREY, 0.1 if 1 < t < 2 else 0.9
