@@ -13,14 +13,10 @@ def _centred(*modes: tuple[int, int, float]) -> Lens:
 
 
 def _mirrored(sensor: Calibration) -> Calibration:
-    def flipped(lens: Lens) -> Lens:
-        assert lens.size
-        camera = replace(lens.camera, cx=lens.size[0] - 1 - lens.camera.cx)
-        return replace(lens, camera=camera, other_modes=tuple(map(flipped, lens.other_modes)))
-
-    assert sensor.colour and sensor.depth and sensor.translation
+    """The parallax is reversed. The principal points stay, as each device has its own anyway."""
+    assert sensor.translation
     x, y, z = sensor.translation
-    return Calibration(flipped(sensor.colour), flipped(sensor.depth), translation=(-x, y, z))
+    return replace(sensor, translation=(-x, y, z))
 
 
 _KINECT_1 = Calibration(

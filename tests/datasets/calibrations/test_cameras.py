@@ -113,7 +113,7 @@ def test_each_mode_of_a_sensor_has_its_own_focal_length(sensor, lens, size, fx):
     assert getattr(SENSORS[sensor], lens).at(size).camera.fx == pytest.approx(fx, rel=0.005)
 
 
-@pytest.mark.parametrize(("sensor", "column"), [("kinect2", 1031), ("kinect2-flipped", 888)])
+@pytest.mark.parametrize(("sensor", "column"), [("kinect2", 1031), ("kinect2-flipped", 921)])
 def test_a_mirror_reverses_the_parallax(tmp_path, sensor, column):
     depth = np.zeros((424, 512), np.uint16)
     depth[200:210, 251:261] = 1000

@@ -106,7 +106,7 @@ def test_claims_and_nesting_past_the_limits(tmp_path):
             b"GIF89a" + struct.pack("<2H3xc4x2H2B", *[60_000] * 2, b",", 9, 9, 0, 8),
             "100 mega",
         ),
-        "camera1.json": (deep, "nested too deeply"),
+        "camera1.json": (deep, "nested deeper than"),
         "camera2.yaml": (f"K: {deep[99_000:-99_000]}", "nested too deeply"),
         "camera3.yaml": (aliases + "K: *a60", "more than a few numbers"),
         "camera4.yml": (f"%YAML:1.0\nk: !!opencv-matrix\n  data: {deep}", "limit of 2000"),
@@ -125,7 +125,7 @@ def test_claims_and_nesting_past_the_limits(tmp_path):
     wrong = {
         name: messages.get(name)
         for name, (_, cause) in files.items()
-        if f"{name}: " not in messages.get(name, "") or cause not in messages[name]
+        if f"/{name}" not in messages.get(name, "") or cause not in messages[name]
     }
     assert wrong == {}
 
