@@ -14,7 +14,7 @@ from facesieve.core.evaluation.intervals import Estimate, by_block
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import MISSED, Outcome
 from facesieve.core.evaluation.totals import Totals
-from facesieve.core.evaluation.wording import method_text
+from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset, look_up
 from facesieve.core.tuning.folds import Folds, split
@@ -149,6 +149,9 @@ def cross_validated(
     held_out = _held_out(judgement, folds, trials, tuple(flattered_by)) if trials else None
     tuned = judgement.under(preset)
     warnings = _warnings(judgement, tuned, held_out, goal.loss)
+    if untried := [n for n in goal.switchable(preset) if not _is_measured(judgement, n)]:
+        titles = ", ".join(map(method_title, untried))
+        warnings += (f"Not tried, as they are not measured on every checked frame yet: {titles}.",)
     return Tuning(judgement.preset, preset, before, tuned.totals, held_out, warnings)
 
 

@@ -16,6 +16,7 @@ from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset, save_preset
+from facesieve.core.pipeline.registry import registry
 from facesieve.core.tuning.folds import split
 from facesieve.core.tuning.tune import Goal, cross_validated, fit
 
@@ -45,7 +46,9 @@ def test_tuned_limits_hold_on_new_data(tuned):
     assert after.false_positives < 0.5 * before.false_positives
     assert before.dr - after.dr <= 0.01
     held = tuned.held_out
-    assert (held.folds, held.by_recording, tuned.warnings) == (3, True, ())
+    assert (held.folds, held.by_recording) == (3, True)
+    (untried,) = tuned.warnings
+    assert untried.startswith("Not tried") and registry().filters["wav"].title in untried
     assert held.dr.low <= after.dr <= held.dr.high
 
 
