@@ -13,7 +13,6 @@ from facesieve.core.evaluation.comparison import Comparison
 from facesieve.core.evaluation.judge import Judgement, Memo
 from facesieve.core.evaluation.label_table import LabelTable
 from facesieve.core.evaluation.pairing import HIT_IOU
-from facesieve.core.evaluation.wording import counted
 from facesieve.core.geometry import Box, iou
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
 from facesieve.core.pipeline.measurements import Measurements, column_names
@@ -21,6 +20,7 @@ from facesieve.core.pipeline.merging import Merged
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import parse_preset
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.text import counted
 from facesieve.datasets.files.hdf5_tables import open_export, read_table
 
 Columns = Mapping[str, np.ndarray]

@@ -25,7 +25,6 @@ from facesieve.core.evaluation.metrics import at_floors
 from facesieve.core.evaluation.scoring import Outcome
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.totals import Totals
-from facesieve.core.evaluation.wording import counted
 from facesieve.core.folders import user_folder
 from facesieve.core.model_files import Model, load_model, save_model
 from facesieve.core.pipeline.measure import as_candidate
@@ -35,6 +34,7 @@ from facesieve.core.pipeline.plan import Plan
 from facesieve.core.pipeline.preset import Preset, look_up
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.text import counted
 from facesieve.core.tuning.folds import folds_text, split
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset

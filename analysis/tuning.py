@@ -17,10 +17,10 @@ from facesieve.analysis.result import Result
 from facesieve.analysis.run import run
 from facesieve.core.evaluation.headline import waiting_frames
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.wording import counted
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import load_preset
 from facesieve.core.pipeline.registry import registry
+from facesieve.core.text import counted
 from facesieve.core.tuning.tune import DEFAULT_LOSS, Goal, Tuning, cross_validated
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import Dataset

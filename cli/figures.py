@@ -6,7 +6,8 @@ from facesieve.core.evaluation.curves import floor_matchings
 from facesieve.core.evaluation.headline import TITLES, fitted_among, rate_text
 from facesieve.core.evaluation.metrics import funnel
 from facesieve.core.evaluation.table import Cell, Table
-from facesieve.core.evaluation.wording import counted, percent
+from facesieve.core.evaluation.wording import percent
+from facesieve.core.text import counted
 
 _TOTALS = (
     "checked", "faces", "hits", *TITLES, "false_positives", "extras", "ignored", "heads",

@@ -30,8 +30,8 @@ def offers(
     options: "OpenOptions",
 ) -> None:
     """List the labels that are kept but not shown, say because their pictures have changed."""
+    from facesieve.core.text import counted
     from facesieve.datasets.labels.dataset_labels import DatasetLabels
-    from facesieve.datasets.labels.formats.base import counted
     from facesieve.datasets.recordings.dataset import open_dataset
 
     if accept and decline:

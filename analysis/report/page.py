@@ -27,10 +27,11 @@ from facesieve.core.evaluation.metrics import without_idle_methods
 from facesieve.core.evaluation.patches import patch, square_around
 from facesieve.core.evaluation.slices import slice_table
 from facesieve.core.evaluation.table import Cell, Table
-from facesieve.core.evaluation.wording import counted, method_text, method_title
+from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.files import replacing
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.preset_file import preset_text
+from facesieve.core.text import counted
 from facesieve.datasets.recordings.dataset import Dataset
 
 MOST_PICTURES = 40  # of each kind

@@ -13,8 +13,9 @@ from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.settings_text import differences
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.totals import Totals
-from facesieve.core.evaluation.wording import counted, percent, signed
+from facesieve.core.evaluation.wording import percent, signed
 from facesieve.core.geometry import Box
+from facesieve.core.text import counted
 
 Earlier = Callable[[Judgement], Judgement]  # the other run, against a judgement's labels
 Places = Sequence[tuple[str, Box]]

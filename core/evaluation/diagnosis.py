@@ -12,10 +12,11 @@ from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.pairing import Pairing
 from facesieve.core.evaluation.remedies import Remedy, broken_limits, for_missed_face
 from facesieve.core.evaluation.scoring import MISSED
-from facesieve.core.evaluation.wording import counted, method_text, number_text
+from facesieve.core.evaluation.wording import method_text, number_text
 from facesieve.core.geometry import HIT_ED
 from facesieve.core.pipeline.merging import UNUSED
 from facesieve.core.pipeline.plan import with_everything
+from facesieve.core.text import counted
 
 
 class Cause(Enum):

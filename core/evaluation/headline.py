@@ -10,7 +10,8 @@ from facesieve.core.evaluation.intervals import Estimate, by_block
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import MISSED, Outcome
 from facesieve.core.evaluation.table import Cell, Table
-from facesieve.core.evaluation.wording import NOTHING, counted, percent
+from facesieve.core.evaluation.wording import NOTHING, percent
+from facesieve.core.text import counted
 
 TITLES = {
     "dr": "Detection rate",

@@ -11,11 +11,12 @@ from facesieve.core.evaluation.bounds import quantities
 from facesieve.core.evaluation.examples import deciding_quantity
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import Outcome
-from facesieve.core.evaluation.wording import counted, method_text, method_title, number_text
+from facesieve.core.evaluation.wording import method_text, method_title, number_text
 from facesieve.core.pipeline.measurements import column_names
 from facesieve.core.pipeline.positions import POSITIONS
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.pipeline.verdicts import Verdict, outside, rejections, verdicts
+from facesieve.core.text import counted
 from facesieve.core.tracking.tracks import NO_TRACK
 
 OUTCOMES = {

@@ -28,10 +28,6 @@ def percent(share: float | None) -> str:
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def signed(change: float, spec: str = ",") -> str:
     text = format(abs(change), spec)
     return text if float(text.replace(",", "")) == 0 else f"{'+' if change > 0 else '−'}{text}"

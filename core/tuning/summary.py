@@ -3,7 +3,8 @@
 from facesieve.core.evaluation.headline import rate_text
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.totals import Totals
-from facesieve.core.evaluation.wording import counted, percent
+from facesieve.core.evaluation.wording import percent
+from facesieve.core.text import counted
 from facesieve.core.tuning.folds import folds_text
 from facesieve.core.tuning.tune import Tuning
 

@@ -7,18 +7,13 @@ from pathlib import Path
 
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.files.pictures import picture_size
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.labels.exporting import Gathered, dataset_entries
-from facesieve.datasets.labels.formats.base import (
-    Entry,
-    LabelFile,
-    LabelFormat,
-    Position,
-    counted,
-)
+from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, Position
 from facesieve.datasets.labels.formats.catalogue import account_of, read_labels, recognise
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
 from facesieve.datasets.labels.importing import PlacedLabels, Placer

@@ -8,8 +8,9 @@ from pathlib import Path
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import Input
 from facesieve.core.labels.faces import FrameLabels, with_ids
+from facesieve.core.text import counted
 from facesieve.datasets.files.writing import FolderWriter, Progress, writing_into
-from facesieve.datasets.labels.formats.base import Entry, Holds, LabelFormat, Position, counted
+from facesieve.datasets.labels.formats.base import Entry, Holds, LabelFormat, Position
 from facesieve.datasets.labels.formats.columns import to_stored
 from facesieve.datasets.labels.formats.folders import files_in, inner_name
 from facesieve.datasets.labels.frame_files import (

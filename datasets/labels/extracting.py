@@ -13,11 +13,12 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.files import Input
 from facesieve.core.frame import Frame
 from facesieve.core.labels.faces import FrameLabels, with_ids
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
 from facesieve.datasets.files.writing import FolderWriter, Progress, writing_into
 from facesieve.datasets.labels.exporting import without_names
 from facesieve.datasets.labels.formats import csv_table
-from facesieve.datasets.labels.formats.base import Entry, counted
+from facesieve.datasets.labels.formats.base import Entry
 from facesieve.datasets.labels.frame_files import (
     FramePicture,
     made_name,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import bare_name
-from facesieve.datasets.labels.formats.base import Numbering, counted, quoted
+from facesieve.core.text import counted
+from facesieve.datasets.labels.formats.base import Numbering, quoted
 from facesieve.datasets.recordings.dataset import Recording
 
 

@@ -12,8 +12,9 @@ from weakref import WeakKeyDictionary
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import FrameFinder, plain
-from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, counted
+from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat
 from facesieve.datasets.labels.formats.columns import displayed, to_displayed
 from facesieve.datasets.labels.formats.sides import swap_remark, swapped
 from facesieve.datasets.labels.frame_files import MADE_NAME, is_other_picture, short_name

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from facesieve.core.geometry import Box, Point, same_head
 from facesieve.core.labels.faces import FrameLabels, bare_name
 from facesieve.core.labels.records import FrameRecord, merged
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
-from facesieve.datasets.labels.formats.base import counted
 from facesieve.datasets.labels.gathering import Gathering
 from facesieve.datasets.labels.pictures import Pictures
 from facesieve.datasets.labels.problems import listed

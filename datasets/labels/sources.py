@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels, with_ids
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
 from facesieve.datasets.labels.formats import bioid, csv_table, hdf5, pts
-from facesieve.datasets.labels.formats.base import counted
 from facesieve.datasets.labels.formats.folders import files_in
 from facesieve.datasets.labels.importing import (
     NO_LABELS,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.labels.formats.base import counted
+from facesieve.core.text import counted
 from facesieve.datasets.labels.places import Places, home_of
 from facesieve.datasets.labels.recording_labels import RecordingLabels
 from facesieve.datasets.labels.rows import Row

@@ -8,7 +8,8 @@ from functools import partial
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from facesieve.analysis.review import Reviewer, ReviewItem
-from facesieve.core.labels.agreement import eye_error, same_head
+from facesieve.core.geometry import same_head
+from facesieve.core.labels.agreement import eye_error
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
 from facesieve.core.labels.suspicions import REFINER_ED, Remedy
 from facesieve.core.pipeline.measurements import Measurements

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QLabel
 
-from facesieve.datasets.labels.formats.base import counted
+from facesieve.core.text import counted
 
 __all__ = ["counted", "plain_entry", "plain_label", "plain_tip"]
 

@@ -18,7 +18,7 @@ from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import without_idle_methods
 from facesieve.core.evaluation.slices import slice_table
 from facesieve.core.evaluation.table import Table
-from facesieve.core.evaluation.wording import counted
+from facesieve.core.text import counted
 from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import Aside, button, column, frameless, row

@@ -8,7 +8,8 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QToolButton
 
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.evaluation.wording import counted, percent
+from facesieve.core.evaluation.wording import percent
+from facesieve.core.text import counted
 from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import button, row

@@ -12,6 +12,7 @@ from unicodedata import normalize
 from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels, Origin
+from facesieve.core.text import counted
 
 SizesOf = Callable[[Sequence[str]], Mapping[str, Size]]  # of the named pictures that are found
 MAKER = "Facesieve"  # marks our own exports
@@ -208,10 +209,6 @@ def whole_box(box: Box) -> tuple[int, int, int, int]:
     left, top = math.floor(box.x + 1), math.floor(box.y + 1)
     right, bottom = math.floor(box.x + box.width + 1), math.floor(box.y + box.height + 1)
     return left, top, max(right - left, 1), max(bottom - top, 1)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("x") else "s")
 
 
 def quoted(names: Sequence[str]) -> str:

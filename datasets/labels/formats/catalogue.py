@@ -7,6 +7,7 @@ from pathlib import Path
 
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
+from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
 from facesieve.datasets.files.pictures import ARRAY_SUFFIXES, PICTURE_SUFFIXES
 from facesieve.datasets.files.text_files import read_json, read_xml, start_of
@@ -35,7 +36,6 @@ from facesieve.datasets.labels.formats.base import (
     LabelFormat,
     Request,
     Skipped,
-    counted,
     quoted,
 )
 from facesieve.datasets.labels.formats.folders import files_in, picture_suffix, walk

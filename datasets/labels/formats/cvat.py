@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 from facesieve.core.camera.orientation import Size
 from facesieve.core.geometry import Point
 from facesieve.core.labels.attributes import Attribute, AttributeKind
+from facesieve.core.text import counted
 from facesieve.datasets.files.text_files import at, line_of, number, read_xml, whole_number
 from facesieve.datasets.labels.formats import cvat_writing
 from facesieve.datasets.labels.formats.attributes import Attributes, split_named_fields
@@ -23,7 +24,6 @@ from facesieve.datasets.labels.formats.base import (
     Request,
     Skipped,
     check_frames,
-    counted,
     stated_size,
 )
 from facesieve.datasets.labels.formats.drawings import add_drawings

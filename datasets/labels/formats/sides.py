@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from facesieve.core.labels.faces import FrameLabels
-from facesieve.datasets.labels.formats.base import counted
+from facesieve.core.text import counted
 
 
 def swap_remark(frames: Iterable[FrameLabels]) -> str:

@@ -3,7 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, Request, counted
+from facesieve.core.text import counted
+from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, Request
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
 
