@@ -55,7 +55,7 @@ def _follow(rows: list[Row], free: list[int], pictures: Pictures, matches: Match
                 frames[content, of_frame(position)].append(position)
         for row in rows:
             groups[_content(row.picture), of_row(row.picture)].append(row)
-        followed = set()
+        followed: set[int] = set()
         for sign, group in groups.items():
             if len(frames[sign]) == len(group):
                 matches.found.extend(zip(frames[sign], group, strict=True))

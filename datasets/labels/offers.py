@@ -86,10 +86,10 @@ class Unplaced:
         disputed = {*gathering.own, *gathering.others}
         disputed.update(p for p, row in list(gathering.target.items()) if row.record.rivals)
         for position in sorted(disputed):
-            row = gathering.row(position)
-            assert row
-            for key, ours, theirs in ((r.key, r.ours, r.theirs) for r in row.record.rivals):
-                name, size = self._pictures.names[position], row.picture.size
+            whole = gathering.row(position)
+            assert whole
+            for key, ours, theirs in ((r.key, r.ours, r.theirs) for r in whole.record.rivals):
+                name, size = self._pictures.names[position], whole.picture.size
                 yield Offer(OfferKind.CONFLICT, position, name, theirs, ours, size, own_store, key)
 
     @cached_property

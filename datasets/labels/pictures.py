@@ -115,9 +115,10 @@ class Pictures:
         return picture.content_hash == self.content_hash(position)
 
     def described(self, position: int) -> Picture:
-        hashes = self.content_hash(position), self.stamp(position)
-        context = position, *self.neighbours(position), self._stream
-        return Picture(self.size(position), *hashes, *context)
+        size, content_hash = self.size(position), self.content_hash(position)
+        previous, following = self.neighbours(position)
+        stamp = self.stamp(position)
+        return Picture(size, content_hash, stamp, position, previous, following, self._stream)
 
     def stamped(self, position: int) -> Picture:
         """Enough to save a large edit at once, without reading its pictures."""

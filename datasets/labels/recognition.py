@@ -99,7 +99,8 @@ class Candidates:
         return found
 
     def _hashes_in(self, pictures: Pictures, *, thorough: bool) -> set[str]:
-        likely, others = [], []
+        likely: list[int] = []
+        others: list[int] = []
         for position, name in enumerate(pictures.names):
             is_likely = position in self._positions or name.rpartition("/")[2] in self._names
             (likely if is_likely else others).append(position)

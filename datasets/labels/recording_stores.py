@@ -178,7 +178,7 @@ class RecordingStores:
         name = self.pictures.names[position]
         if row and not self.pictures.shows(position, row.picture):
             return row  # the file was replaced while open: the labels stay with the old picture
-        picture = self._picture(position, row and row.picture, hurry=hurry)
+        picture = self._picture(position, row.picture if row else None, hurry=hurry)
         if picture.position < 0 or not self.pictures.is_unchanged(position, picture):
             self.gathering.undescribed.add(position)
         if row is None:
