@@ -65,7 +65,7 @@ def _lens(
 ) -> Lens:
     values = camera.intrinsics.model_parameters
     cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = values[:14]
-    matrix = [
+    matrix: list[list[float]] = [
         [fx * sensor[0], 0, cx * sensor[0] - corner[0] - 0.5],
         [0, fy * sensor[1], cy * sensor[1] - corner[1] - 0.5],
         [0, 0, 1],

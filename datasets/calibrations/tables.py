@@ -161,7 +161,7 @@ def _pose(groups: dict[str, Fields], *, by_columns: bool) -> np.ndarray | None:
     for way in ("depth colour", "infrared colour", "colour depth", "colour infrared", ""):
         fields, pose = groups[way], np.eye(4)
         if "pose" in fields or np.size(fields.get("translation", ())) == 16:
-            rows = numbers(fields.get("pose", fields.get("translation")), 16, 12)
+            rows = numbers(fields["pose" if "pose" in fields else "translation"], 16, 12)
             pose[:3] = np.reshape(rows[:12], (3, 4))
         elif "translation" in fields:
             pose[:3, 3] = numbers(fields["translation"], 3)

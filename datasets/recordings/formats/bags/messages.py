@@ -69,7 +69,7 @@ def compressed_image(message: FieldReader, *, depth: bool) -> np.ndarray:
     kind, data = message.text(), message.blob()
     if "compressedDepth" not in kind:
         return decode_depth(data) if depth else decode_colour(data)
-    if data[:4] == b"\x89PNG":  # some drivers leave out the header
+    if bytes(data[:4]) == b"\x89PNG":  # some drivers leave out the header
         return decode_depth(data)
     _, top, bottom = struct.unpack_from("<iff", data)
     values = _rvl(data[12:]) if kind.endswith("rvl") else decode_depth(data[12:])

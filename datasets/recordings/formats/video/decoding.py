@@ -95,8 +95,8 @@ class _Decoder:
             components = frame.format.components
             if len(components) == 1 and components[0].bits > 8:
                 plane, order = frame.planes[0], ">" if frame.format.is_big_endian else "<"
-                kind = np.dtype("f4" if components[0].bits == 32 else "u2")
-                rows = np.frombuffer(plane, kind.newbyteorder(order)).reshape(frame.height, -1)
+                kind = "f4" if components[0].bits == 32 else "u2"
+                rows = np.frombuffer(plane, order + kind).reshape(frame.height, -1)
                 return rows[:, : frame.width].astype(kind)
             return self._converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
 

@@ -104,7 +104,7 @@ def _track(path: Path, number: int, packets: list[_Packet]) -> dict[str, Any]:
         if reordered:
             order = np.array([first.pts, *(frame.pts for frame in frames)])
         else:
-            order = np.arange(len(packets)) if untimed else np.argsort(times, kind="stable")
+            order = np.arange(len(packets)) if untimed else np.array(times).argsort(kind="stable")
             order = order[np.flatnonzero(order == first.pts)[0] :]
         if untimed:
             steps = [index if one.dts is None else one.dts for index, one in enumerate(packets)]
