@@ -17,7 +17,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from hand import SHIFT, Hand, wait_until
+from hand import PLAIN, SHIFT, Hand, wait_until
 from PySide6.QtCore import QPoint, QRect
 from timing import print_table, shared
 
@@ -95,8 +95,14 @@ class Labeller(Hand):
                     return
 
     def _add(self, head: Face, heads: Sequence[Face]) -> None:
+        assert self.window.workspace
+        gestures, centre = self.window.workspace.scene.gestures, head.box.centre
+        is_covered = any(tile.face.box.scaled(1.2).contains(centre) for tile in self.strip.tiles)
         with self._counting("a click on a missed head"):
-            self.click_on(self.pane, self._aim(self.pane.place_of(head.box.centre)), held=SHIFT)
+            if gestures.face_with(centre, regardless=is_covered):  # it would be a second eye
+                self.key("Esc")
+            place = self._aim(self.pane.place_of(centre))
+            self.click_on(self.pane, place, held=SHIFT if is_covered else PLAIN)
             self.look()
         if self._tile_of(head, heads) is None:
             x, y, width, height = head.box

@@ -11,7 +11,8 @@ from PIL import Image
 from PySide6.QtCore import QThread
 from PySide6.QtWidgets import QWidget
 
-from facesieve.analysis.demo import LABELLED_FRAMES, PRESET_NAME, demo_folder
+from facesieve.analysis.demo import FRAMES, LABELLED_FRAMES, PRESET_NAME, demo_folder
+from facesieve.datasets.recordings.dataset import OpenOptions
 from facesieve.gui.models.memory import remember
 from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
@@ -55,7 +56,7 @@ def main() -> None:
     window, folder = MainWindow(), demo_folder()
     window.resize(1366, 768)
     window.show()
-    window.opener.open(Request(folder, preset=folder / PRESET_NAME))
+    window.opener.open(Request(folder, OpenOptions(stop=FRAMES), preset=folder / PRESET_NAME))
     wait_until(lambda: window.workspace and window.workspace.complete)
     assert window.workspace
     hand, workspace = Hand(window), window.workspace

@@ -114,6 +114,8 @@ class FaceStrip(QAbstractScrollArea):
             return
         self._scene.gestures.cancel()
         editor.select(tile.face)
+        if editor.face is None or editor.face.box != tile.face.box:
+            return
         if pressed == REMOVE:
             editor.delete()
         elif side := next((side for side in SIDES if side == pressed), None):

@@ -38,6 +38,7 @@ class Gestures(QObject):
         document.frames.moved.connect(self.cancel)
         document.labels.changed.connect(self._follow_labels)
         document.history.changed.connect(self.cancel)
+        suggestions.changed.connect(self._follow_proposal)
 
     @property
     def original(self) -> Face | None:
@@ -229,6 +230,10 @@ class Gestures(QObject):
     def _forget_first_eye(self) -> None:
         self.first_eye = None
         self._suggestions.stop_proposing()
+
+    def _follow_proposal(self) -> None:
+        if self.is_adding and self._suggestions.selected:
+            self.is_adding = False
 
     def _follow_labels(self) -> None:
         """Another window may have changed the face that is being dragged."""

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.evaluation.wording import number_text
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.registry import registry
@@ -158,8 +159,16 @@ def rejection(judgement: Judgement, name: str, candidate: int) -> str:
                 ("<", limits.low) if value < np.float32(limits.low) else (">", limits.high)
             )
             # As few digits as tell the two apart.
-            digits = next((n for n in range(2, 9) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 9)
+            digits = next(
+                (n for n in range(2, 9) if number_text(value, n) != number_text(limit, n)), 9
+            )
             title = measurement.title.lower() if len(measurements) > 1 else ""
-            words = title, f"{value:.{digits}g}", sign, f"{limit:.{digits}g}", measurement.unit
+            words = (
+                title,
+                number_text(value, digits),
+                sign,
+                number_text(limit, digits),
+                measurement.unit,
+            )
             return " ".join(filter(None, (f"{filter_.title}:", *words)))
     return filter_.title
