@@ -39,7 +39,8 @@ def paint_legends(painter: QPainter, scene: Scene, layer: Layer, area: QRectF) -
         remarks.append("marks hidden (V)")
     title = " · ".join(filter(None, remarks))
     font, ratio = painter.font().toString(), painter.device().devicePixelRatioF()
-    taken = [_put(painter, _title(title, font, ratio), INSET, INSET)]
+    is_plain = title == Layer.COLOUR and not pictures.segments.is_wanted  # alone, it needs no title
+    taken = [] if is_plain else [_put(painter, _title(title, font, ratio), INSET, INSET)]
     if frames.error and layer is Layer.COLOUR:
         painter.setPen(QColor(INK))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap

@@ -24,7 +24,7 @@ class Segments(QObject):
         self.of_frame: np.ndarray | None = None
         self.of_candidate: Segmentation | None = None
         self.error = ""
-        self._is_wanted = True
+        self.is_wanted = True
         self._settings: SegmentationSettings | None = None  # of the last request for this frame
         self._candidate: tuple[Box, SegmentationSettings] | None = None
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
@@ -39,7 +39,7 @@ class Segments(QObject):
 
     def set_wanted(self, wanted: bool) -> None:
         """Nothing is segmented while no pane shows it."""
-        self._is_wanted = wanted
+        self.is_wanted = wanted
         self._request_soon()
 
     def _forget(self) -> None:
@@ -50,7 +50,7 @@ class Segments(QObject):
         self.error = ""
 
     def _request_soon(self) -> None:
-        if self._is_wanted and not self._settling.isActive():
+        if self.is_wanted and not self._settling.isActive():
             self._settling.start()
 
     def _request(self) -> None:
