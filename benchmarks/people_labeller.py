@@ -138,18 +138,14 @@ class Labeller:
         while tracks := [
             lane
             for lane in self.document.people.lanes
-            if not lane.person and lane.portrait not in self._tried
+            if not (lane.person or lane.dismissed) and lane.portrait not in self._tried
         ]:
             self._tried.add(tracks[0].portrait)
             seen = self._people_on(tracks[0])
-            new = Counter(person for index, person in seen if not self._has_head(index, person))
+            new = Counter(person for index, person in seen if not self._shown(index, person))
             for person, count in new.most_common(1):
                 if count > 2 and count > len(seen) / 2:
                     self._give(tracks[0], person)
-
-    def _has_head(self, index: int, person: str) -> bool:
-        lane = self._lane_of(person)
-        return lane is not None and index in lane.heads.frames
 
     def _give(self, lane: Lane, person: str) -> None:
         """Make a track, or the selected stretch of a lane, that person's."""
@@ -257,8 +253,6 @@ class Labeller:
         if lane and lane.person and lane is not own and is_theirs:
             self._reassign(lane, index, person)
             return
-        if own and lane and is_theirs and not lane.person and self._replace(own, lane, person):
-            return
         self._go_to(index, person)
         if own and len(wrong := own.between(index, index).heads):
             box = wrong.face(0).box
@@ -273,19 +267,6 @@ class Labeller:
             self._draw(true)
         if (lane := self.document.people.selected) and not lane.person:
             self._give(lane, person)
-
-    def _replace(self, own: Lane, track: Lane, person: str) -> bool:
-        """Where a person's lane has strayed and a track has them, delete that stretch and join."""
-        lost = [i for i, who in self._people_on(track) if who == person and not self._shown(i, who)]
-        if len(lost) < 4:
-            return False
-        self._select_stretch(own, lost[0], lost[-1])
-        with self._doing("deleting a stretch"):
-            self.hand.key("Ctrl+Shift+Del")
-        true = next(face for face in self.truth[lost[0]] if face.person == person)
-        if (track := self.document.people.lanes.on(lost[0], true.box)) and not track.person:
-            self._give(track, person)
-        return True
 
     def _select_stretch(self, lane: Lane, first: int, last: int) -> None:
         self._zoom_to(first, last)

@@ -84,10 +84,13 @@ def dismissed_heads(decisions: Mapping[int, Sequence[Decision]]) -> Heads:
     return Heads.of(np.array(frames), geometry)
 
 
-def matches(ones: Heads, others: Heads, *, exclusive: bool = False) -> np.ndarray:
+def matches(
+    ones: Heads, others: Heads, *, exclusive: bool = False, least: float = LEAST_IOU
+) -> np.ndarray:
     """For each of `ones`, the place in `others` of the same head in the same frame, or NONE.
 
-    If `exclusive`, each of `others` goes only to the one that overlaps it most.
+    If `exclusive`, each of `others` goes only to the one that overlaps it most. `least` is
+    an IoU.
     """
     keys, other_keys = (
         each.frames * _FRAME_STEP + each.geometry[:, 0] + each.geometry[:, 2] / 2
@@ -98,7 +101,7 @@ def matches(ones: Heads, others: Heads, *, exclusive: bool = False) -> np.ndarra
     one = np.repeat(np.arange(len(ones)), end - first)
     other = order[np.arange(len(one)) + np.repeat(end - np.cumsum(end - first), end - first)]
     boxes = ones.geometry[one, BOX].T, others.geometry[other, BOX].T
-    pairs = np.flatnonzero(overlap := overlaps(*boxes))
+    pairs = np.flatnonzero((overlap := overlaps(*boxes)) >= least)
     pairs = pairs[np.argsort(-overlap[pairs], kind="stable")]
     pairs = pairs[np.sort(np.unique(one[pairs], return_index=True)[1])]
     if exclusive:

@@ -12,7 +12,7 @@ from facesieve.core.evaluation.candidate_faces import geometry_of
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Decision, Face
-from facesieve.core.people.filling import Fill, Filled
+from facesieve.core.people.filling import SAME_BOX, Fill, Filled
 from facesieve.core.people.heads import (
     NONE,
     Heads,
@@ -154,7 +154,7 @@ def find_lanes(
     owner = owners(heads.frames, chain, label, labels.frames, person_of)
 
     is_labelled = label != NONE
-    is_dismissed = matches(heads, dismissals) != NONE
+    is_dismissed = matches(heads, dismissals, least=SAME_BOX) != NONE
     is_named = owner != NONE
     # A track that nobody has labelled is dismissed as a whole.
     is_gone = _in_chain_with(is_dismissed, chain) & ~_in_chain_with(is_labelled, chain)

@@ -12,7 +12,14 @@ import numpy as np
 from facesieve.core.detectors.base import BOX
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
-from facesieve.core.labels.faces import AttributeValue, Decision, DecisionKind, Face, FrameLabels
+from facesieve.core.labels.faces import (
+    AttributeValue,
+    Decision,
+    DecisionKind,
+    Face,
+    FrameLabels,
+    Origin,
+)
 from facesieve.core.people.heads import NONE, Heads, face_on, matches
 from facesieve.core.people.lanes import Lane
 
@@ -89,9 +96,12 @@ def name(lane: Lane, person: str, people: People, labeller: str = "") -> Edit:
         raise FacesieveError(_CLASH)
 
     def make(get: GetLabels) -> dict[int, FrameLabels]:
-        new = _template(get, other, labeller)
-        return _relabelled(
-            get, heads, _naming(person), new, revise=not lane.person, swap=is_stretch
+        new, freed = _template(get, other, labeller), dict[int, FrameLabels]()
+        if other is not None and not lane.person:
+            freed = _relabelled(get, other.heads[_outdone(other.heads, heads)], _unless_accepted)
+        given = heads, _naming(person), new
+        return freed | _relabelled(
+            lambda i: freed.get(i) or get(i), *given, revise=not lane.person, swap=is_stretch
         )
 
     return Edit(f"{'joining with' if other else 'naming'} person {person}", make, person=person)
@@ -100,6 +110,8 @@ def name(lane: Lane, person: str, people: People, labeller: str = "") -> Edit:
 def can_join(lane: Lane, other: Lane) -> bool:
     """Not if both are labelled in one frame, on two heads, nor if they are mostly apart."""
     own, theirs = _own_heads(lane), _own_heads(other.between(lane.first, lane.last))
+    if other.person and not lane.person:
+        theirs = theirs[~_outdone(theirs, own)]
     clashes = np.isin(own.frames, theirs.frames) & (matches(own, theirs) == NONE)
     are_labelled = own.labelled & np.isin(own.frames, theirs.frames[theirs.labelled])
     shorter = min(len(own), len(other.heads))
@@ -219,6 +231,16 @@ def new_name(taken: Iterable[str]) -> str:
 def _own_heads(lane: Lane) -> Heads:
     """Without a person's suggestions, which wait to be accepted."""
     return lane.heads[lane.heads.labelled] if lane.person else lane.heads
+
+
+def _outdone(heads: Heads, track: Heads) -> np.ndarray:
+    """The labels that only tracking supports, in frames where a track that joins them is sure."""
+    is_weak = heads.labelled & ~heads.kept & ~heads.keyframe
+    return is_weak & np.isin(heads.frames, track.frames[track.kept & ~track.labelled])
+
+
+def _unless_accepted(_index: int, face: Face) -> Face | None:
+    return None if face.origin == Origin.ACCEPTED else face
 
 
 def _naming(person: str) -> FaceChange:

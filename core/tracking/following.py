@@ -10,6 +10,8 @@ import numpy as np
 
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box, Point, same_head
+from facesieve.core.imaging.head_depth import head_depths
+from facesieve.core.imaging.sampling import patch
 from facesieve.core.labels.faces import Face
 
 TEMPLATE_WIDTH = 32  # pixels, whatever the face's size, so that all faces cost the same
@@ -45,8 +47,8 @@ class Template:
     def of(cls, frame: Frame, face: Face) -> "Template":
         box = face.box
         step = max(box.width, 4) / TEMPLATE_WIDTH
-        size = TEMPLATE_WIDTH, int(np.clip(box.height / step, 16, 64))
-        return cls(face, *_cut(frame, box.centre, step, size), head_distance(frame, box))
+        size = TEMPLATE_WIDTH, 2 * int(np.clip(box.height / step / 2, 8, 32))
+        return cls(face, *_cut(frame, box.centre, step, size), _distance(frame, box))
 
     def find(
         self,
@@ -121,7 +123,7 @@ class Follower:
             frame.shape == self._frame.shape
             and Box(-0.5, -0.5, *frame.shape[::-1]).contains(box.centre)
             and math.dist(box.centre, self.expected.centre) <= REACH * math.sqrt(2) * last.width
-            and not abs(head_distance(frame, box) - self._last.distance) > DEPTH_STEP
+            and not abs(_distance(frame, box) - self._last.distance) > DEPTH_STEP
         )
 
     def find(self, frame: Frame) -> Face | None:
@@ -165,37 +167,27 @@ class Follower:
             self._seen = self._last
 
 
-def head_distance(frame: Frame, box: Box) -> float:
-    """Metres to the middle of a box, or NaN."""
-    if frame.depth is None:
+def _distance(frame: Frame, box: Box) -> float:
+    if frame.depth is None or frame.camera is None:
         return math.nan
-    middle = frame.depth[box.scaled(0.5).slices(frame.shape)]
-    known = middle[np.isfinite(middle)]
-    return float(np.median(known)) if known.size > middle.size / 4 else math.nan
+    return float(head_depths(frame.depth, frame.camera.fx, np.array([box]))[0])
 
 
 def _cut(
     frame: Frame, centre: Point, step: float, size: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A float32 patch with `step` pixels between samples, and the matrix from it to the frame."""
-
-    def to_frame(fine: int) -> np.ndarray:
-        x, y = (
-            c - step / fine * (fine * side - 1) / 2 for c, side in zip(centre, size, strict=True)
-        )
-        return np.array([[step / fine, 0, x], [0, step / fine, y], [0, 0, 1]])
-
-    fine = int(np.clip(step, 1, 4))  # sampled finely and then averaged, against aliasing
-    patch = cv2.warpAffine(
-        frame.depth if frame.colour is None else frame.colour,
-        to_frame(fine)[:2],
-        (fine * size[0], fine * size[1]),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    ).astype(np.float32)
+    """A float32 patch of even size, `step` pixels between samples, and its matrix to the frame."""
+    picture = frame.depth if frame.colour is None else frame.colour
+    assert picture is not None
+    side, fine = max(size), int(np.clip(step, 1, 4))  # finely, and averaged, against aliasing
+    square = patch(picture, complex(*centre), step / fine, fine * side).astype(np.float32)
     if frame.colour is None:  # near things stand out, and holes recede
-        patch = np.divide(1, patch, out=np.zeros_like(patch), where=patch > 0)
-    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA), to_frame(1)
+        square = np.divide(1, square, out=np.zeros_like(square), where=square > 0)
+    square = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA)
+    left, top = ((side - length) // 2 for length in size)
+    x, y = (at - step * (length - 1) / 2 for at, length in zip(centre, size, strict=True))
+    to_frame = np.array([[step, 0, x], [0, step, y], [0, 0, 1]])
+    return np.ascontiguousarray(square[top : side - top, left : side - left]), to_frame
 
 
 def _refined(template: np.ndarray, area: np.ndarray, warp: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import (
     QColor,
+    QCursor,
     QHelpEvent,
     QKeySequence,
     QMouseEvent,
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QDialog, QToolTip, QWidget
 
 from facesieve.core.geometry import Box, Point
 from facesieve.core.labels.faces import Face
+from facesieve.core.people import operations
 from facesieve.core.people.lanes import Lane
 from facesieve.gui.document import Document
 from facesieve.gui.labelling import edits
@@ -39,7 +41,8 @@ EYE_REACH, DRAG_FROM = 8, 2  # pixels of the screen
 SURROUNDINGS = 3  # the size of a cell whose head is missing, in that head's sizes
 HINT = (
     "Drag an eye, or between the eyes to move both. Right-click an eye to hide it, and click to "
-    "add one. Where a head is missing (+), click it if it is there. Right-click to see the frame."
+    "add one. Where a head is missing (+), click it if it is there. Del deletes the face under "
+    "the pointer, and a right click shows its frame."
 )
 
 
@@ -87,6 +90,7 @@ class FaceSheet(QDialog):
             (["Ctrl+Z"], document.history.undo),
             (["Ctrl+Shift+Z", "Ctrl+Y"], document.history.redo),
             (["Ctrl+Shift+Return", "Ctrl+Shift+Enter"], commands.accept_people),
+            (["Del", "Backspace"], self.grid.delete_pointed),
         ):
             shortcut = QShortcut(self)
             shortcut.setKeys([QKeySequence(key) for key in keys])
@@ -123,6 +127,13 @@ class SheetGrid(QAbstractScrollArea):
             own = near if frames[near] == frame else None
             found.append(Cell(lane, frame, lane.heads.face(near), own, rect))
         return found
+
+    def delete_pointed(self) -> None:
+        cell = self._cell_at(self.viewport().mapFromGlobal(QCursor.pos()))
+        if cell and cell.row is not None:
+            self._document.people.apply(
+                operations.delete(cell.lane.between(cell.frame, cell.frame))
+            )
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         cells, before = self.cells, None

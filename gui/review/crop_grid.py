@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from facesieve.core.frame import Frame
+from facesieve.core.imaging.sampling import patch
 from facesieve.core.labels.faces import Face
 from facesieve.gui.widgets import theme
 
@@ -36,12 +37,10 @@ def aligned_crop(frame: Frame, face: Face, side: int) -> QImage:
             0.5,
         )
     fine = int(np.clip(abs(step), 1, 4))  # sampled finely and then averaged, against aliasing
-    step, wide = step / fine, fine * side
-    origin = anchor - step * complex(wide / 2 - 0.5, down * wide - 0.5)
-    to_frame = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+    centre = anchor + 1j * step * side * (0.5 - down)
     picture = frame.depth if frame.colour is None else frame.colour
-    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    crop = cv2.warpAffine(picture, to_frame, (wide, wide), flags=flags)
+    assert picture is not None
+    crop = patch(picture, centre, step / fine, fine * side, outside=0)
     crop = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)
     if crop.ndim == 2:
         nearest = np.min(crop, where=crop > 0, initial=np.inf)

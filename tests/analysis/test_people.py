@@ -7,7 +7,8 @@ from walking_recording import FRAMES, true_face, write_walk
 import facesieve
 from facesieve import People
 from facesieve.core.errors import FacesieveError
-from facesieve.core.labels.faces import FrameLabels
+from facesieve.core.geometry import Box
+from facesieve.core.labels.faces import FrameLabels, Origin
 
 ALL = list(range(FRAMES))
 
@@ -106,6 +107,14 @@ def test_what_is_trimmed_deleted_or_dismissed_stays_away_after_a_restart(start):
     assert frames_of(labels) == {} and all(lane.dismissed for lane in people.lanes)
     labels.undo()
     assert frames_of(labels) == {"1": ALL[2:9]}
+
+
+def test_a_track_that_joins_a_person_replaces_their_labels_on_nothing(start):
+    people, labels, _ = start()
+    stray = replace(true_face(0, "1"), box=Box(5, 400, 30, 40), origin=Origin.ACCEPTED)
+    labels.edit({index: FrameLabels((stray,)) for index in ALL}, "straying")
+    people.name(lane_of(people, "1"), "1")
+    assert all(labels.get(index).faces == (label_on(labels, index, "1"),) for index in ALL)
 
 
 def test_a_gap_is_doubtful_and_is_filled_from_the_pictures(start):
