@@ -99,7 +99,7 @@ def conforming(value: object, kind: type[Content]) -> Content:
 
 
 class XmlElement(Element):
-    line = 0
+    __slots__ = ("line",)
 
 
 class _Builder(TreeBuilder):
