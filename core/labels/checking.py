@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -29,7 +29,7 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 
 @cache
-def _decoder(kind: type) -> msgspec.json.Decoder[Any]:
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind, strict=False)
 
 
@@ -39,7 +39,7 @@ def as_stored(value: object, kind: type[Value]) -> Value:
         encoded = _ENCODER.encode(value)
         if len(encoded) > MOST_BYTES:
             raise ValueError(f"they are over the limit of {MOST_BYTES >> 20} MiB")
-        return _decoder(kind).decode(encoded)
+        return _decoder(cast(Any, kind)).decode(encoded)
     except (TypeError, msgspec.ValidationError) as error:
         # JSON has no NaN or infinity, so they arrive as null.
         raise ValueError(str(error).replace("`null`", "None, NaN or infinity")) from error
