@@ -158,6 +158,8 @@ def rejection(judgement: Judgement, name: str, candidate: int) -> str:
             sign, limit = (
                 ("<", limits.low) if value < np.float32(limits.low) else (">", limits.high)
             )
+            if abs(value) < abs(limit) / 100:  # beside this limit, such as 9e-08 is just 0
+                value = 0
             # As few digits as tell the two apart.
             digits = next(
                 (n for n in range(2, 9) if number_text(value, n) != number_text(limit, n)), 9

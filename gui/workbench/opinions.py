@@ -15,6 +15,8 @@ from facesieve.gui.widgets.text import plain_tip
 VERDICTS = {Verdict.PASS: "passes", Verdict.REJECT: "rejects", Verdict.ABSTAIN: "abstains"}
 FILTER = Qt.ItemDataRole.UserRole
 
+WIDEST_COLUMN = 170  # pixels
+
 
 class OpinionList(QTreeWidget):
     """Nothing folds, as a row that moved under the pointer would take the click of another."""
@@ -31,6 +33,7 @@ class OpinionList(QTreeWidget):
         self.setItemsExpandable(False)
         self.setHorizontalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setMaximumSectionSize(WIDEST_COLUMN)  # so that the values stay in view
         for signal in (self.currentItemChanged, self.itemClicked):
             signal.connect(lambda item, _: _emit(self.chosen, item))
         self.itemDoubleClicked.connect(lambda item, _: _emit(self.opened, item))

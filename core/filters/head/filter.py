@@ -77,14 +77,12 @@ FILTER = Filter(
     name="head",
     title="Head in depth",
     measurements=(
-        Measurement(
-            "shape", "Probability that it is not flat", "", (1e-4, 1), low=0.02, logarithmic=True
-        ),
+        Measurement("shape", "Not flat", "", (1e-4, 1), low=0.02, logarithmic=True),
         Measurement("size", "Size", "m", (0.01, 5), low=0.09, high=0.32, logarithmic=True),
     ),
     measure=measure,
     explain=explain,
-    colour="#2DD4BF",
+    colour="#FF6FB5",
     order=5,
     uses_segmentation=False,
     model=MODEL,
