@@ -8,19 +8,20 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter, QTabBar
 
 from facesieve.core.evaluation.case import NOTHING, Case, candidate_case, face_case
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.gui.document import Document
-from facesieve.gui.widgets.basic import row
+from facesieve.gui.widgets.basic import column
 from facesieve.gui.workbench.account import Account
 from facesieve.gui.workbench.evidence_panel import EvidencePanel
 from facesieve.gui.workbench.live import LiveView
 from facesieve.gui.workbench.opinions import OpinionList
 
 WIDTHS = [3500, 3900, 2600]  # of the three parts, in proportion
+LEAST_FOR_ALL = 700  # pixels across; with fewer, the account takes turns with the other two
 
 
 class Inspector(LiveView):
@@ -37,7 +38,11 @@ class Inspector(LiveView):
         for part in (self.account, self.opinions, self.evidence):
             splitter.addWidget(part)
         splitter.setSizes(WIDTHS)
-        self.setLayout(row(splitter))
+        self._turns = QTabBar(expanding=False)
+        for title in ("Why", "Filters"):
+            self._turns.addTab(title)
+        self._turns.currentChanged.connect(self._arrange)
+        self.setLayout(column(self._turns, splitter, spacing=0))
         self.opinions.chosen.connect(self._choose)
         self.opinions.opened.connect(self.limits_wanted)
         document.selection.changed.connect(self._follow_selection)
@@ -56,13 +61,26 @@ class Inspector(LiveView):
         self.case = case
         self.account.show_case(case)
         self.opinions.show_opinions(case.opinions, self._filter)
-        for part in (self.opinions, self.evidence):
-            part.setVisible(bool(case.opinions))
+        self._arrange()
         self._explain()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._explain()
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        has_opinions = bool(self.case.opinions)
+        in_turns, filters_turn = (
+            has_opinions and self.width() < LEAST_FOR_ALL,
+            self._turns.currentIndex(),
+        )
+        self._turns.setVisible(in_turns)
+        self.account.setVisible(not (in_turns and filters_turn))
+        for part in (self.opinions, self.evidence):
+            part.setVisible(has_opinions and not (in_turns and not filters_turn))
 
     @property
     def _filter(self) -> str:
