@@ -65,7 +65,7 @@ def _hash(path: Path, _stamp: object) -> str:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise FacesieveError(f"{path} is over 4 GB, the limit for a detector's file.")
         with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
     except OSError as error:
         raise FacesieveError(f"Cannot read {path}: {error.strerror}") from error
 
