@@ -19,8 +19,9 @@ from facesieve.core.tracking.tracks import SURE
 
 SHORT_GAP, LONGEST_GAP = 1.0, 8.0  # seconds for which a faint face, and a sure one, may be unseen
 GLIMPSE = 0.09  # seconds; a stretch no longer than this bridges no long gap
-SHADOW_REACH, SHADOW_DEPTH = 0.75, 0.3  # around a head, in box heights and in metres of depth
-UNMISTAKABLE = 0.7  # the confidence from which a detection is a head, whatever is beside it
+ON_HEAD, BESIDE_HEAD = 0.55, 0.9  # box heights from its middle
+HEAD_DEPTH = 0.3  # metres
+UNMISTAKABLE = 0.7  # the confidence from which a detection beside a head is another head
 CERTAIN = 0.9  # a link that is less probable is doubtful
 SWEEPS = 3  # of belief propagation; more would make it overconfident
 
@@ -187,16 +188,17 @@ def _overshadowed(heads: np.ndarray, times: np.ndarray) -> np.ndarray:
     or a forehead of that one, and must not draw its track away."""
     found, one = np.zeros(len(heads), bool), np.arange(len(heads))
     places, sizes, confidence = heads[:, X] + 1j * heads[:, Y], heads[:, SIZE], heads[:, CONFIDENCE]
+    reach = np.where(confidence < UNMISTAKABLE, BESIDE_HEAD, ON_HEAD)
     other, times = one.copy(), np.append(times, np.inf)
     while len(one):  # through the pairs in each frame, ever farther apart in the table
         has_more = times[other + 1] == times[one]
         one, other = one[has_more], other[has_more] + 1
         apart = abs(places[one] - places[other])
-        together = ~(abs(heads[one, Z] - heads[other, Z]) > SHADOW_DEPTH)
+        together = ~(abs(heads[one, Z] - heads[other, Z]) > HEAD_DEPTH)
         for own, rival in ((one, other), (other, one)):
-            is_near = together & (apart < SHADOW_REACH * np.exp(sizes[rival]))
+            is_near = together & (apart < reach[own] * np.exp(sizes[rival]))
             found[own[is_near & (confidence[own] < confidence[rival])]] = True
-    return found & (confidence < UNMISTAKABLE)
+    return found
 
 
 def _reached(onward: np.ndarray, stops: np.ndarray) -> np.ndarray:
