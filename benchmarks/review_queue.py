@@ -104,8 +104,9 @@ def trials(
         labels = dict(source.all())
         mistakes = seed(dataset, labels, random.Random(trial))
         queue = reviewer.rank(labels, measurements, preset)
-        # Of the labels alone, so that more candidates in the queue do not widen its start.
-        start = queue[: int(QUEUE_SHARE * sum(item.is_label for item in queue))]
+        # Of the faces alone, so that candidates and ignored heads do not widen the start.
+        faces = sum(item.is_label and not item.face.ignore for item in queue)
+        start = queue[: int(QUEUE_SHARE * faces)]
         for mistake in mistakes:
             fold = "fold A" if dataset.recording_of(mistake[1]).name in FOLD_A else "fold B"
             seeded.update(groups := (mistake[0], fold, "all"))
@@ -124,7 +125,7 @@ def main() -> None:
     ):
         seeded, found = trials(folder, seed, arguments.preset, arguments.trials)
         rows = [(g, seeded[g], found[g], f"{found[g] / max(seeded[g], 1):.1%}") for g in groups]
-        title = f"{folder}: mistakes in the first {QUEUE_SHARE:.0%} of the queue"
+        title = f"{folder}: mistakes in as many first rows as {QUEUE_SHARE:.0%} of the faces"
         print_table(title, ("Mistakes", "Seeded", "Found", "Share"), rows)
 
 
