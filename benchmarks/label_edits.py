@@ -76,13 +76,11 @@ def cost(folder: Path, recordings: int, frames: int, letters: int) -> tuple[floa
     start = time.process_time()
     edit(1)
     seconds = time.process_time() - start
-    peaks = []
-    for x in (2, 3):  # the lower counts: now and then Python rebuilds its own table of names
-        tracemalloc.start()
-        edit(x)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    return seconds, min(peaks)
+    tracemalloc.start()
+    edit(2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
 
 
 def growth(folder: Path) -> None:

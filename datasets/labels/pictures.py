@@ -181,7 +181,8 @@ def is_file_of(path: Path, stamp: str, known_hash: str) -> bool:
 @lru_cache(maxsize=64)
 def _file_hash(path: str, stamp: str) -> str:
     with suppress(OSError):
-        if Path(path).is_file():
+        if stamp and Path(path).is_file():
             with Path(path).open("rb") as file:
-                return f"{length_in(stamp)}:{xxhash.xxh3_64_hexdigest(file.read(_START_BYTES))}"
+                start = file.read(min(int(length_in(stamp)), _START_BYTES))
+            return f"{length_in(stamp)}:{xxhash.xxh3_64_hexdigest(start)}"
     return ""
