@@ -253,6 +253,7 @@ def test_a_label_is_carried_to_the_next_frame_as_a_suggestion(open_window, portr
     assert eye_error(second.faces[0], offered(hand)[0]) < 0.25
     assert faces(hand, 1) == ()
     hand.key("T")
+    wait_until(lambda: not hand.window.document.people.is_busy)
     assert offered(hand) == []
 
 
