@@ -9,7 +9,7 @@ import numpy as np
 from facesieve.core.detectors.base import BOX, visible_eyes
 from facesieve.core.evaluation.candidate_faces import face_from
 from facesieve.core.evaluation.judge import Judgement
-from facesieve.core.geometry import Box, iou, same_head
+from facesieve.core.geometry import WIDTH_FACTOR, Box, iou, same_head
 from facesieve.core.labels.faces import Decision, DecisionKind, Face
 from facesieve.core.tracking.tracks import NO_TRACK
 
@@ -119,5 +119,11 @@ def overlaps(one: Box | np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def face_on(box: Box, faces: Sequence[Face]) -> Face | None:
     """The one of `faces` that is on the same head, as `matches` decides it."""
-    near = [face for face in faces if same_head(box, face.box) and iou(box, face.box) >= LEAST_IOU]
+    left, right = box.x - WIDTH_FACTOR * box.width, box.x + box.width  # a quick test for crowds
+    near = [
+        face
+        for face in faces
+        if left < face.box.x < right
+        if same_head(box, face.box) and iou(box, face.box) >= LEAST_IOU
+    ]
     return max(near, key=lambda face: iou(box, face.box), default=None)

@@ -14,19 +14,20 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QScrollBar, QToolTip, QWidget
+from PySide6.QtWidgets import QScrollBar, QToolTip, QWidget
 
 from facesieve.core.people.lanes import Lane
 from facesieve.gui.document import Document
 from facesieve.gui.people.commands import PeopleCommands
 from facesieve.gui.people.crops import Crops
-from facesieve.gui.people.time_axis import DRAG_FROM, TimeAxis, TimeView
+from facesieve.gui.people.time_axis import DRAG_FROM, NOTCH, TimeAxis, TimeView
 from facesieve.gui.people.words import lane_summary, lane_title
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.basic import row, tint
 from facesieve.gui.widgets.text import plain_tip
 
 ROW = 16  # pixels
+ROWS_A_NOTCH = 3
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 LEGEND = (
     "Green: labels. Yellow: suggestions. Blue: only followed. Diamonds: keyframes. Red: doubtful. "
@@ -54,6 +55,7 @@ class LaneView(QWidget):
         super().__init__(accessibleName="People and tracks")
         self.document, self.commands, self._axis = document, commands, axis
         self.listed: list[Lane] = []
+        self._turned = 0.0
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.names, self.bars = _Names(self, crops), _Bars(self, axis)
         self.setLayout(line := row(self.names, self.bars, self.scroll_bar, spacing=0))
@@ -81,7 +83,10 @@ class LaneView(QWidget):
         self._list()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        QApplication.sendEvent(self.scroll_bar, event.clone())
+        self._turned += event.angleDelta().y() / NOTCH * ROWS_A_NOTCH
+        rows = int(self._turned)  # a touchpad turns by less than a row
+        self._turned -= rows
+        self.scroll_bar.setValue(self.scroll_bar.value() - rows)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == LEFT and self.lane_at(event.position().y()):

@@ -201,7 +201,10 @@ class SheetGrid(QAbstractScrollArea):
         elif cell.row is None:
             self._put(cell, Face(Box.around(point, *cell.face.box[2:])), "adding a head")
         elif len(edits.eyes_of(cell.face)) < 2 and not _eye_at(cell, held[1]):
-            self._put(cell, edits.with_further_eye(cell.face, point), "placing an eye")
+            judgement = self._document.analysis.judgement
+            assert judgement is not None  # as there are lanes
+            found = judgement.tracks.detections[judgement.tracks.heads_in(cell.frame)]
+            self._put(cell, edits.with_further_eye(cell.face, point, found), "placing an eye")
         self._gather()
 
     @property
