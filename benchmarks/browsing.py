@@ -1,6 +1,8 @@
 """The longest stall of each thing done in the frame list and the timeline, at 100,000 frames."""
 
+import gc
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +15,7 @@ from timing import print_table
 from window import link_frames, write_frames
 
 from facesieve.gui.browsing.route import FILTERS, ORDERS, WORTH_LABELLING
-from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.app import COLLECT_AFTER, SWITCH_S, make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
 from facesieve.gui.widgets.frame_names import frame_named
@@ -64,6 +66,8 @@ def main() -> None:
         source = write_frames(Path(temporary, "source"), (160, 120))
         folder = link_frames(Path(temporary, "many"), source, FRAMES)
         make_application()
+        sys.setswitchinterval(SWITCH_S)  # as the window runs
+        gc.set_threshold(*COLLECT_AFTER)
         window = MainWindow()
         window.resize(1366, 768)
         window.show()

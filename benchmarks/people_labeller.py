@@ -3,8 +3,10 @@
 It knows where the heads are, and sees what the window shows. Every action counts, scrolling too.
 """
 
+import gc
 import math
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,7 +24,7 @@ from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
 from facesieve.gui.people.lane_view import ROW
 from facesieve.gui.people.sheet import Cell, FaceSheet
-from facesieve.gui.shell.app import make_application
+from facesieve.gui.shell.app import COLLECT_AFTER, SWITCH_S, make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
 
@@ -33,6 +35,8 @@ Truth = Mapping[int, Sequence[Face]]
 def open_analysed(folder: Path, preset: Preset) -> MainWindow:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     make_application()
+    sys.setswitchinterval(SWITCH_S)  # as the window runs
+    gc.set_threshold(*COLLECT_AFTER)
     window = MainWindow(preset)
     window.resize(1366, 768)
     window.show()
@@ -176,8 +180,8 @@ class Labeller:
         yield self._at(self.document.people.current(other) or other)
 
     def _lane_of(self, person: str) -> Lane | None:
-        people = self.document.people.lanes.people_in(range(len(self.document.dataset)))
-        return people.get(self.names.get(person, ""))
+        name = self.names.get(person)
+        return next((lane for lane in self.document.people.lanes if lane.person == name), None)
 
     def _shown(self, index: int, person: str) -> Face | None:
         """That person's label or suggestion, if it is on their head."""

@@ -4,6 +4,7 @@ The walk repeats after 600 frames, so each picture is measured once and the cach
 """
 
 import argparse
+import gc
 import os
 import sys
 import tempfile
@@ -29,6 +30,7 @@ from facesieve.core.people import operations
 from facesieve.core.people.lanes import find_lanes
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.tracking.tracks import Tracks
+from facesieve.gui.shell.app import COLLECT_AFTER
 
 FRAMES, DISTINCT, ALLOWED = 18_000, 600, 200
 
@@ -96,6 +98,7 @@ def main() -> None:
 
 
 def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judgement) -> None:
+    gc.set_threshold(*COLLECT_AFTER)
     few, many = (cpu_ms(accept_everyone, [crowded(judgement, 1200, n)] * 2) for n in (1, 10))
     # Nobody need label a head that is turned away or covered.
     plain = {index: [face for face in own if not face.ignore] for index, own in truth.items()}
