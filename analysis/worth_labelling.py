@@ -9,6 +9,7 @@ from facesieve.core.pipeline.merging import merge
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.pipeline.tracking import at_floors, confidence
 from facesieve.core.pipeline.verdicts import rejections
+from facesieve.core.tracking.sequences import THUMBNAIL
 from facesieve.core.tracking.tracks import SURE, Tracks
 
 EASY = 0.25  # what a frame without any doubt is worth, against one full of it
@@ -79,9 +80,8 @@ def _features(judgement: Judgement, rows: np.ndarray, sureness: np.ndarray) -> n
     heads = [
         np.bincount(frames, sureness * np.cos(own), count) for own in phases.astype(np.float32)
     ]
-    scene = measurements.thumbnails.astype(np.float32)
-    scene = sum(scene[:, row::2, column::2] for row in (0, 1) for column in (0, 1)) / np.float32(4)
-    scene = np.reshape(scene, (count, -1))
+    blocks = measurements.thumbnails.reshape(count, THUMBNAIL[0] // 2, 2, -1, 2)
+    scene = blocks.mean(axis=(2, 4), dtype=np.float32).reshape(count, -1)
     parts = np.transpose(heads) / np.sqrt(WAVES), scene / (SCENE_STEP * np.sqrt(scene.shape[1]))
     features = np.hstack(parts, dtype=np.float32)
     return features - features.mean(axis=0)

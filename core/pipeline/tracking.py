@@ -141,7 +141,7 @@ def _with_track_columns(values: np.ndarray, tracks: Tracks) -> np.ndarray:
     reasons = Reason.TRACK_PENDING, Reason.NO_SEQUENCE
     status = np.select([tracks.pending, is_brief], reasons, MEASURED)
     each = np.vstack([status, np.where(status == MEASURED, [tracks.length, tracks.score], np.nan)])
-    untracked = [[Reason.NO_SEQUENCE], [np.nan], [np.nan]]
+    untracked = np.array([[Reason.NO_SEQUENCE], [np.nan], [np.nan]])
     first, values = column_names().index("track_status"), values.copy()
     values[first : first + 3] = np.hstack([each, untracked])[:, tracks.track_of]
     return values

@@ -30,7 +30,7 @@ def features(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     def bump(across: float, down: float, width: float, height: float) -> np.ndarray:
         return np.exp(-(((x - across) / width) ** 2) - ((y - down) / height) ** 2)
 
-    sockets = sum(bump(*eye, 14, 10) for eye in EYES)
+    sockets = np.sum([bump(across, down, 14, 10) for across, down in EYES], axis=0)
     return 0.024 * bump(224, 124, 10, 17) - 0.008 * sockets + 0.018 * bump(222, 160, 30, 26)
 
 

@@ -124,7 +124,7 @@ def _draw_head(
     walker: Walker, position: np.ndarray, yaw: int, colour: np.ndarray, depth: np.ndarray
 ) -> None:
     picture, is_hair, relief = _turned_head(yaw)
-    picture = picture * np.where(is_hair[..., None], np.float32(walker.hair), 1)
+    picture = picture * np.where(is_hair[..., None], np.array(walker.hair, np.float32), 1)
     (x, y), zoom = _project(position), _zoom(position)
     rows, columns = Box.around((x, y), _SPRITE * zoom, _SPRITE * zoom).slices(depth.shape)
     size = columns.stop - columns.start, rows.stop - rows.start
@@ -182,9 +182,8 @@ def _turned_head(yaw: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     nearest = np.full(_SPRITE**2, -np.inf, np.float32)
     np.maximum.at(nearest, pixel, forward)
     shown = np.flatnonzero(forward == nearest[pixel])
-    point = np.zeros(_SPRITE**2, np.intp)
-    point[pixel[shown]] = shown
-    point = point.reshape(_SPRITE, _SPRITE)
+    point = np.zeros((_SPRITE, _SPRITE), np.intp)
+    point.flat[pixel[shown]] = shown
     relief = np.where(np.isfinite(nearest), nearest * METRES_PER_PIXEL, np.nan)
     return colours[point].astype(np.float32), is_hair[point], relief.reshape(point.shape)
 
