@@ -172,7 +172,7 @@ class Editor(QObject):
         place = stops.index(self.face) if self.face in faces else 0
         face = stops[(place + step) % len(stops) if zoomed_in or not place else place]
         self.select(face) if face else self._suggestions.select(None)
-        self._document.selection.reveal(face and face.box)
+        self._document.selection.reveal(face.box if face else None)
 
     def _obstacle(self) -> str:
         """Why the frame's suggestions cannot be taken for complete, if so."""

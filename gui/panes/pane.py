@@ -174,8 +174,9 @@ class Pane(QWidget):
         covered = QRectF(
             picture.offset() / picture.devicePixelRatio(), picture.deviceIndependentSize()
         )
-        for margin in QRegion(area) - QRegion(covered.toRect().adjusted(1, 1, -1, -1)):
-            painter.fillRect(margin, _BACKDROP)
+        painter.setClipRegion(QRegion(area) - QRegion(covered.toRect().adjusted(1, 1, -1, -1)))
+        painter.fillRect(area, _BACKDROP)
+        painter.setClipping(False)
         draw_rendered(painter, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks = scene.marks.current()

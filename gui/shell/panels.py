@@ -125,7 +125,7 @@ def _share(splitter: QSplitter, wanted: dict[QWidget, float]) -> None:
     """The one widget that wants no size of its own gets the rest."""
     is_across = splitter.orientation() == Qt.Orientation.Horizontal
     shown = [w for w in map(splitter.widget, range(splitter.count())) if w and not w.isHidden()]
-    sizes = {}
+    sizes: dict[QWidget | None, int] = {}
     for widget in wanted.keys() & shown:
         least, most = (
             widget.minimumSizeHint().expandedTo(widget.minimumSize()),

@@ -164,7 +164,8 @@ class Aside(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
     def _shown_lines(self) -> list[str]:
-        metrics, lines, words = self.fontMetrics(), [], self.text().split()
+        metrics, words = self.fontMetrics(), self.text().split()
+        lines: list[str] = []
         while len(lines) < self._lines - 1 and words:
             fitting = len(words)
             while (
