@@ -159,6 +159,11 @@ def compare(first: Result | str | Path, second: Result | str | Path) -> Comparis
         if count := len(run.fitted_ids.intersection(compared)):
             caveats.append(f"Flattered: {run.name} was fitted on {count:,} of these frames.")
     comparison = Comparison.of(before, after, ids)
+    if accepted := comparison.after.accepted_faces:
+        caveats.append(
+            f"Flattered: {accepted:,} of {counted(comparison.after.faces, 'face')} were accepted "
+            "from a model unchanged, which favours that model."
+        )
     if not (old.preset and new.preset):
         comparison = replace(comparison, settings=[])
         caveats.append("The settings are not compared, as a preset cannot be read here.")

@@ -11,6 +11,7 @@ from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import detector_alone, funnel
 from facesieve.core.evaluation.precision import PrecisionRecall
 from facesieve.core.evaluation.scoring import REPORTED_EDS
+from facesieve.core.evaluation.slices import slice_counts, slicings
 from facesieve.core.evaluation.totals import Totals
 from facesieve.datasets.recordings.dataset import Dataset
 
@@ -57,6 +58,22 @@ def metrics_tables(dataset: Dataset, judgement: Judgement, fitted: Fitted) -> di
             ),
         },
         "metrics/precision_recall": _curves({s: m.precision_recall for s, m in floors.items()}),
+        "metrics/slices": _slices(dataset, judgement),
+    }
+
+
+def _slices(dataset: Dataset, judgement: Judgement) -> Columns:
+    """Those that need no frame to be read again."""
+    rows, names = [], [one.name for one in dataset.recordings]
+    for title, way in slicings(judgement, dataset.recording_index, names, None).items():
+        for group, counts in zip(way.names, slice_counts(judgement, way).T.tolist(), strict=True):
+            if any(counts):
+                hits, missed, false = [*counts, -1][:3]
+                rows.append((title, group, hits + missed, hits, false))
+    kinds = {"by": object, "group": object, "faces": int, "hits": int, "false_positives": int}
+    return {
+        title: np.array([row[place] for row in rows], kind)
+        for place, (title, kind) in enumerate(kinds.items())
     }
 
 

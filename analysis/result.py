@@ -163,9 +163,7 @@ class Result:
         path = Path(path).expanduser()
         check_target(path, self.labels, self.preset, overwrite=overwrite)
         if is_hdf5(path):
-            written = self._tables
-            if anonymous:
-                written = written | tables.anonymous_tables(written["frames"], written["labels"])
+            written = tables.anonymous_tables(self._tables) if anonymous else self._tables
             write_export(path, partial(self._fill, written, pixels))
             return
         from facesieve.analysis import result_files
@@ -241,6 +239,8 @@ def check_target(
     if path.is_dir() or not path.absolute().parent.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
         raise FacesieveError(f"Cannot write {path}: {cause}.")
+    if path.name.lower() == "labels.csv" and not (overwrite or path.exists()):
+        raise FacesieveError(f"{path} would be read as a recording's labels. Choose another name.")
     files: list[str | Path] = []
     for given in inputs:
         if isinstance(given, Preset):

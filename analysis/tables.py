@@ -1,6 +1,6 @@
 """A judgement as the flat tables of an export. Text in the long ones is UTF-8 bytes, for speed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from facesieve.core.detectors.base import COLUMNS, EYES, visible_eyes
 from facesieve.core.evaluation.headline import Fitted, fitted_among
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.scoring import Outcome
+from facesieve.core.evaluation.slices import PERSON
 from facesieve.core.labels.faces import FrameLabels
 from facesieve.core.pipeline.measurements import FACTS
 from facesieve.core.pipeline.merging import UNUSED
@@ -88,8 +89,9 @@ def detections_table(judgement: Judgement) -> Table:
     }
 
 
-def anonymous_tables(frames: Table, labels: Table) -> dict[str, Table]:
-    """The two without notes and labellers, and with each recording's people numbered."""
+def anonymous_tables(tables: Mapping[str, Table]) -> dict[str, Table]:
+    """Without notes, labellers and slices by person, and with each recording's people numbered."""
+    frames, labels, slices = tables["frames"], tables["labels"], tables["metrics/slices"]
     numbers: dict[str, dict[str, str]] = {}
     people = []
     for recording, name in zip(frames["recording"][labels["frame"]], labels["person"], strict=True):
@@ -97,6 +99,8 @@ def anonymous_tables(frames: Table, labels: Table) -> dict[str, Table]:
         people.append(known.setdefault(name, f"person {len(known)}"))
     nobody = np.full(len(people), "", object)
     return {
+        **tables,
+        "metrics/slices": {title: own[slices["by"] != PERSON] for title, own in slices.items()},
         "frames": frames | {"note": np.full(len(frames["id"]), "", object)},
         "labels": labels | {"labeller": nobody, "person": np.array(people, object)},
     }

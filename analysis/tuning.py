@@ -9,6 +9,7 @@ import numpy as np
 from facesieve.analysis.fitted import (
     fitted_frames,
     frame_marks,
+    marks_in,
     model_title,
     without_test_recordings,
 )
@@ -62,6 +63,13 @@ def tune_dataset(
         preset = replace(preset, tuned_on=" ".join(sorted(marks - {""})))
     if waiting := waiting_frames(judgement):
         remarks.append(f"Left out for want of a result: {counted(waiting, 'checked frame')}.")
+    for name in tuning.preset.enabled_filters:
+        file = start.filters[name].file
+        if file and registry().filters[name].refitting and not marks_in(file):
+            remarks.append(
+                f"{file.name} does not record the frames that it was fitted on. If these are among "
+                "them, the cross-validated figures flatter too: refit it first."
+            )
     if refits:
         remarks.append(
             "A model was refitted on these frames, which flatters Before and Tuned. For each fold "

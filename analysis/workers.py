@@ -102,7 +102,7 @@ class Process:
                     raise CancelledError
                 self._executor = self._executor or loky.ProcessPoolExecutor(
                     1,
-                    initializer=_settle_in,
+                    initializer=_start_worker,
                     initargs=(os.getpid(), self._background),
                     env=_ONE_THREAD,
                 )
@@ -168,7 +168,7 @@ class Cluster:
         )
 
 
-def _settle_in(parent: int, background: bool) -> None:
+def _start_worker(parent: int, background: bool) -> None:
     import psutil
 
     def leave_with_parent() -> None:

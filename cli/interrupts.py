@@ -59,10 +59,10 @@ def _is_unwinding() -> bool:
     return error is not None
 
 
-def _insist(number: signal.Signals) -> None:
+def _insist(number: int) -> None:
     for _ in range(round(LONGEST_CLEAN_UP_SECONDS / REPEAT_SECONDS)):
         time.sleep(REPEAT_SECONDS)
-        _thread.interrupt_main(number)
+        _thread.interrupt_main(signal.Signals(number))
     _leave(number)
 
 

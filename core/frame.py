@@ -93,6 +93,11 @@ class Frame:
         stored = _checked_shape(np.asarray(depth))
         if not 0 < depth_unit <= 1:
             raise FacesieveError(f"depth_unit is metres a step, such as 0.001, not {depth_unit}.")
+        if stored.itemsize == 1 and 255 * depth_unit < 0.5:
+            raise FacesieveError(
+                "The depth has 8 bits, which as millimetres end at 0.255 m. Read it as 16 bits, as "
+                "with cv2.IMREAD_UNCHANGED, or give its depth_unit."
+            )
         metres = to_metres(stored, float(depth_unit), None)
         if stored.dtype.kind == "f" and np.fmax.reduce(metres, axis=None) < NEAREST_METRES:
             raise FacesieveError("The depth seems to be in metres already. Give depth_unit=1.")

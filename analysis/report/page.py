@@ -25,7 +25,7 @@ from facesieve.core.evaluation.histograms import histogram
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.metrics import without_idle_methods
 from facesieve.core.evaluation.patches import patch, square_around
-from facesieve.core.evaluation.slices import slice_table
+from facesieve.core.evaluation.slices import PERSON, Slicing, slice_table
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.wording import method_text, method_title
 from facesieve.core.files import replacing
@@ -61,6 +61,7 @@ def report(
     path: str | Path,
     *,
     pictures: bool = False,
+    anonymous: bool = False,
     against: Result | str | Path | Comparison | None = None,
     cache: bool = True,
     overwrite: bool = False,
@@ -73,6 +74,8 @@ def report(
     path : str or Path
     pictures : bool
         Show missed faces and false positives. The file then holds people's faces.
+    anonymous : bool
+        Leave out the slice by person, which holds people's names.
     against : Result, str, Path or Comparison, optional
         An earlier run or its export to compare with, or what `compare` made of the two.
     cache : bool
@@ -81,9 +84,12 @@ def report(
         Replace even a file that the run has read.
     """
     path = Path(path).expanduser()
-    check_target(path, result.labels, result.preset, overwrite=overwrite)
+    earlier = [against] if isinstance(against, str | Path) else []
+    check_target(path, result.labels, result.preset, *earlier, overwrite=overwrite)
     if against is not None and not isinstance(against, Comparison):
         against = compare(against, result)
+    ways = Slicer(result.dataset, cache=cache).slicings(result.judgement)
+    slicings = [way for title, way in ways.items() if not (anonymous and title == PERSON)]
     title = escape(f"Face detection on {result.dataset.path.name}")
     policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
     page = [
@@ -91,7 +97,7 @@ def report(
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
         '<meta name="viewport" content="width=device-width">',
         f"<title>{title}</title><style>{STYLE}</style></head><body><h1>{title}</h1>",
-        *_sections(result, Slicer(result.dataset, cache=cache), pictures, against),
+        *_sections(result, slicings, pictures, against),
         "</body></html>",
     ]
     with replacing(path) as temporary:
@@ -99,7 +105,7 @@ def report(
 
 
 def _sections(
-    result: Result, slicer: Slicer, pictures: bool, comparison: Comparison | None
+    result: Result, slicings: list[Slicing], pictures: bool, comparison: Comparison | None
 ) -> Iterator[str]:
     judgement, dataset = without_idle_methods(result.judgement), result.dataset
     counts, preset = judgement.counts, judgement.preset
@@ -118,7 +124,7 @@ def _sections(
     if counts.checked and len(preset.enabled_detectors) > 1:
         tables.append(breakdowns.detectors_table(judgement))
     yield from (_section(table.title, table.note, _table(table)) for table in tables)
-    yield from _slices(slicer, judgement)
+    yield from _slices(slicings, judgement)
     charts = [curves.trade_off(judgement)] if counts.faces else []
     charts += [curves.eye_accuracy(judgement)] if counts.faces > counts.eyeless_faces else []
     charts = [chart for chart in charts if any(series.x.any() for series in chart.series)]
@@ -170,9 +176,9 @@ def _headline(result: Result, judgement: Judgement) -> Iterator[str]:
     yield from (f'<p class="caveat">{escape(remark)}</p>' for remark in remarks)
 
 
-def _slices(slicer: Slicer, judgement: Judgement) -> Iterator[str]:
+def _slices(slicings: list[Slicing], judgement: Judgement) -> Iterator[str]:
     """Only those that part the faces or the false positives."""
-    tables = (slice_table(judgement, way) for way in slicer.slicings(judgement).values())
+    tables = (slice_table(judgement, way) for way in slicings)
     parts = [f"<div>{_table(t)}<p>{escape(t.note)}</p></div>" for t in tables if len(t.rows) > 1]
     if parts:
         yield _section("Where the mistakes are", "", f'<div class="slices">{"".join(parts)}</div>')

@@ -10,13 +10,15 @@ import numpy as np
 
 from facesieve.core.evaluation.examples import NONE, OVERALL, Examples, Query
 from facesieve.core.evaluation.judge import Judgement
+from facesieve.core.evaluation.metrics import at_floors
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.core.evaluation.wording import number_text, percent
 from facesieve.core.labels.attributes import as_text
-from facesieve.core.pipeline.registry import registry
+from facesieve.core.pipeline.merging import UNUSED
 
 MOST_VALUES = 100  # of an attribute, or people, that get a row each
 MOST_DISTINCT_NUMBERS = 12  # an attribute with more is cut into quartiles
+PERSON = "Person"
 APPEARANCE = "brightness", "depth coverage", "distance"
 Appearance = Callable[[Examples], np.ndarray]  # N x `APPEARANCE`, of each example's box
 
@@ -31,15 +33,23 @@ class Slicing:
     note: str = ""
     faces_only: bool = False  # a false positive has no such value
 
+    @property
+    def counted(self) -> dict[str, str]:
+        """The kinds of example that it counts, by their titles."""
+        faces = {"Faces found": "found", "Missed": "missed"}
+        return faces if self.faces_only else faces | {"False positives": "false"}
+
 
 def slicings(
-    judgement: Judgement, recordings: np.ndarray, names: Sequence[str], appearance: Appearance
+    judgement: Judgement,
+    recordings: np.ndarray,
+    names: Sequence[str],
+    appearance: Appearance | None,
 ) -> dict[str, Slicing]:
-    """Every way to slice these labels, by its title. `recordings` is each frame's in `names`."""
+    """Every way to slice these labels, by its title. `recordings` is each frame's in `names`.
 
-    def of_pixels(what: str, scale: float = 1) -> Callable[[Examples], np.ndarray]:
-        return lambda found: scale * appearance(found)[:, APPEARANCE.index(what)]
-
+    Without `appearance`, those that need the frames' pixels are left out.
+    """
     labels = judgement.labels
     attributes = sorted({name for own in labels.attributes[~labels.ignore] for name in own})
     ways = [
@@ -49,6 +59,19 @@ def slicings(
             "Yaw", (15, 30, 60), "°", _yaws,
             "To either side, as the surest detection on the head estimates it, at any score.",
         ),
+        *(_by_appearance(appearance) if appearance else []),
+        _by_text("Visible eyes", judgement, _eye_counts),
+        *([_by_person(judgement, recordings, names)] if any(labels.person) else []),
+        *(_by_attribute(judgement, name) for name in attributes),
+    ]  # fmt: skip
+    return {way.title: way for way in ways}
+
+
+def _by_appearance(appearance: Appearance) -> list[Slicing]:
+    def of_pixels(what: str, scale: float = 1) -> Callable[[Examples], np.ndarray]:
+        return lambda found: scale * appearance(found)[:, APPEARANCE.index(what)]
+
+    return [
         _banded("Distance", (1, 1.5, 2, 3, 4), " m", of_pixels("distance"), "From the camera."),
         _banded(
             "Brightness", (15, 30, 50, 70), "%", of_pixels("brightness", 100),
@@ -58,20 +81,19 @@ def slicings(
             "Depth coverage", (10, 50, 90), "%", of_pixels("depth coverage", 100),
             "The share of the box that has depth.",
         ),
-        _by_text("Visible eyes", judgement, _eye_counts),
-        *([_by_person(judgement, recordings, names)] if any(labels.person) else []),
-        *(_by_attribute(judgement, name) for name in attributes),
     ]  # fmt: skip
-    return {way.title: way for way in ways}
+
+
+def slice_counts(judgement: Judgement, slicing: Slicing) -> np.ndarray:
+    """A row for each kind that the slicing counts, and a column for each group."""
+    groups = (slicing.group_of(OVERALL[kind].find(judgement)) for kind in slicing.counted.values())
+    return np.array([np.bincount(own, minlength=len(slicing.names)) for own in groups])
 
 
 def slice_table(judgement: Judgement, slicing: Slicing) -> Table:
     """A group with no face and no false positive has no row."""
-    columns = {"Faces found": "found", "Missed": "missed", "False positives": "false"}
-    header = list(columns)[: 2 if slicing.faces_only else 3]
-    queries = [OVERALL[columns[title]] for title in header]
-    groups = (slicing.group_of(query.find(judgement)) for query in queries)
-    counts = np.array([np.bincount(own, minlength=len(slicing.names)) for own in groups])
+    header, counts = list(slicing.counted), slice_counts(judgement, slicing)
+    queries = [OVERALL[kind] for kind in slicing.counted.values()]
 
     def cell(column: int, group: int) -> Cell:
         def find(later: Judgement) -> Examples:
@@ -134,7 +156,7 @@ def _by_person(judgement: Judgement, recordings: np.ndarray, names: Sequence[str
         pairs = zip(own.labels.person[rows], recordings[own.labels.frame[rows]], strict=True)
         return [f"{who} in {names[at]}" if who and len(names) > 1 else who for who, at in pairs]
 
-    return _by_text("Person", judgement, people)
+    return _by_text(PERSON, judgement, people)
 
 
 def _by_attribute(judgement: Judgement, name: str) -> Slicing:
@@ -171,9 +193,9 @@ def _heights(found: Examples) -> np.ndarray:
 def _yaws(found: Examples) -> np.ndarray:
     judgement = found.judgement
     yaw, pairing = judgement.measurements["yaw"], judgement.pairing
-    enabled = np.array([judgement.preset.detectors[name].enabled for name in registry().detectors])
+    in_use = at_floors(judgement).merged.candidate_of != UNUSED  # a window measures more than these
     rows, labels = pairing.on_heads[np.argsort(pairing.score[pairing.on_heads[:, 0]])].T
-    tells = enabled[judgement.measurements["detector"][rows].astype(int)] & ~np.isnan(yaw[rows])
+    tells = in_use[rows] & ~np.isnan(yaw[rows])
     of_label = np.full(len(judgement.labels), np.nan)
     of_label[labels[tells]] = yaw[rows[tells]]  # the surest is written last
     is_face, values = found.labels != NONE, np.empty(len(found))

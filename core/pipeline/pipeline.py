@@ -288,6 +288,8 @@ def _as_detections(
         found = detections(boxes, np.full(count, np.nan) if scores is None else scores, eyes)
         if not (np.isfinite(found[:, BOX]).all() and (found[:, 2:4] > 0).all()):
             raise ValueError("a box has no area, or is not finite")
+        if count and (found[:, BOX] <= 1).all():
+            raise ValueError("they seem to be shares of the picture, and not pixels")
     except (ValueError, TypeError) as error:
         raise FacesieveError(
             f"check takes N boxes of x, y, width and height, with N scores, but {error}."

@@ -16,6 +16,7 @@ DEFAULTS: dict[str, Any] = {
         "colour_floor": 60.0,
     },
 }
+# "csv" is absent: its rows all count, unless the file itself states a threshold.
 THRESHOLDS_AND_FLOORS = {
     "yunet": (0.6, 0.4),
     "net": (2, -2),
@@ -27,7 +28,6 @@ THRESHOLDS_AND_FLOORS = {
     "vj": (2, 1),
     "region": (1.5, -1.0),
     "pixel": (1.5, -1.0),
-    "csv": (0, 0),
 }
 LIMITS: dict[str, dict[str, float]] = {
     "size": {"width_min": 0.075, "width_max": 0.35, "height_min": 0.075, "height_max": 0.35},

@@ -48,6 +48,7 @@ _SENSORS = {
     "xtion": _KINECT_1,
     "xtion-mirrored": _mirrored(_KINECT_1),
     "kinect2": _KINECT_2,
+    "kinect2-mirrored": _KINECT_2,
     "kinect2-flipped": _mirrored(_KINECT_2),  # back, as ROS's kinect2_bridge publishes it
     # Its cameras are tilted against each other, so only a device's own calibration registers.
     "azure-kinect": _AZURE_KINECT,

@@ -90,7 +90,22 @@ def read_choices(file: Path) -> tuple[Path, Choices]:
     container = file.name.removesuffix(f".{FILE_NAME}")
     own = container if container != file.name else ""
     choices = Choices(*(getattr(stated, name) for name in Choices.__struct_fields__))
+    if version is not None:
+        choices = choices.updated(camera=_saved_camera(choices))
     return file.parent / (own if stated.folder is None else stated.folder), choices
+
+
+def _saved_camera(choices: Choices) -> str | None:
+    """0.1.0 saved "kinect2" for frames that were flipped back, so mirror images are saved in full.
+
+    Its meaning stays unless the same file says that the frames are mirror images, with no offset
+    to make up for that. Registered depth is the same either way.
+    """
+    name = (choices.camera or "").strip().lower()
+    if name == "kinect2":
+        was_wrong = choices.mirrored and choices.offset == (0, 0)
+        return choices.camera if was_wrong or choices.registered else "kinect2-flipped"
+    return "kinect2" if name == "kinect2-mirrored" else choices.camera
 
 
 def folder_of(recording: Path) -> Path:
@@ -141,6 +156,8 @@ def _write(file: Path, choices: Choices, mark: str | None) -> None:
     stated = msgspec.to_builtins(choices)
     if choices.offset == (0, 0):
         stated.pop("offset", None)
+    if (choices.camera or "").strip().lower() == "kinect2":
+        stated["camera"] = "kinect2-mirrored"
     table = {"format_version": FORMAT_VERSION} | stated | ({"content": mark} if mark else {})
     with replacing(file) as temporary:
         temporary.write_text(tomli_w.dumps(table), encoding="utf-8")

@@ -169,6 +169,8 @@ def open_dataset(path: str | Path, options: OpenOptions = OpenOptions()) -> Data
     @cache
     def choices_for(recording: Path) -> Choices:
         saved = options.choices or described.get(target) or saved_choices(recording)
+        if described and not options.choices and saved_choices(recording).test_only:
+            saved = saved.updated(test_only=True)  # by whichever way it is opened
         return saved.updated(**settings) if settings else saved
 
     finder = Finder(choices_for)

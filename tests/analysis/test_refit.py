@@ -9,6 +9,7 @@ import facesieve
 from facesieve import FacesieveError, Preset
 from facesieve.analysis.demo import write_synthetic_recording
 from facesieve.analysis.refit import Refitter, keep_model, refit_filter
+from facesieve.core.model_files import shipped_model
 from facesieve.core.tuning.summary import tuning_table
 
 PRESET = Preset().with_only_detectors(["net"]).with_only_filters(["learned"])
@@ -135,3 +136,19 @@ def test_the_default_presets_filter_is_refitted_and_tuned_with(folder, tmp_path)
     tuning = facesieve.tune(folder, preset, switch_filters=False, workers=0)
     assert tuning.before.false_positives <= refitted.before.false_positives
     assert not tuning.held_out.flattered_by and "refitted again" in tuning.warnings[0]
+
+
+def test_tuning_doubts_a_model_that_does_not_say_what_it_saw(folder, tmp_path):
+    file = shutil.copy(shipped_model("learned"), tmp_path / "old.npz")
+    preset = PRESET.with_filter("learned", file=file)
+    tuning = facesieve.tune(folder, preset, switch_filters=False, workers=0)
+    assert "old.npz does not record the frames" in tuning.warnings[0]
+
+
+def test_a_filter_that_tuning_switches_on_does_the_same_in_a_run(folder, tmp_path):
+    start = Preset().with_only_detectors(["net"])
+    others = set(start.filters) - {"size", "std", "track"}
+    tuning = facesieve.tune(folder, start, locked=["net", *others], workers=0)
+    facesieve.save_preset(tuning.preset, tmp_path / "tuned.toml")
+    assert any(tuning.switched.values())
+    assert analysed(folder, tmp_path / "tuned.toml").totals == tuning.after

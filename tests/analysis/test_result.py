@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 from dataclasses import replace
 
 import h5py
@@ -11,6 +12,7 @@ import pytest
 import facesieve
 from facesieve import DatasetLabels, FacesieveError, FacesieveWarning, Preset, open_dataset
 from facesieve.cli.commands import run_command
+from facesieve.core.labels.faces import Origin
 from facesieve.core.model_files import file_hash, shipped_model
 from support import ROOT
 
@@ -173,6 +175,8 @@ def test_an_anonymous_export_has_no_names_and_no_notes(synthetic, tmp_path):
         content = (tmp_path / f"{anonymous}.h5").read_bytes()
         words = b"Ngozi", b"Wieslaw", b"Quentin", b"Xylophone"
         assert [word in content for word in words] == [not anonymous] * 4
+        facesieve.report(result, tmp_path / "report.html", anonymous=anonymous)
+        assert ("Ngozi" in (tmp_path / "report.html").read_text("utf-8")) != anonymous
     people = pd.read_hdf(tmp_path / "True.h5", "labels")["person"]
     assert list(people) == ["person 1", "person 2", "person 2", "", "", ""]
 
@@ -195,3 +199,32 @@ def test_a_full_disk_leaves_the_earlier_export_and_the_program_alive(synthetic, 
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], earlier)
     result.export(path, pixels=True)
     assert open_dataset(path).load(2).depth.shape == (480, 640)
+
+
+def test_each_slice_of_the_export_adds_up_to_the_totals(synthetic, tmp_path):
+    result = run(synthetic, CHEAP.with_only_filters([]))
+    result.export(tmp_path / "out.h5")
+    sums = pd.read_hdf(tmp_path / "out.h5", "metrics/slices").groupby("by").sum(numeric_only=True)
+    totals = [result.totals.faces, result.totals.hits, result.totals.false_positives]
+    assert all(totals) and sums.loc["Visible eyes"].tolist() == [*totals[:2], -1]
+    assert [sums.loc[by].tolist() for by in ("Recording", "Face size", "Yaw")] == [totals] * 3
+
+
+def test_no_output_becomes_labels_or_replaces_the_run_that_it_is_compared_with(synthetic, tmp_path):
+    result = run(synthetic)
+    result.export(earlier := tmp_path / "earlier.h5")
+    with pytest.raises(FacesieveError, match="read by this job"):
+        facesieve.report(result, earlier, against=earlier)
+    (synthetic / "labels.csv").unlink()
+    with pytest.raises(FacesieveError, match="would be read as a recording's labels"):
+        result.export(synthetic / "labels.csv")
+
+
+def test_a_comparison_says_when_its_labels_came_from_a_model(synthetic):
+    with closing(DatasetLabels(open_dataset(synthetic))) as labels:
+        faces = tuple(replace(face, origin=Origin.ACCEPTED) for face in labels.get(0).faces)
+        labels.edit({0: facesieve.FrameLabels(faces, True)}, "Accept")
+    result = run(synthetic)
+    assert facesieve.compare(result, result).caveats == [
+        "Flattered: 2 of 6 faces were accepted from a model unchanged, which favours that model."
+    ]

@@ -142,3 +142,13 @@ def test_it_keeps_nothing_from_call_to_call_and_writes_no_file(monkeypatch, home
     finally:
         tracemalloc.stop()
     assert list(home.iterdir()) == []
+
+
+def test_shares_of_the_picture_and_8_bit_depth_are_named():
+    frame, _ = synthetic_frame(0)
+    with pytest.raises(FacesieveError, match="not pixels"):
+        Pipeline(Preset()).check(frame, [(0.4, 0.3, 0.1, 0.15)])
+    grey = np.full(frame.shape, 100, np.uint8)
+    with pytest.raises(FacesieveError, match="8 bits"):
+        Frame.from_sensor(frame.colour, grey, frame.camera)
+    assert Frame.from_sensor(frame.colour, grey, frame.camera, depth_unit=0.02).depth[0, 0] == 2

@@ -88,6 +88,12 @@ def test_a_users_own_scores_may_be_on_any_scale(tmp_path):
     assert (preset.detectors["csv"].threshold, scan.search.floor) == (-40, float("-inf"))
 
 
+@pytest.mark.parametrize("text", ["[detectors.csv]", "format_version = 1\n[detectors.net]"])
+def test_no_preset_drops_negative_scores_unless_it_says_so(text, tmp_path):
+    setting = parse_preset(text, source=tmp_path / "mine.toml").detectors["csv"]
+    assert setting.threshold == setting.floor == -math.inf
+
+
 def test_measuring_everything_keeps_what_a_low_floor_found(tmp_path):
     preset = Preset().with_detector("csv", enabled=True, floor=-40, file=tmp_path / "found.csv")
     assert Plan.of(with_everything(preset, detectors=True)).covers(Plan.of(preset))

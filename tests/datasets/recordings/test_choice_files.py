@@ -1,7 +1,10 @@
 import shutil
 
+import pytest
 from label_support import make_pictures, set_writable
 
+from facesieve import open_dataset
+from facesieve.datasets.calibrations.sensors import SENSORS
 from facesieve.datasets.recordings.choice_files import choices_files
 from facesieve.datasets.recordings.choices import Choices, save_choices, saved_choices
 
@@ -54,3 +57,24 @@ def test_a_stream_folder_and_its_recording_are_turned_alike(tmp_path):
         save_choices(tmp_path / saved_in, TURNED.updated(depth_unit="mm"))
         assert saved_choices(tmp_path / opened) == TURNED
     assert saved_choices(tmp_path) == Choices()
+
+
+@pytest.mark.parametrize(
+    ("more", "shift"),
+    [("", -0.052), ("mirrored = true\noffset = [90, 0]", -0.052), ("mirrored = true", 0.052)],
+)
+def test_a_kinect2_that_the_first_release_saved_keeps_its_parallax(tmp_path, more, shift):
+    take = make_pictures(tmp_path / "take")
+    old = f'format_version = 1\ncamera = "kinect2"\nregistered = false\n{more}'
+    (take / "facesieve.toml").write_text(old)
+    for _ in range(2):
+        assert SENSORS[saved_choices(take).camera].translation[0] == shift
+        save_choices(take, saved_choices(take))
+    save_choices(take, today := Choices(camera="kinect2", registered=False))
+    assert saved_choices(take) == today
+
+
+def test_an_import_file_does_not_lift_the_test_only_mark(tmp_path):
+    save_choices(make_pictures(tmp_path / "take"), Choices(test_only=True))
+    (tmp_path / "import.toml").write_text('folder = "take"')
+    assert open_dataset(tmp_path / "import.toml").recordings[0].test_only
