@@ -287,7 +287,8 @@ def test_the_sheet_corrects_an_eye_and_adds_a_missing_head_in_place(start):
     assert hand.document.labels.get(10).faces[0].box.centre == pytest.approx(middle, abs=3)
     assert hand.saved() == {"1": ALL[:11]}
     eye = true_face(10, "1").right_eye
-    hand.click_on(grid.viewport(), grid.cells[10].place_of(eye).toPoint())
+    for each in (eye, true_face(10, "1").left_eye):
+        hand.click_on(grid.viewport(), grid.cells[10].place_of(each).toPoint())
     assert hand.document.labels.get(10).faces[0].right_eye == pytest.approx(eye, abs=2)
     hand.click_on(grid.viewport(), grid.cells[10].place_of(eye).toPoint(), button=RIGHT)
     assert hand.document.labels.get(10).faces[0].right_eye is None
