@@ -17,7 +17,7 @@ from facesieve.core.training.job import Job
 from facesieve.core.training.learner import Learner
 
 LAYERS = ((16, 4, 2), (24, 3, 2), (32, 3, 1), (32, 3, 1), (48, 3, 1))
-SAMPLES, STEPS, BATCH = 70_000, 2000, 256
+SAMPLES, STEPS, BATCH = 35_000, 1000, 256
 TURNED_SHARE = 0.35  # of the heads are in profile, bowed or covered
 MISREGISTERED_SHARE = 0.35
 HOLED_SHARE = 0.15  # lack depth on one side, as dark hair and a window behind it do

@@ -33,9 +33,10 @@ class Effort(NamedTuple):
 
 FULL, GUIDED = Effort(-2.0, -0.5), Effort(-1.2, np.inf)
 BATCH = 16  # proposals are verified so many at a time, for as long as faces keep coming
-PROPOSER_WEIGHT = 0.5  # its log odds count so much, beside the verifier's
-WORTH_A_SECOND_LOOK = -2.5
-SAME_LOOK, SAME_FACE = 0.5, 0.35  # as the intersection over the union
+PROPOSER_WEIGHT = 0.4  # its log odds count so much, beside the verifier's
+WORTH_A_SECOND_LOOK = -3.2
+SECOND_LOOK_SHARE = 0.65  # it sees the face better centred
+SAME_LOOK, SAME_FACE = 0.5, 0.4  # as the intersection over the union
 PART_OF_A_FACE = 0.8  # as a share of the smaller box
 
 
@@ -86,7 +87,7 @@ def _verified(
         return faces
     again = look(network, levels, faces[:, BOX], mirrored=True)
     again[:, LOG_ODDS] += priors[:, 0]
-    return (faces + again) / 2
+    return faces + SECOND_LOOK_SHARE * (again - faces)
 
 
 def _best_first(faces: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ DETECTOR = Detector(
     title="Faces at any pose",
     detect=detect,
     threshold=2,
-    floor=-2,
+    floor=-3,
     ceiling=10,
     priority=95,
     fixed_eyes=(0.28, 0.39),

@@ -17,7 +17,7 @@ from facesieve.core.geometry import on_head
 from facesieve.core.imaging.runtime import Network, networks_of
 from facesieve.core.model_files import Model
 from facesieve.core.training.colour_network import ColourNetwork
-from facesieve.core.training.data import LabelledFrame, Scene, TrainingData, split
+from facesieve.core.training.data import Scene, TrainingData, split
 from facesieve.core.training.head_shape import HEAD, learn_head_shape
 from facesieve.core.training.job import Job
 from facesieve.core.training.last_layers import fit_layer
@@ -30,8 +30,7 @@ PROPOSER_STEPS, VERIFIER_STEPS = 30_000, 30_000
 RATE = 0.014
 MINED_AT_FIRST, MINED_A_ROUND = 5000, 500  # pictures
 # Fine-tuning takes these shares of the steps and of the rate. More would forget the public data.
-FINE_TUNING_STEPS, FINE_TUNING_RATE = 0.03, 0.08
-ADAPTING_STEPS, REPEATS = 0.04, 6
+FINE_TUNING_STEPS, FINE_TUNING_RATE = 0.03, 0.06
 # The events of the public scenes that are held out. The detector's constants were chosen on them.
 VALIDATION_GROUPS = ("wider_1", "wider_17")
 
@@ -85,21 +84,6 @@ def train_verifier(pictures: Pictures, proposer: Network, job: Job) -> Model:
     chance = random.Random(job.seed)
     samples = np.concatenate([design.face_patches(pictures, chance)[0] for _ in range(6)])
     return {"verifier": network.onnx(samples), **network.weights("verifier.")}
-
-
-def adapt_verifier(model: Model, data: TrainingData, job: Job) -> Model:
-    """Fine-tune on the RGB-D frames, among the rest, for a depth camera's rooms and view from above."""
-    recorded = [_as_scene(frame) for frame in data.frames if frame.frame().colour is not None]
-    job = replace(job, start=model, effort=job.effort * ADAPTING_STEPS, checkpoints=None)
-    pictures = Pictures(replace(data, scenes=[*data.scenes, *recorded * REPEATS]), job.part(0, 0.1))
-    return train_verifier(pictures, Network(model["proposer"]), job.part(0.1, 1))
-
-
-def _as_scene(labelled: LabelledFrame) -> Scene:
-    colour, faces = labelled.frame().colour, labelled.labels.faces
-    boxes = np.array([face.box for face in faces], float).reshape(-1, 4)
-    ignore = np.array([face.ignore for face in faces], bool)
-    return Scene(lambda: colour, boxes, np.full((len(faces), 5, 2), np.nan), ignore, ignore & (boxes[:, 3] >= 14), labelled.group, complete=labelled.recording != "empty_photos")
 
 
 def train_depth(data: TrainingData, job: Job) -> Model:
