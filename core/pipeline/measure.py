@@ -78,7 +78,9 @@ def place_eyes(frame: Frame, found: Detections, scan: DetectorPass, plan: Plan) 
     if plan.refiner and detector.needs == "colour" and frame.colour is not None:
         keeps_own = plan.eyes == "auto" and detector.name not in registry().built_in
         ours = ~given.any(axis=1) if keeps_own else np.ones(len(found), bool)
-        if (ours := ours & improvable(found, detector.threshold)).any():
+        if plan.eyes == "auto":
+            ours &= improvable(found, detector.threshold)
+        if ours.any():
             found[ours, EYES] = refine_eyes(frame, found[ours, EYES], model=plan.refiner)
 
 

@@ -62,13 +62,19 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         for name in tables.keys() & _names(content.get(group)):
             tables[name]["enabled"] = True
     content = _overlaid(DEFAULTS | parts, content)
-    # Every saved file says "refined". That only differs from "auto" for a user's own detector.
+    # Format 1 refined every eye. "auto" does the same, but for YuNet and a user's own detector.
     detectors = content["detectors"]
-    own = [detectors[name] for name in _names(detectors) - registry().built_in]
-    is_on = any(isinstance(table, dict) and table.get("enabled", True) for table in own)
-    if content.get("eyes") == "refined" and not is_on:
+    on = {n for n in _names(detectors) if _is_on(detectors[n])}
+    has_own = bool(on - registry().built_in)
+    if content.get("eyes") == "refined" and not (has_own or "yunet" in on):
         content["eyes"] = "auto"
+    elif "yunet" in on and on <= THRESHOLDS_AND_FLOORS.keys():
+        content.setdefault("eyes", "refined")
     return content
+
+
+def _is_on(table: object) -> bool:
+    return isinstance(table, dict) and bool(table.get("enabled", True))
 
 
 def _unlimited(filter_: str) -> dict[str, float]:

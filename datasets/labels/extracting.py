@@ -15,6 +15,7 @@ from facesieve.core.frame import Frame
 from facesieve.core.labels.faces import FrameLabels, with_ids
 from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
+from facesieve.datasets.files.spreadsheet import write_sheet
 from facesieve.datasets.files.writing import FolderWriter, Progress, writing_into
 from facesieve.datasets.labels.exporting import without_names
 from facesieve.datasets.labels.formats import csv_table
@@ -117,6 +118,7 @@ class _Part:
         )
         self._entries: list[Entry] = []
         self._cameras: list[tuple[Camera, tuple[int, ...]]] = []
+        self._times: list[tuple[str, float]] = []  # that the new names do not state
         self._too_far = 0
 
     def add_frame(self, index: int, labels: FrameLabels | None) -> None:
@@ -139,6 +141,8 @@ class _Part:
             colour = frame.colour
             self._writer.add_later(self._place + name, lambda: original or png_bytes(colour))
         self._result.frames += 1
+        if not file and np.isfinite(time := float(self._dataset.times[index])):
+            self._times.append((name, round(time, 6)))
         if labels:
             self._entries.append(Entry(name, with_ids(source.id, labels)))
             self._result.faces += len(labels.faces)
@@ -158,6 +162,8 @@ class _Part:
         if self._entries:
             entries = without_names(self._entries) if anonymous else self._entries
             add(f"{self._place}labels.csv", csv_table.write(entries))
+        if self._times:
+            add(f"{self._place}times.csv", write_sheet(["file", "time"], self._times))
         if self._cameras:
             add(f"{self._place}intrinsic.json", _camera_json(*self._cameras[0]))
             values = np.array([(*astuple(camera), *shape) for camera, shape in self._cameras])

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
+from heapq import nlargest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -30,6 +31,7 @@ from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
 _HOMES = "recording.txt"  # in a distant store: the paths that its recording has had
+_MOST_SIBLINGS = 50  # whose stores are looked into
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
@@ -147,8 +149,9 @@ class Places:
 
     @cached_property
     def _left_behind(self) -> Candidates:
-        """The nearby stores whose pictures are no longer with them."""
-        candidates = (Candidate(folder, [home_of(folder)]) for folder in self.nearby)
+        """The nearby stores, and those of sibling folders, whose pictures are no longer there."""
+        folders = *self.nearby, *_stores_of_siblings(self._opened)
+        candidates = (Candidate(folder, [home_of(folder)]) for folder in folders)
         return Candidates(own for own in candidates if own.samples and not own.present_homes)
 
     @cached_property
@@ -228,6 +231,15 @@ def _store_folders_in(folder: Path) -> Iterator[Path]:
                 yield folder / name
             elif not name.startswith("."):
                 yield from _store_folders_in(folder / name)
+
+
+def _stores_of_siblings(opened: Path) -> list[Path]:
+    """Those changed last, as moving pictures out of a folder changes it."""
+    with suppress(OSError):
+        stores = opened.parent.glob(f"*/{STORE_FOLDER}") if opened.is_dir() else ()
+        others = [folder for folder in stores if folder.parent != opened]
+        return nlargest(_MOST_SIBLINGS, others, key=lambda folder: folder.parent.stat().st_mtime)
+    return []
 
 
 def _homes_of(folder: Path) -> list[Path]:

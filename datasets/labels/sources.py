@@ -12,7 +12,7 @@ from typing import NamedTuple
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels, with_ids
 from facesieve.core.text import counted
-from facesieve.datasets.files.frame_names import stem
+from facesieve.datasets.files.frame_names import plain, stem
 from facesieve.datasets.labels.formats import bioid, csv_table, hdf5, pts
 from facesieve.datasets.labels.formats.folders import files_in
 from facesieve.datasets.labels.importing import (
@@ -24,6 +24,7 @@ from facesieve.datasets.labels.importing import (
 from facesieve.datasets.labels.problems import LabelProblems, listed
 from facesieve.datasets.recordings.dataset import Dataset, Recording
 from facesieve.datasets.recordings.formats.hdf5 import EXPORT_LAYOUT
+from facesieve.datasets.recordings.names import is_role, role_of
 
 _TABLE_NAMES = ("labels.csv", "labels.CSV", "Labels.csv", "LABELS.CSV")
 _READERS: dict[str, Callable[[Path], FrameLabels]] = {
@@ -79,6 +80,8 @@ class SourceLabels:
             own = [path] if recording.layout == EXPORT_LAYOUT else []
             folders = [path, _picture_folder(recording)] if path.is_dir() else [path.parent]
             self._places[recording] = list(dict.fromkeys([*own, *folders, self._dataset.root]))
+            if path == self._dataset.root and is_role(path.name):  # take/color, opened alone
+                self._places[recording].append(path.parent)
         return self._places[recording]
 
     def _tables_of(self, recording: Recording) -> Iterator[_Table]:
@@ -94,6 +97,8 @@ class SourceLabels:
             return _NO_TABLE
         recordings = self._recordings_in[place]
         try:
+            if place == self._dataset.root.parent:
+                return self._index_csv(path, Placer(self._dataset, recordings), is_outer=True)
             if path != place:
                 return self._index_csv(path, Placer(self._dataset, recordings, place))
             placed = Placer(self._dataset, recordings).read(path, hdf5.FORMAT)
@@ -110,7 +115,9 @@ class SourceLabels:
                 within[place].append(recording)
         return within
 
-    def _index_csv(self, path: Path, placer: Placer) -> _Table:
+    def _index_csv(self, path: Path, placer: Placer, *, is_outer: bool = False) -> _Table:
+        """An outer table lies in the folder above, and is about its other folders too."""
+
         def labels_of(index: int) -> FrameLabels:
             placed = PlacedLabels()
             for name in names[index]:
@@ -121,12 +128,13 @@ class SourceLabels:
             return placed.labels.get(index, NO_LABELS)
 
         table, names = csv_table.LabelRows(path), defaultdict(list)
-        frames, remarks = placer.frames(table.names, path.parent)
+        wanted = [n for n in table.names if not is_outer or _may_be_in(self._dataset.root, n)]
+        frames, remarks = placer.frames(wanted, path.parent)
         for name, index in frames.items():
             names[index].append(name)
         notices = [f"{path}: {remark}" for remark in (*table.remarks, *remarks)]
         # A table beside a container may well be about its neighbours too.
-        if self._dataset.path.is_dir() and (lost := [n for n in table.names if n not in frames]):
+        if self._dataset.path.is_dir() and (lost := [n for n in wanted if n not in frames]):
             notices.append(
                 f"{path} has labels of {counted(len(lost), 'picture')} that fit no frame: "
                 f"{listed(lost)}."
@@ -183,6 +191,12 @@ def replacement_files(path: Path) -> list[Path]:
     if path.is_dir() and (format_ := recognise(path)):
         return [file for file, _ in files_in(path, format_.suffixes[0])]
     return [path]
+
+
+def _may_be_in(folder: Path, name: str) -> bool:
+    """A bare name means a colour picture."""
+    start = plain(name).rpartition("/")[0]
+    return folder.name in start.split("/") if start else role_of(folder.name) == "colour"
 
 
 def _picture_folder(recording: Recording) -> Path:

@@ -1,7 +1,6 @@
 """Starts the application."""
 
 import gc
-import signal
 import sys
 from pathlib import Path
 from typing import Literal
@@ -14,6 +13,7 @@ from facesieve.core.pipeline.preset_file import load_preset, missing_downloads
 from facesieve.datasets.recordings.dataset import OpenOptions
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request, take_left_open
+from facesieve.gui.shell.signals import leave_on_signals
 from facesieve.gui.shell.unexpected import Unexpected
 from facesieve.gui.widgets.theme import apply_theme
 from facesieve.resources import ICONS
@@ -49,8 +49,7 @@ def run_window(
     elif store is None and (request := take_left_open()):
         window.opener.open(request)
     window.show()
-    # Every edit is on disk already, and the workers leave with us.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    leave_on_signals(lambda: window.workspace and window.document.labels.retry(), window)
     sys.warnoptions.append("ignore:resource_tracker")  # as it tidies up after Ctrl+C
     sys.setswitchinterval(SWITCH_S)
     gc.set_threshold(*COLLECT_AFTER)

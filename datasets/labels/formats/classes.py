@@ -11,6 +11,11 @@ from facesieve.datasets.labels.formats.landmarks import eye_side
 
 _FACE = {"face", "faces", "head", "heads"}
 _BODY = {"person", "persons", "people", "pedestrian", "body", "human"}
+_UNSPECIFIC = {"object", "item", "class", "label", "target", "box", "bbox", "rect", "rectangle"}
+_FACE_ELSEWHERE = {
+    *("gesicht", "kopf", "visage", "tête", "cara", "rostro", "rosto", "viso", "volto", "gezicht"),
+    *("ansikte", "twarz", "yüz", "лицо", "人脸", "人臉", "脸", "顔", "얼굴"),
+}
 _PARTS = {"nose", "mouth", "lip", "lips", "ear", "ears", "eyebrow", "brow", "hair", "hand"}
 
 
@@ -51,7 +56,8 @@ def face_classes(
     boxed: Collection[str],
     chosen: Collection[str],
 ) -> set[str]:
-    """The `chosen` classes, or those of `named` that say face or head, or the only `boxed` one."""
+    """The `chosen` classes, or those of `named` that say face or head, or a lone `boxed` one
+    that names nothing else."""
     if chosen:
         if unknown := set(chosen) - set(named):
             raise WhichClasses(path, named, f"no class {quoted(sorted(unknown))}")
@@ -59,13 +65,19 @@ def face_classes(
     if faces := set(filter(names_a_face, named)):
         return faces | {""}  # a box without a class is taken at its word
     candidates = [name for name in boxed if not names_a_part(name)]
-    if are_several(candidates) or any(map(names_a_body, candidates)):
+    if are_several(candidates) or not all(map(_may_be_a_face, candidates)):
         raise WhichClasses(path, candidates, "no class named face or head")
     if candidates and candidates[0] not in ("", "0", "1"):
         file.remarks.append(
             f"No class is named face or head, so {quoted(candidates)} was read as one."
         )
     return set(candidates)
+
+
+def _may_be_a_face(name: str) -> bool:
+    """It says nothing, as a tool's default or a number does, or means a face in another tongue."""
+    text = normalize("NFKC", name).casefold()
+    return set(re.findall(r"[^\W\d_]+", text)) <= _UNSPECIFIC | _FACE_ELSEWHERE
 
 
 def are_several(names: Collection[str]) -> bool:

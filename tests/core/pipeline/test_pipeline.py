@@ -152,3 +152,14 @@ def test_shares_of_the_picture_and_8_bit_depth_are_named():
     with pytest.raises(FacesieveError, match="8 bits"):
         Frame.from_sensor(frame.colour, grey, frame.camera)
     assert Frame.from_sensor(frame.colour, grey, frame.camera, depth_unit=0.02).depth[0, 0] == 2
+
+
+def test_refined_means_always_and_auto_spares_a_turned_face(monkeypatch):
+    frame, (person, _) = synthetic_frame(0)
+    low = np.add(np.round([person.right_eye, person.left_eye]), (0, 6))
+    found = facesieve.detections([person.box], [5], [low], yaw=[50])
+    turned = replace(registry().detectors["vj"], detect=lambda *_: found)
+    monkeypatch.setitem(registry().detectors, "vj", turned)
+    for eyes, wanted in (("auto", low[1]), ("refined", person.left_eye)):
+        (face,) = Pipeline(Preset(eyes=eyes).with_only_detectors(["vj"]))(frame)
+        assert face.left_eye == pytest.approx(wanted, abs=2)

@@ -116,7 +116,9 @@ def test_format_1_keeps_the_defaults_of_its_day(tmp_path, monkeypatch):
         assert (preset.enabled_detectors, preset.enabled_filters) == (["vj"], ["size"])
 
 
-@pytest.mark.parametrize(("detector", "eyes"), [("csv", "refined"), ("vj", "auto")])
+@pytest.mark.parametrize(
+    ("detector", "eyes"), [("csv", "refined"), ("yunet", "refined"), ("vj", "auto")]
+)
 def test_format_1_still_refines_the_eyes_that_it_refined(detector, eyes, tmp_path):
     text = f'format_version = 1\neyes = "refined"\n[detectors.{detector}]'
     assert parse_preset(text, source=tmp_path / "mine.toml").eyes == eyes

@@ -262,3 +262,23 @@ class TestContainers:
         labelled(video, {0: own})
         shutil.rmtree(tmp_path / "walk.avi.facesieve-labels")
         assert open_labels(video).all() == THREE | {0: own}
+
+
+def test_labels_follow_pictures_that_moved_to_a_sibling_folder(folder):
+    labelled(folder, THREE)
+    copy = make_pictures(folder.with_name("copy"))
+    assert open_labels(copy).all() == {}
+    for picture in folder.glob("*.png"):
+        picture.unlink()
+    assert open_labels(copy).all() == THREE
+    other = open_labels(make_pictures(folder.with_name("other"), seed=1))
+    assert other.all() == {} and not other.problems
+
+
+@pytest.mark.parametrize("name", ["color/b.png", "b.png"])
+def test_a_colour_folder_opened_alone_has_the_table_of_its_recording(tmp_path, name):
+    colour, infrared = (make_pictures(tmp_path / "take" / own) for own in ("color", "ir"))
+    (tmp_path / "take" / "labels.csv").write_text(f"file,x,y,width,height\n{name},10,10,30,40\n")
+    labels, others = open_labels(colour), open_labels(infrared)
+    assert list(labels.all()) == [1] and not labels.problems
+    assert others.all() == {} and not others.problems

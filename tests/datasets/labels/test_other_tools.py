@@ -300,6 +300,13 @@ class TestLists:
         with pytest.raises(FacesieveError, match=cause):
             read({"list.txt": text})
 
+    def test_a_lone_class_of_something_else_is_no_face(self, read):
+        table = "image,label,xmin,ymin,xmax,ymax\na,{},8,2,12,8"
+        with pytest.raises(WhichClasses, match="'car'"):
+            read({"a.csv": table.format("car")})
+        for name in ("Gesicht", "object_1", "0"):
+            assert len(read({"a.csv": table.format(name)}).entries[0].labels.faces) == 1
+
     def test_a_table_of_corners_keeps_only_its_faces(self, read):
         file = read({"a.csv": "image,label,xmin,ymin,xmax,ymax\na,face,8,2,12,8\nb,car,1,1,9,9"})
         assert [len(entry.labels.faces) for entry in file.entries] == [1, 0]

@@ -1,0 +1,35 @@
+"""Ctrl+C in the terminal and SIGTERM end the window, once its labels are saved."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QSocketNotifier
+
+_ENDING = signal.SIGINT, signal.SIGTERM
+
+
+def leave_on_signals(save: Callable[[], object], parent: QObject) -> None:
+    """`save` runs in the event loop, and a second signal does not wait for it.
+
+    Python handles a signal only while it runs, so a socket wakes Qt. The workers leave with us.
+    """
+    reader, writer = ends = socket.socketpair()
+    writer.setblocking(False)
+
+    def stop_waiting(*_: object) -> None:
+        for number in _ENDING:
+            signal.signal(number, signal.SIG_DFL)
+
+    def leave(*_: object) -> None:
+        if (number := ends[0].recv(1)[0]) in _ENDING:  # `ends` keeps the writer open
+            stop_waiting()
+            try:
+                save()
+            finally:
+                signal.raise_signal(number)
+
+    QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read, parent).activated.connect(leave)
+    signal.set_wakeup_fd(writer.fileno())
+    for number in _ENDING:
+        signal.signal(number, stop_waiting)
