@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 import facesieve
+from facesieve.core.pipeline.registry import registry
 from support import ROOT, code_blocks, command
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("resources/models/*.md")]
@@ -38,6 +39,28 @@ def test_the_preset_example_loads(tmp_path):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    def anchors(target):
+        headings = re.findall(r"(?m)^#+ (.+)", target.read_text("utf-8"))
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+    assert [(to, at) for to, at in links if at not in anchors(page.parent / (to or page))] == []
+
+
+def test_the_readme_lists_every_page():
+    contents = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in contents] == []
+
+
+def test_the_manual_names_every_detector_and_filter_and_the_filters_titles():
+    page, methods = (ROOT / "docs" / "presets.md").read_text("utf-8"), registry()
+    titles = [each.title for name, each in methods.filters.items() if name in methods.built_in]
+    names = [f"`{name}`" for name in methods.built_in]
+    assert [word for word in names + titles if word not in page] == []
 
 
 def test_every_package_is_listed_for_installing():
