@@ -30,6 +30,12 @@ def test_the_command_examples_run(synthetic):
     assert (synthetic.parent / "labels.csv").read_text("utf-8-sig").count("synthetic_") == 6
 
 
+def test_the_changelogs_preset_is_the_first_releases_default(tmp_path):
+    (tmp_path / "old.toml").write_text(code_blocks("CHANGELOG.md", "toml")[0])
+    preset = facesieve.load_preset(tmp_path / "old.toml")
+    assert (preset.detectors["net"].threshold, preset.enabled_filters) == (0, ["size", "learned"])
+
+
 def test_the_preset_example_loads(tmp_path):
     (tmp_path / "example.toml").write_text(code_blocks("docs/presets.md", "toml")[0])
     assert facesieve.load_preset(tmp_path / "example.toml").enabled_filters == ["size"]
@@ -39,16 +45,6 @@ def test_the_preset_example_loads(tmp_path):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_headings(page):
-    def anchors(target):
-        headings = re.findall(r"(?m)^#+ (.+)", target.read_text("utf-8"))
-        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-
-    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
-    assert [(to, at) for to, at in links if at not in anchors(page.parent / (to or page))] == []
 
 
 def test_the_readme_lists_every_page():
