@@ -23,7 +23,10 @@ def option(*names: str, text: str, **more: Any) -> Any:
 
 PresetOption = Annotated[
     str,
-    option(text="default, paper, live, a .toml file, or an earlier export.", metavar="NAME|FILE"),
+    option(
+        text="default, live, thorough, paper, a .toml file, or an earlier export.",
+        metavar="NAME|FILE",
+    ),
 ]
 Labels = Annotated[
     str | None, option(text="Use these labels, not the dataset's own.", metavar="FILE|none")
