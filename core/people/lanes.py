@@ -130,7 +130,7 @@ class Lanes(Sequence[Lane]):
     def people_in(self, frames: range) -> dict[str, Lane]:
         """Those of one recording, by name."""
         inside = np.flatnonzero((frames.start <= self.first) & (self.first < frames.stop))
-        return {self[number].person: self[number] for number in inside if self[number].person}
+        return {lane.person: lane for n in inside.tolist() if (lane := self._lanes[n]).person}
 
 
 def find_lanes(

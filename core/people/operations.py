@@ -6,6 +6,7 @@ Whatever is done to a track that is nobody's yet also accepts it, but for dismis
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -247,7 +248,7 @@ def _naming(person: str) -> FaceChange:
     return lambda _, face: face if face.person == person else replace(face, person=person)
 
 
-def _template(get: GetLabels | None, person: Lane | None, labeller: str) -> dict[str, object]:
+def _template(get: GetLabels | None, person: Lane | None, labeller: str) -> dict[str, Any]:
     attributes = lasting_attributes(get, person) if get and person else {}
     return {"labeller": labeller, "attributes": attributes}
 
@@ -256,7 +257,7 @@ def _relabelled(
     get: GetLabels,
     heads: Heads,
     change: FaceChange,
-    new: Mapping[str, object] | None = None,
+    new: Mapping[str, Any] | None = None,
     *,
     revise: bool = True,
     swap: bool = False,
@@ -269,23 +270,20 @@ def _relabelled(
     flags = heads.frames.tolist(), heads.labelled.tolist(), heads.filled.tolist()
     for row, (index, is_labelled, is_filled) in enumerate(zip(*flags, strict=True)):
         labels, head = changes.get(index) or get(index), heads.face(row)
-        old = face = _label_on(head, labels.faces, is_labelled)
-        if old is None and (new is None or is_labelled):
-            continue
-        if old and old.person and not is_labelled:  # it was given to somebody meanwhile
-            continue
+        old = _label_on(head, labels.faces, is_labelled)
         if old is None:
-            face = replace(head, **new)
-        elif is_filled and revise and not old.is_keyframe:
-            face = revised(old, head)
-        face = change(index, face)
-        others = [other for other in labels.faces if other is not old]
-        is_renamed = face and face.person and (old is None or old.person != face.person)
-        rival = next(
-            (other for other in others if is_renamed and other.person == face.person), None
-        )
+            if new is None or is_labelled:
+                continue
+            face = change(index, replace(head, **new))
+        elif old.person and not is_labelled:  # it was given to somebody meanwhile
+            continue
+        else:
+            is_revised = is_filled and revise and not old.is_keyframe
+            face = change(index, revised(old, head) if is_revised else old)
+        person = face.person if face and (old is None or old.person != face.person) else ""
+        rival = next((each for each in labels.faces if person and each.person == person), None)
         faces = [face if each is old else each for each in labels.faces] + [face] * (old is None)
-        if rival and old and face_on(old.box, [rival]):  # one head, labelled twice
+        if rival and old and face and face_on(old.box, [rival]):  # one head, labelled twice
             spare = rival if face.is_keyframe and not rival.is_keyframe else face
             faces = [each for each in faces if each is not spare]
         elif rival and old and swap:

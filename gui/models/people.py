@@ -110,7 +110,7 @@ class People(QObject):
 
     def select(self, lane: Lane | None) -> None:
         """The ends of a selected lane, and its gaps, are filled."""
-        self._wanted = lane and _address(lane)
+        self._wanted = _address(lane) if lane else None
         self._set_selected(lane)
 
     def select_head(self, box: Box) -> None:

@@ -33,7 +33,8 @@ class AttributesDialog(QDialog):
     """It shows the values of the scope's first label, and sets only those that the user touches."""
 
     def __init__(self, document: Document, commands: PeopleCommands, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Attributes")
+        super().__init__(parent)
+        self.setWindowTitle("Attributes")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._labels, self._commands, self._scopes = document.labels, commands, commands.scopes()
         self._touched: dict[str, Callable[[], str]] = {}
@@ -47,7 +48,8 @@ class AttributesDialog(QDialog):
         self.name = QLineEdit(placeholderText="Name, such as glasses")
         self.kind = QComboBox()
         self.kind.addItems(list(KINDS))
-        self.choices = QLineEdit(placeholderText="Its choices, with commas between", visible=False)
+        self.choices = QLineEdit(placeholderText="Its choices, with commas between")
+        self.choices.hide()
         self.kind.currentTextChanged.connect(
             lambda text: self.choices.setVisible(KINDS[text] == AttributeKind.CHOICE)
         )

@@ -170,9 +170,9 @@ class PeopleCommands(QObject):
     def trim(self, side: int) -> None:
         """Cut off what is before the visible frame, or after it."""
         index = self._document.frames.index
-        kept = (index, math.inf) if side < 0 else (0, index)
+        start, end = (index, math.inf) if side < 0 else (0, index)
         self._range.clear()
-        self._edit_lane(lambda lane, people: operations.trim(lane, *kept, people, labeller()))
+        self._edit_lane(lambda lane, people: operations.trim(lane, start, end, people, labeller()))
 
     def dismiss(self) -> None:
         self._edit_lane(lambda lane, _: operations.dismiss(lane), go_on=True)
@@ -187,8 +187,8 @@ class PeopleCommands(QObject):
         old = next((each for each in labels.faces if each.person == person), None)
         old = old or self._first_label(here)
         base = old or replace(face, attributes=operations.lasting_attributes(model.get, lane))
-        changes = {"origin": Origin.DRAWN, "labeller": labeller(), "person": person}
-        new = replace(operations.revised(base, face), **changes)
+        new = replace(base, origin=Origin.DRAWN, labeller=labeller(), person=person)
+        new = operations.revised(new, face)
         faces = [new if each is old else each for each in labels.faces] + [new] * (old is None)
         model.edit({index: replace(labels, faces=tuple(faces))}, title)
         if new in model.get(index).faces:
@@ -327,7 +327,8 @@ class PeopleCommands(QObject):
         document, lane = self._document, self._people.selected
         if (place := document.selection.face) is not None:
             return document.labels.current.faces[place]
-        return lane and self._first_label(lane.between(*[document.frames.index] * 2))
+        index = document.frames.index
+        return self._first_label(lane.between(index, index)) if lane else None
 
     def _select_face(self, here: Lane | None) -> None:
         document, index = self._document, self._document.frames.index

@@ -77,7 +77,8 @@ class FaceSheet(QDialog):
     def __init__(
         self, document: Document, commands: PeopleCommands, crops: Crops, parent: QWidget
     ) -> None:
-        super().__init__(parent, windowTitle="All faces")
+        super().__init__(parent)
+        self.setWindowTitle("All faces")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self.grid = frameless(SheetGrid(document, commands, crops))
@@ -187,7 +188,12 @@ class SheetGrid(QAbstractScrollArea):
         for name, eye in edits.eyes_of(cell.face).items():
             if side in (None, name):
                 moved = cell.point_at(cell.place_of(eye) + at - start)
-                self._draft = replace(self._draft, **{name: moved})
+                is_right = name == "right_eye"
+                self._draft = replace(
+                    self._draft,
+                    right_eye=moved if is_right else self._draft.right_eye,
+                    left_eye=self._draft.left_eye if is_right else moved,
+                )
         self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

@@ -25,7 +25,7 @@ def lane_summary(dataset: Dataset, lane: Lane) -> str:
         suggested and f"{suggested:,} suggested",
         (doubtful := len(lane.doubtful)) and f"{doubtful:,} doubtful",
     )
-    return ", ".join(filter(None, words))
+    return ", ".join(word for word in words if word)
 
 
 def attribute_words(values: Mapping[str, AttributeValue]) -> str:
