@@ -1,5 +1,6 @@
 """Shows the manual, which is installed with the program and so needs no network."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -13,6 +14,18 @@ WIDTH, MARGIN = 900, 20
 
 
 class Pages(QTextBrowser):
+    def scroll_to_heading(self, slug: str) -> None:
+        """Qt makes no anchors for Markdown's headings. A slug is as GitHub makes it."""
+        block = self.document().begin()
+        while slug and block.isValid():
+            own = re.sub(r"[^\w\- ]", "", block.text().lower()).replace(" ", "-")
+            if block.blockFormat().headingLevel() and own == slug:
+                top = self.document().documentLayout().blockBoundingRect(block).top()
+                self.document().documentLayout().documentSize()  # which ends the laying out
+                self.verticalScrollBar().setValue(round(top))
+                return
+            block = block.next()
+
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         """Pictures are shrunk to the width of the page."""
         if kind != QTextDocument.ResourceType.ImageResource.value:
@@ -52,5 +65,6 @@ class Manual(QDialog):
         target = self.pages.source().resolved(link)
         if target.isLocalFile() and target.path().endswith(".md"):
             self.pages.setSource(target, QTextDocument.ResourceType.MarkdownResource)
+            self.pages.scroll_to_heading(target.fragment())
         else:
             QDesktopServices.openUrl(target)

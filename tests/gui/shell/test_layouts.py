@@ -163,3 +163,13 @@ def test_the_empty_window_says_how_to_add_a_face_and_leads_to_the_manual(open_wi
     assert pages.toPlainText().startswith("Labelling")
     picture = pages.document().resource(QTextDocument.ImageResource, "images/suggestions.png")
     assert 0 < picture.width() < pages.width()
+
+
+def test_a_link_in_the_manual_leads_to_its_heading(open_window, tmp_path):
+    (page := tmp_path / "page.md").write_text(
+        "text\n\n" * 200 + "## It's `here`\n\n" + "more\n\n" * 200
+    )
+    manual = Manual(open_window())
+    manual.read(page)
+    manual.pages.anchorClicked.emit("page.md#its-here")
+    assert manual.pages.cursorForPosition(QPoint(30, 8)).block().text() == "It's here"
