@@ -11,7 +11,7 @@ from support import shared
 
 
 @pytest.mark.parametrize(
-    ("eyes", "share"), [("bare", 1), ("holes", 0.85), ("lenses", 0.85), ("mirrors", 0.85)]
+    ("eyes", "share"), [("bare", 1), ("holes", 0.9), ("lenses", 0.9), ("mirrors", 0.9)]
 )
 def test_eyes_are_within_a_centimetre_of_the_truth(eyes, share):
     errors = []

@@ -171,6 +171,15 @@ class TestExtracting:
                 2: (ANN.box, False),
             }
 
+    def test_times_that_the_new_names_lack_are_listed(self, tmp_path, container):
+        dataset = open_dataset(container, OpenOptions(stop=2))
+        dataset.times[:] = 1700000000.25, 1700000000.5
+        extract_frames(dataset, {}, tmp_path / "out")
+        rows = (tmp_path / "out/times.csv").read_text("utf-8-sig").split()[1:]
+        again = open_dataset(tmp_path / "out")
+        assert rows == [f"{n},{t}" for n, t in zip(again.ids, dataset.times.tolist(), strict=True)]
+        assert not again.problems
+
     def test_the_command_names_a_frame_that_it_cannot_read(self, tmp_path, monkeypatch, capsys):
         for name in ("one", "two/inner"):
             make_pictures(tmp_path / "all" / name)
