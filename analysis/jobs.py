@@ -33,7 +33,7 @@ Value = TypeVar("Value")
 MOST_PARTS = 600  # cached for one frame, over all the settings that were tried on it
 
 
-class Request(NamedTuple):
+class FrameRequest(NamedTuple):
     source: FrameSource
     faces: Sequence[Face]  # labels whose positions are wanted
     given: bytes | None = None  # its rows in the user's file of detections
@@ -58,7 +58,7 @@ def analyse(
     The worker in turn reuses the parts that are cached under the frame's content.
     """
     found: dict[int, FrameResult] = {}
-    requests: dict[int, Request] = {}
+    requests: dict[int, FrameRequest] = {}
     keys: dict[int, str] = {}
     try:
         detections = detection_files.of(task.plan)
@@ -77,7 +77,7 @@ def analyse(
         if results and not faces and (stored := results.get(keys[index])):
             found[index] = FrameResult.from_bytes(stored)
         else:
-            requests[index] = Request(source, faces, given)
+            requests[index] = FrameRequest(source, faces, given)
 
     parts_file = results.file if results and worker.shares_cache else None
     replies = _ask(worker, list(requests.values()), task.plan, parts_file)
@@ -94,7 +94,7 @@ def analyse(
 
 
 def _ask(
-    worker: Worker, requests: list[Request], plan: Plan, parts_file: Path | None
+    worker: Worker, requests: list[FrameRequest], plan: Plan, parts_file: Path | None
 ) -> list[Reply]:
     """A worker may be killed from outside, so each frame has a second try, by itself."""
     with suppress(WorkerDied):
@@ -143,7 +143,7 @@ def explain(frame: Frame, row: np.ndarray, plan: Plan) -> dict[str, Sequence[Evi
     return seen
 
 
-def _measure(requests: list[Request], plan: Plan, parts_file: Path | None) -> list[Reply]:
+def _measure(requests: list[FrameRequest], plan: Plan, parts_file: Path | None) -> list[Reply]:
     import numba  # noqa: F401 (measuring needs it anyway, and PNGs are decoded faster with it)
 
     known_parts = _cache_at(parts_file) if parts_file else None

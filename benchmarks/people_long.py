@@ -38,7 +38,7 @@ FRAMES, DISTINCT, ALLOWED = 18_000, 600, 200
 def analysed(folder: Path, preset: facesieve.Preset) -> Judgement:
     measure, replies = jobs._measure, {}
 
-    def measure_once(requests: list[jobs.Request], *rest: object) -> list[jobs.Reply]:
+    def measure_once(requests: list[jobs.FrameRequest], *rest: object) -> list[jobs.Reply]:
         steps = [int(Path(request.source.id).stem[-5:]) % DISTINCT for request in requests]
         for step, request in zip(steps, requests, strict=True):
             if step not in replies:

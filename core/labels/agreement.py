@@ -26,7 +26,7 @@ class Conflict(NamedTuple):
             return self.mine in labels.faces
         return self.theirs not in labels.faces
 
-    def settled(self, labels: FrameLabels, face: Face | None) -> FrameLabels:
+    def resolved(self, labels: FrameLabels, face: Face | None) -> FrameLabels:
         """My `labels` with `face`, or with nothing, in place of mine, whose id it takes."""
         if (mine := self.mine) is None:
             return replace(labels, faces=tuple(filter(None, (*labels.faces, face))))

@@ -16,7 +16,7 @@ from facesieve.core.evaluation.bounds import Bound
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.imaging.networks import probability
 from facesieve.core.pipeline.merging import UNUSED
-from facesieve.core.tuning.sample import Sample
+from facesieve.core.tuning.sample import TuningSample
 
 # The spread of one face, in standard deviations of all faces' values.
 SPREAD = 1.5
@@ -55,7 +55,7 @@ class Options:
         cls,
         bound: Bound,
         judgement: Judgement,
-        sample: Sample,
+        sample: TuningSample,
         variety: float,
         direction: Direction | None,
     ) -> "Options":

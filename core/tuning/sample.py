@@ -14,7 +14,7 @@ MOST_OF_A_KIND = 2500  # candidates; more would slow the search, and barely move
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TuningSample:
     """Whatever the thresholds, only a detector's best detection can stand for a candidate.
 
     So each array has a row for each detector, by priority, and a column for each candidate.
@@ -30,7 +30,7 @@ class Sample:
     false: np.ndarray  # false positives
 
     @classmethod
-    def of(cls, judgement: Judgement, frames: np.ndarray) -> "Sample":
+    def of(cls, judgement: Judgement, frames: np.ndarray) -> "TuningSample":
         """From the frames of a mask, with the detections down to the floors."""
         measurements, pairing, preset = judgement.measurements, judgement.pairing, judgement.preset
         detectors = preset.enabled_detectors

@@ -15,7 +15,7 @@ from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
 from facesieve.core.tuning.margins import Direction, Options, variety_of
-from facesieve.core.tuning.sample import Sample
+from facesieve.core.tuning.sample import TuningSample
 
 # Changing a value costs this many false positives, or this share of them if that is more, and as
 # much again for going all the way. So nothing moves for a gain that may be noise.
@@ -48,7 +48,7 @@ class LimitSearch:
         switchable: Collection[str],
         direction: Direction,
     ) -> None:
-        preset, sample = judgement.preset, Sample.of(judgement, frames)
+        preset, sample = judgement.preset, TuningSample.of(judgement, frames)
         self._preset, self._sample, self._switchable = preset, sample, switchable
         labelled = judgement.labels.frame[judgement.pairing.faces]
         faces = np.bincount(recordings[labelled[frames[labelled]]])

@@ -31,7 +31,7 @@ def decode_png(data: bytes | memoryview) -> np.ndarray | None:
     inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
     try:
         filtered = inflater.decompress(_packed_rows(memoryview(data)), count + 1)
-    except igzip_lib.IsalError:
+    except igzip_lib.IsalError:  # type: ignore[misc]
         return None
     if len(filtered) != count or not inflater.eof:
         return None
@@ -76,7 +76,7 @@ def _unfilter(filtered: np.ndarray, rows: np.ndarray, step: np.uint64) -> bool:
         # Each byte of a pixel waits for its left neighbour, so three run side by side. Where a
         # pixel has two, the third repeats the second.
         one, last = np.uint64(1), step - np.uint64(1)
-        left0 = left1 = left2 = corner0 = corner1 = corner2 = 0
+        left0 = left1 = left2 = corner0 = corner1 = corner2 = np.int64(0)
         for x in range(np.uint64(0), count, step):
             if method == 1:
                 guess0, guess1, guess2 = left0, left1, left2
@@ -105,7 +105,7 @@ def _unfilter(filtered: np.ndarray, rows: np.ndarray, step: np.uint64) -> bool:
 
 
 @kernel
-def _paeth(left: int, up: int, corner: int) -> int:
+def _paeth(left: np.int64, up: np.int64, corner: np.int64) -> np.int64:
     """The neighbour nearest to left + up - corner, chosen by masks, as branches would be missed."""
     low, high = min(left, up), max(left, up)
     threshold = 3 * corner - left - up

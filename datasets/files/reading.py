@@ -23,7 +23,7 @@ MOST_SETTINGS_BYTES = 2**20  # of TOML and YAML, whose parsers are slow
 
 # What the system and the standard parsers raise on a damaged file. XML's and Pillow's parsers
 # raise SyntaxError.
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, ValueError, EOFError, SyntaxError, RecursionError),
     *(struct.error, zlib.error, csv.Error, zipfile.BadZipFile, msgspec.DecodeError),
 )
@@ -35,10 +35,11 @@ def reading(path: str | Path, *library_errors: type[Exception]) -> Iterator[None
 
     A pipe or a device is refused at once, as reading it might never end.
     """
+    damage = _DAMAGE + library_errors
     try:
         _check_ordinary(path)
         yield
-    except (*_DAMAGE, *library_errors) as error:
+    except damage as error:
         raise FacesieveError(f"Cannot read {path}: {_cause(error)}") from error
 
 

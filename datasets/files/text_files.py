@@ -129,7 +129,8 @@ def line_of(element: Element) -> int:
 
 def read_xml(path: Path, root: str, text: str | None = None) -> Element:
     """`text` stands in for the file's content. A file that declares entities is refused."""
-    from defusedxml.ElementTree import DefusedXMLParser, EntitiesForbidden
+    from defusedxml import EntitiesForbidden
+    from defusedxml.ElementTree import DefusedXMLParser
 
     builder = _Builder()
     parser = DefusedXMLParser(target=builder)

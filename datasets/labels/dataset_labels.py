@@ -15,7 +15,7 @@ from facesieve.core.labels.faces import Decision, FrameLabels
 from facesieve.core.labels.records import FrameState
 from facesieve.datasets.labels import backups as label_backups
 from facesieve.datasets.labels.backups import Backup
-from facesieve.datasets.labels.label_set import Edit, LabelSet
+from facesieve.datasets.labels.label_set import AppliedEdit, LabelSet
 from facesieve.datasets.labels.offers import Offer, OfferKind, added_to, resized
 from facesieve.datasets.labels.store import DamagedStore, LabelStore
 from facesieve.datasets.recordings.dataset import open_dataset
@@ -114,7 +114,7 @@ class DatasetLabels(LabelSet):
         """The labels of an offer, as they would lie on its frame."""
         return self._on_frame(offer, offer.labels).labels
 
-    def answer(self, offers: Iterable[Offer], *, accept: bool) -> Edit:
+    def answer(self, offers: Iterable[Offer], *, accept: bool) -> AppliedEdit:
         """`accept` or `decline`, in memory only."""
         states: dict[int, FrameState] = {}
         for offer in offers:
@@ -132,7 +132,7 @@ class DatasetLabels(LabelSet):
             states[index] = FrameState(labels, state.decisions, (*state.answered, offer.key))
         return self._put(states)
 
-    def roll_back(self, index: int, backup: Backup) -> Edit:
+    def roll_back(self, index: int, backup: Backup) -> AppliedEdit:
         """`restore`, in memory only if the store is sound and every frame is in the dataset."""
         self._require_editable()
         part = self._part_of(index)
@@ -143,12 +143,12 @@ class DatasetLabels(LabelSet):
             part.reload()
             after = part.all()
             changed = [i for i in {*before, *after} if before.get(i) != after.get(i)]
-            return Edit(changed, list)  # there is no going back to damage
+            return AppliedEdit(changed, list)  # there is no going back to damage
         if not part.view.is_whole:
             return self._roll_back_unsliced(part.view.pictures.path, backup)
         return self._put(part.as_in(LabelStore(backup.path)))
 
-    def _roll_back_unsliced(self, recording: Path, backup: Backup) -> Edit:
+    def _roll_back_unsliced(self, recording: Path, backup: Backup) -> AppliedEdit:
         """Through a second session that has every frame, as another window would."""
         self.retry()
         dataset, options = self.dataset, self.dataset.options
@@ -163,7 +163,7 @@ class DatasetLabels(LabelSet):
                 other.retry()
             return self.refresh()
 
-        return Edit(saved(edit.frames), lambda: saved(edit.reverse()))
+        return AppliedEdit(saved(edit.frames), lambda: saved(edit.reverse()))
 
     def _on_frame(self, offer: Offer, labels: FrameLabels) -> FrameState:
         if offer.frame is None:
@@ -173,13 +173,13 @@ class DatasetLabels(LabelSet):
             labels = resized(labels, offer.size, view.pictures.size(view.position_of(offer.frame)))
         return view.displayed(offer.frame, FrameState(labels))
 
-    def _commit(self, title: str, edit: Edit) -> list[int]:
+    def _commit(self, title: str, edit: AppliedEdit) -> list[int]:
         if edit.frames:
             self._record(title, edit)
         self.retry()
         return sorted(edit.frames)
 
-    def _record(self, title: str, edit: Edit) -> None:
+    def _record(self, title: str, edit: AppliedEdit) -> None:
         def reverse() -> None:
             self._reversed.update(edit.reverse())
 

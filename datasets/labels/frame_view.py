@@ -7,7 +7,7 @@ from facesieve.core.camera.orientation import Orientation, Size
 from facesieve.core.labels.faces import Decision, Face, FrameLabels, with_ids
 from facesieve.core.labels.records import NO_STATE, FrameRecord, FrameState
 from facesieve.datasets.labels.formats.columns import to_displayed, to_stored
-from facesieve.datasets.labels.pictures import Pictures
+from facesieve.datasets.labels.pictures import RecordingPictures
 from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.sources import SourceLabels
 from facesieve.datasets.recordings.dataset import Dataset, Recording
@@ -20,7 +20,7 @@ class FrameView:
         self, dataset: Dataset, recordings: Sequence[Recording], sources: SourceLabels
     ) -> None:
         self._dataset, self._recordings, self._sources = dataset, recordings, sources
-        self.pictures = Pictures(recordings)
+        self.pictures = RecordingPictures(recordings)
         self.is_whole = all(len(own.frames) == len(own.own_ids) for own in recordings)
         self.is_turned = not all(own.orientation.is_identity for own in recordings)
         self.frames_in_dataset = max(len(dataset), len(self.pictures))

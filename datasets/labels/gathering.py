@@ -10,7 +10,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.attributes import Declaration
 from facesieve.core.labels.records import NO_RECORD, FrameRecord, merged, revised
 from facesieve.datasets.labels.matching import Matches, match
-from facesieve.datasets.labels.pictures import Pictures
+from facesieve.datasets.labels.pictures import RecordingPictures
 from facesieve.datasets.labels.places import FoundStore, Places
 from facesieve.datasets.labels.rows import About, Row
 from facesieve.datasets.labels.store import LabelStore, Revision
@@ -64,7 +64,10 @@ def merged_rows(rows: Iterable[Row | None]) -> Row | None:
 
 
 def gather(
-    pictures: Pictures, places: Places, target: FoundStore | None, others: Sequence[FoundStore]
+    pictures: RecordingPictures,
+    places: Places,
+    target: FoundStore | None,
+    others: Sequence[FoundStore],
 ) -> Gathering:
     """Raises if the target or the recording's own store cannot be read."""
     whole = Gathering()
@@ -132,7 +135,7 @@ def _by_position(matches: Matches, found: FoundStore, whole: Gathering) -> Rows:
     return placed
 
 
-def _note_outdated(matches: Matches, pictures: Pictures, whole: Gathering) -> None:
+def _note_outdated(matches: Matches, pictures: RecordingPictures, whole: Gathering) -> None:
     for position, row in matches.found:
         whole.undescribed.add(position)
         if row.name != pictures.names[position]:

@@ -23,13 +23,13 @@ from facesieve.datasets.labels.places import Places, StorePlace
 from facesieve.datasets.labels.problems import LabelProblems, shortened
 from facesieve.datasets.labels.recording_labels import Change, RecordingLabels
 from facesieve.datasets.labels.sources import SourceLabels, read_replacement, replacement_files
-from facesieve.datasets.labels.strays import Stray, strays
+from facesieve.datasets.labels.strays import StrayStore, strays
 from facesieve.datasets.recordings.dataset import Dataset, Recording
 
 QUICK_FRAMES = 20  # are saved with their pictures' hashes in the time of a screen refresh or two
 
 
-class Edit(NamedTuple):
+class AppliedEdit(NamedTuple):
     """A change in memory. Each call of `reverse` undoes or redoes it, and returns the frames."""
 
     frames: Collection[int]
@@ -62,7 +62,7 @@ class LabelSet:
         self._declaration = Declaration()
         self._undeclared: set[RecordingLabels] = set()  # their stores must hear of it
         self._written: set[RecordingLabels] = set()
-        self._strays: list[Stray] | None = None
+        self._strays: list[StrayStore] | None = None
 
     def get(self, index: int) -> FrameLabels:
         """A frame's labels, which are empty if it has none."""
@@ -108,7 +108,7 @@ class LabelSet:
         return any(own.frame is not None for part in self._open_parts() for own in part.offers())
 
     @property
-    def strays(self) -> Sequence[Stray]:
+    def strays(self) -> Sequence[StrayStore]:
         """After `all`: the stores in or beside the dataset that belong to none of its frames."""
         return self._strays or ()
 
@@ -159,7 +159,7 @@ class LabelSet:
         decisions: Mapping[int, Sequence[Decision]] | None = None,
         *,
         seen: Mapping[int, FrameLabels] | None = None,
-    ) -> Edit:
+    ) -> AppliedEdit:
         """Give these frames these labels and decisions. A bad value raises, and changes nothing.
 
         `seen` has the labels that a frame's new ones were made from, if not its present ones.
@@ -186,7 +186,7 @@ class LabelSet:
             wanted[index] = FrameState(new, decided, state.answered)
         return self._put(wanted)
 
-    def redeclare(self, attributes: Sequence[Attribute], index: int = 0) -> Edit:
+    def redeclare(self, attributes: Sequence[Attribute], index: int = 0) -> AppliedEdit:
         """These become the declared attributes. Each store gets them with its next edit, and
         that of the frame `index` at once."""
         self._require_editable()
@@ -201,7 +201,7 @@ class LabelSet:
             return []
 
         try:
-            return Edit(exchange(), exchange)
+            return AppliedEdit(exchange(), exchange)
         except ValueError as error:
             raise FacesieveError(f"These attributes are refused: {error}.") from error
 
@@ -274,7 +274,7 @@ class LabelSet:
             pass
         self._keeper.close()
 
-    def _put(self, states: Mapping[int, FrameState]) -> Edit:
+    def _put(self, states: Mapping[int, FrameState]) -> AppliedEdit:
         """Whatever another window has done to these frames since they were read stays too."""
         self._require_editable()
         changes = {}
@@ -293,7 +293,7 @@ class LabelSet:
             return applied.keys()
 
         frames = [i for i, (seen, _) in changes.items() if i in applied or self._state(i) != seen]
-        return Edit(frames, reverse)
+        return AppliedEdit(frames, reverse)
 
     def _apply(self, changes: Mapping[int, Change], *, is_undo: bool) -> dict[int, Change]:
         by_part: dict[RecordingLabels, dict[int, Change]] = defaultdict(dict)

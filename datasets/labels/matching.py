@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from facesieve.datasets.labels.pictures import Pictures, length_in
-from facesieve.datasets.labels.rows import Picture, Row
+from facesieve.datasets.labels.pictures import RecordingPictures, length_in
+from facesieve.datasets.labels.rows import PictureRecord, Row
 
 
 class Matches(NamedTuple):
@@ -17,7 +17,7 @@ class Matches(NamedTuple):
     lost: list[Row]
 
 
-def match(rows: Iterable[Row], pictures: Pictures) -> Matches:
+def match(rows: Iterable[Row], pictures: RecordingPictures) -> Matches:
     """A row stays where name and content both match, or else follows its picture if it can."""
     matches, positions, strays = Matches([], [], []), pictures.positions, []
     for row in rows:
@@ -34,11 +34,13 @@ def match(rows: Iterable[Row], pictures: Pictures) -> Matches:
     return matches
 
 
-def _follow(rows: list[Row], free: list[int], pictures: Pictures, matches: Matches) -> None:
+def _follow(
+    rows: list[Row], free: list[int], pictures: RecordingPictures, matches: Matches
+) -> None:
     """Try ever narrower signs. Where as many rows as frames share one, they pair up in order."""
     contents = _contents(rows, free, pictures)
     stamp, neighbours = cache(pictures.stamp), cache(pictures.neighbours)
-    signs: list[tuple[Callable[[Picture], Hashable], Callable[[int], Hashable]]] = [
+    signs: list[tuple[Callable[[PictureRecord], Hashable], Callable[[int], Hashable]]] = [
         (lambda picture: picture.stamp, stamp),  # the very file, renamed
         (lambda _: (), lambda _: ()),  # the content alone
         (lambda picture: (picture.previous, picture.next), neighbours),
@@ -66,7 +68,9 @@ def _follow(rows: list[Row], free: list[int], pictures: Pictures, matches: Match
     matches.lost.extend(rows)
 
 
-def _contents(rows: Sequence[Row], free: Sequence[int], pictures: Pictures) -> dict[int, str]:
+def _contents(
+    rows: Sequence[Row], free: Sequence[int], pictures: RecordingPictures
+) -> dict[int, str]:
     """Of the free frames that may have a row's picture. As few as possible are read."""
     if pictures.in_container:
         are_described = any(row.picture.position >= 0 for row in rows)
@@ -87,5 +91,5 @@ def _contents(rows: Sequence[Row], free: Sequence[int], pictures: Pictures) -> d
     return contents
 
 
-def _content(picture: Picture) -> str:
+def _content(picture: PictureRecord) -> str:
     return picture.content_hash or picture.stamp

@@ -14,7 +14,7 @@ from facesieve.core.labels.records import FrameRecord, merged
 from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
 from facesieve.datasets.labels.gathering import Gathering
-from facesieve.datasets.labels.pictures import Pictures
+from facesieve.datasets.labels.pictures import RecordingPictures
 from facesieve.datasets.labels.problems import listed
 from facesieve.datasets.labels.rows import Row
 
@@ -69,7 +69,9 @@ class Offer(NamedTuple):
 class Unplaced:
     """What follows from the rows that are on no frame, or no longer on their first."""
 
-    def __init__(self, gathering: Gathering, pictures: Pictures, *, is_alone: bool) -> None:
+    def __init__(
+        self, gathering: Gathering, pictures: RecordingPictures, *, is_alone: bool
+    ) -> None:
         """Only a recording that `is_alone` in its dataset is offered its neighbours' strays."""
         self._gathering, self._pictures, self._is_alone = gathering, pictures, is_alone
 

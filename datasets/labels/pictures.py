@@ -12,7 +12,7 @@ import xxhash
 from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
 from facesieve.datasets.files.frame_names import plain
-from facesieve.datasets.labels.rows import Picture, Sample
+from facesieve.datasets.labels.rows import PictureRecord, Sample
 from facesieve.datasets.recordings.formats.hdf5 import EXPORT_LAYOUT
 from facesieve.datasets.recordings.recording import Recording
 from facesieve.datasets.recordings.source import Item
@@ -22,7 +22,7 @@ _START_BYTES = 4 * 2**20  # format 1 hashed this much of a file, and of a contai
 _NEIGHBOUR_DIGITS = 8
 
 
-class Pictures:
+class RecordingPictures:
     """Those of one folder or container. Positions count them all, before any range or stride."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
@@ -95,11 +95,11 @@ class Pictures:
             self._stream_sizes[recording] = size  # telling it takes decoding a frame
         return size
 
-    def is_unchanged(self, position: int, picture: Picture) -> bool:
+    def is_unchanged(self, position: int, picture: PictureRecord) -> bool:
         """Whether the picture is known by its stamp alone."""
         return picture.stamp == self.stamp(position) and picture.stream in ("", self._stream)
 
-    def shows(self, position: int, picture: Picture) -> bool:
+    def shows(self, position: int, picture: PictureRecord) -> bool:
         """Whether the frame has this picture. If either is unknown, its name has to do."""
         if self.is_unchanged(position, picture):
             return True
@@ -114,16 +114,16 @@ class Pictures:
             return False
         return picture.content_hash == self.content_hash(position)
 
-    def described(self, position: int) -> Picture:
+    def described(self, position: int) -> PictureRecord:
         size, content_hash = self.size(position), self.content_hash(position)
         previous, following = self.neighbours(position)
         stamp = self.stamp(position)
-        return Picture(size, content_hash, stamp, position, previous, following, self._stream)
+        return PictureRecord(size, content_hash, stamp, position, previous, following, self._stream)
 
-    def stamped(self, position: int) -> Picture:
+    def stamped(self, position: int) -> PictureRecord:
         """Enough to save a large edit at once, without reading its pictures."""
         content_hash = self.file_hash(position) if self.in_container else ""
-        return Picture((0, 0), content_hash, self.stamp(position), stream=self._stream)
+        return PictureRecord((0, 0), content_hash, self.stamp(position), stream=self._stream)
 
     def samples(self) -> tuple[Sample, ...]:
         """Spread evenly over the recording."""

@@ -25,8 +25,8 @@ from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import STORE_FOLDER, is_writable
 from facesieve.core.folders import user_folder
 from facesieve.core.labels.records import digest
-from facesieve.datasets.labels.pictures import Pictures, is_file_of
-from facesieve.datasets.labels.recognition import Candidate, Candidates, Likeness
+from facesieve.datasets.labels.pictures import RecordingPictures, is_file_of
+from facesieve.datasets.labels.recognition import Likeness, StoreCandidate, StoreIndex
 from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
@@ -66,7 +66,9 @@ class Places:
         self._outer_files = cache(_store_files)  # many recordings share a parent
         self._stray_rows: dict[Path, tuple[object, list[Row]]] = {}
 
-    def find(self, pictures: Pictures, *, thorough: bool) -> tuple[StorePlace, list[FoundStore]]:
+    def find(
+        self, pictures: RecordingPictures, *, thorough: bool
+    ) -> tuple[StorePlace, list[FoundStore]]:
         """The stores that exist, those that win a conflict first. `thorough` is slower."""
         recording, beside = pictures.path, _beside(pictures.path)
         found = [
@@ -115,7 +117,7 @@ class Places:
             self._stray_rows[outer] = stamp, rows
         return self._stray_rows[outer][1]
 
-    def prepared(self, place: StorePlace, pictures: Pictures) -> StorePlace:
+    def prepared(self, place: StorePlace, pictures: RecordingPictures) -> StorePlace:
         """Make the folder. If the recording turns out to be read-only, make it elsewhere."""
         try:
             place.folder.mkdir(parents=place.reason != "beside", exist_ok=True)
@@ -148,20 +150,22 @@ class Places:
         return copies
 
     @cached_property
-    def _left_behind(self) -> Candidates:
+    def _left_behind(self) -> StoreIndex:
         """The nearby stores, and those of sibling folders, whose pictures are no longer there."""
         folders = *self.nearby, *_stores_of_siblings(self._opened)
-        candidates = (Candidate(folder, [home_of(folder)]) for folder in folders)
-        return Candidates(own for own in candidates if own.samples and not own.present_homes)
+        candidates = (StoreCandidate(folder, [home_of(folder)]) for folder in folders)
+        return StoreIndex(own for own in candidates if own.samples and not own.present_homes)
 
     @cached_property
-    def _elsewhere(self) -> Candidates:
+    def _elsewhere(self) -> StoreIndex:
         """Read once. Two windows that start a store meanwhile agree on its name."""
         folders = {self.distant_folder, user_folder("data") / "labels"}
         stores = [file.parent for folder in folders for file in folder.glob(f"*/{FILE_NAME}")]
-        return Candidates(Candidate(folder, _homes_of(folder)) for folder in stores)
+        return StoreIndex(StoreCandidate(folder, _homes_of(folder)) for folder in stores)
 
-    def _for_edits(self, pictures: Pictures, kept: dict[Candidate, Likeness]) -> StorePlace:
+    def _for_edits(
+        self, pictures: RecordingPictures, kept: dict[StoreCandidate, Likeness]
+    ) -> StorePlace:
         beside = _beside(pictures.path)
         if not self._chosen and _is_writable(beside):
             return beside
@@ -178,7 +182,7 @@ class Places:
         best = max(usable, key=lambda candidate: home in candidate.homes)
         return StorePlace(pictures.path, best.folder, "chosen" if self._chosen else "read-only")
 
-    def _new_place(self, pictures: Pictures) -> StorePlace:
+    def _new_place(self, pictures: RecordingPictures) -> StorePlace:
         """Named by content too, as two cards may be mounted at one path."""
         ends = [pictures.file_hash(p) for p in (0, len(pictures) // 2, len(pictures) - 1)]
         name = digest(os.fsencode(pictures.path.resolve()), len(pictures), ends)
@@ -197,7 +201,9 @@ def _beside(recording: Path) -> StorePlace:
     return StorePlace(recording, folder, "beside")
 
 
-def _has_parted(candidate: Candidate, place: StorePlace, kept: dict[Candidate, Likeness]) -> bool:
+def _has_parted(
+    candidate: StoreCandidate, place: StorePlace, kept: dict[StoreCandidate, Likeness]
+) -> bool:
     """A copy of a recording starts with the original's labels, and parts at its first edit."""
     home = place.recording.resolve()
     if candidate.folder == place.folder or home in candidate.homes or not place.store.path.exists():

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.labels.pictures import SAMPLES, Pictures, is_file_of, length_in
+from facesieve.datasets.labels.pictures import SAMPLES, RecordingPictures, is_file_of, length_in
 from facesieve.datasets.labels.rows import Row, Sample
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
@@ -22,7 +22,7 @@ class Likeness(Enum):
     DOUBTFUL = auto()  # it has the recording's path, or a few of its pictures
 
 
-class Candidate:
+class StoreCandidate:
     """A store folder, and the paths at which its recording has been seen."""
 
     def __init__(self, folder: Path, homes: Sequence[Path]) -> None:
@@ -53,12 +53,12 @@ class Candidate:
         return False
 
 
-class Candidates:
+class StoreIndex:
     """Indexed by their samples, so that many stores and many recordings do not multiply."""
 
-    def __init__(self, candidates: Iterable[Candidate]) -> None:
-        self._by_home: dict[Path, list[Candidate]] = defaultdict(list)
-        self._by_hash: dict[str, set[Candidate]] = defaultdict(set)
+    def __init__(self, candidates: Iterable[StoreCandidate]) -> None:
+        self._by_home: dict[Path, list[StoreCandidate]] = defaultdict(list)
+        self._by_hash: dict[str, set[StoreCandidate]] = defaultdict(set)
         self._by_stamp: dict[str, str] = {}  # the file hashes of files that have not changed
         self._names: set[str] = set()
         self._positions: set[int] = set()
@@ -76,7 +76,9 @@ class Candidates:
     def __bool__(self) -> bool:
         return bool(self._by_home)
 
-    def like(self, pictures: Pictures, *, thorough: bool) -> dict[Candidate, Likeness]:
+    def like(
+        self, pictures: RecordingPictures, *, thorough: bool
+    ) -> dict[StoreCandidate, Likeness]:
         """Unless `thorough`, samples are sought only under their own names and positions."""
         if not self:
             return {}
@@ -98,7 +100,7 @@ class Candidates:
                 found[candidate] = Likeness.DOUBTFUL
         return found
 
-    def _hashes_in(self, pictures: Pictures, *, thorough: bool) -> set[str]:
+    def _hashes_in(self, pictures: RecordingPictures, *, thorough: bool) -> set[str]:
         likely: list[int] = []
         others: list[int] = []
         for position, name in enumerate(pictures.names):
@@ -112,7 +114,7 @@ class Candidates:
         fitting = [p for p in sought if length_in(pictures.stamp(p)) in self._lengths]
         return {self._file_hash(pictures, position) for position in fitting[:MOST_READ]}
 
-    def _file_hash(self, pictures: Pictures, position: int) -> str:
+    def _file_hash(self, pictures: RecordingPictures, position: int) -> str:
         stamp = pictures.stamp(position)
         return (stamp and self._by_stamp.get(stamp)) or pictures.file_hash(position)
 
@@ -121,7 +123,7 @@ def _is_most(hits: int, sampled: int, frames: int, least: int) -> bool:
     return hits >= max(least, 1) and 2 * hits > min(sampled, frames)
 
 
-def _has_its_rows(candidate: Candidate, pictures: Pictures) -> bool:
+def _has_its_rows(candidate: StoreCandidate, pictures: RecordingPictures) -> bool:
     """For a recording that was cut down so far that the samples are gone.
 
     A store that is empty, or cannot be read, has only its path to go by.

@@ -12,9 +12,9 @@ from facesieve.core.labels.attributes import Declaration
 from facesieve.core.labels.records import NO_RECORD, FrameRecord, Rival, digest, merged
 from facesieve.datasets.labels.backups import back_up, list_backups
 from facesieve.datasets.labels.gathering import Gathering, Rows, gather, merged_rows
-from facesieve.datasets.labels.pictures import Pictures
+from facesieve.datasets.labels.pictures import RecordingPictures
 from facesieve.datasets.labels.places import FoundStore, Places
-from facesieve.datasets.labels.rows import About, Picture, Row
+from facesieve.datasets.labels.rows import About, PictureRecord, Row
 from facesieve.datasets.labels.store import NEW_STORE, LabelStore
 
 _ATTEMPTS = 50  # to write, while other windows get in first
@@ -28,7 +28,7 @@ class RecordingStores:
     `gathering` is None until `load`; before that, `peek` answers for single frames.
     """
 
-    def __init__(self, pictures: Pictures, places: Places) -> None:
+    def __init__(self, pictures: RecordingPictures, places: Places) -> None:
         self.pictures, self._places = pictures, places
         self.place, self.found = places.find(pictures, thorough=False)
         self.gathering: Gathering | None = None
@@ -185,7 +185,7 @@ class RecordingStores:
             return Row(name, picture, NO_RECORD)
         return Row(name, picture, row.record, row.first_name or row.name * (row.name != name))
 
-    def _picture(self, position: int, known: Picture | None, *, hurry: bool) -> Picture:
+    def _picture(self, position: int, known: PictureRecord | None, *, hurry: bool) -> PictureRecord:
         if hurry:
             return known or self.pictures.stamped(position)
         if known and known.position == position and self.pictures.is_unchanged(position, known):

@@ -12,7 +12,7 @@ from facesieve.core.labels.faces import Face, FrameLabels, Origin, bare_name, wi
 from facesieve.core.labels.records import FrameRecord, FrameState, digest
 
 
-class Picture(Struct, frozen=True, array_like=True, gc=False):
+class PictureRecord(Struct, frozen=True, array_like=True, gc=False):
     """What labels were drawn on. While its file keeps its `stamp`, it is not hashed again.
 
     The last four are unknown in a row of format 1, and for a moment after a large edit.
@@ -31,7 +31,7 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     """One frame, in the pixels of its picture as stored, however that is displayed."""
 
     name: str  # the frame's id within its recording
-    picture: Picture
+    picture: PictureRecord
     record: FrameRecord
     first_name: str = ""  # if the labels have followed their picture to another name
 
@@ -91,7 +91,7 @@ def row_of_format_1(name: str, content: bytes) -> Row:
     except msgspec.DecodeError:
         old = msgspec.convert(_mended(json.loads(content)), _Format1Row)
     labels = with_ids(name, FrameLabels(old.faces, old.checked, old.flagged, old.note))
-    picture = Picture(old.size, old.content_hash, old.stamp)
+    picture = PictureRecord(old.size, old.content_hash, old.stamp)
     return Row(name, picture, FrameRecord(FrameState(labels)))
 
 

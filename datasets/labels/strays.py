@@ -15,7 +15,7 @@ from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 from facesieve.datasets.recordings.dataset import Dataset
 
 
-class Stray(NamedTuple):
+class StrayStore(NamedTuple):
     store: Path
     frames: int  # that have labels
 
@@ -25,7 +25,7 @@ class Stray(NamedTuple):
         return f"{self.store} has labels of {count} that are not in this dataset."
 
 
-def strays(dataset: Dataset, places: Places, parts: Sequence[RecordingLabels]) -> list[Stray]:
+def strays(dataset: Dataset, places: Places, parts: Sequence[RecordingLabels]) -> list[StrayStore]:
     used = {part.stores.place.folder for part in parts}
     for found in (found for part in parts for found in part.stores.found):
         if found.role not in ("outer", "doubtful"):  # of those, only some rows may have been taken
@@ -41,7 +41,7 @@ def strays(dataset: Dataset, places: Places, parts: Sequence[RecordingLabels]) -
         with suppress(FacesieveError):
             rows = [row for row in LabelStore(folder / FILE_NAME).read() if row.key[1] not in taken]
             if frames := sum(row.record.state.labels != FrameLabels() for row in rows):
-                result.append(Stray(folder / FILE_NAME, frames))
+                result.append(StrayStore(folder / FILE_NAME, frames))
     return result
 
 

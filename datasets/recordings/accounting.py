@@ -33,7 +33,7 @@ class PassedOver(NamedTuple):
         return f"{self.name}{f' ({self.number:,} files)' * (self.number > 1)}: {self.reason}"
 
 
-class Account(NamedTuple):
+class FileAccount(NamedTuple):
     used: int
     passed_over: list[PassedOver]
 
@@ -44,7 +44,7 @@ class Account(NamedTuple):
         return lines + [f"  ... and {more} more"] * (more > 0)
 
 
-def account(dataset: Dataset, label_files: Iterable[str | Path] = ()) -> Account:
+def account(dataset: Dataset, label_files: Iterable[str | Path] = ()) -> FileAccount:
     """It lists every folder again, so it is no part of opening."""
     used = {_plain(file) for one in dataset.all_recordings for file in one.files()}
     used |= {_plain(file) for file in (dataset.path, *label_files)}
@@ -70,7 +70,7 @@ def account(dataset: Dataset, label_files: Iterable[str | Path] = ()) -> Account
     for recording in dataset.recordings:
         parts = recording.passed_over.items()
         passed_over += [PassedOver(f"{recording.name}: {part}", 1, why) for part, why in parts]
-    return Account(count, sorted(passed_over, key=lambda one: (not one.has_frames, one.name)))
+    return FileAccount(count, sorted(passed_over, key=lambda one: (not one.has_frames, one.name)))
 
 
 def _plain(file: str | Path) -> str:

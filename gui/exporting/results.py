@@ -19,7 +19,7 @@ _ANONYMOUS = "anonymous export"
 _KINDS = {".h5": "HDF5 (*.h5 *.hdf5)", ".csv": "CSV (*.csv)", ".json": "COCO results (*.json)"}
 
 
-class Request(NamedTuple):
+class ExportRequest(NamedTuple):
     """The arguments of `Result.export`."""
 
     path: Path
@@ -34,7 +34,7 @@ class Exporter(QObject):
     def __init__(self, document: Document, host: Host) -> None:
         super().__init__(document)
         self._document, self._host = document, host
-        self._waiting: Request | None = None
+        self._waiting: ExportRequest | None = None
         self._writing: list[Path] = []
         add = partial(host.actions.add, "File/export")
         hint = "Labels, candidates, verdicts, metrics and settings"
@@ -60,9 +60,9 @@ class Exporter(QObject):
     def _ask(self, suffix: str, *, pixels: bool = False) -> None:
         name = f"{self._document.dataset.path.stem}{'' if suffix == '.h5' else '-faces'}{suffix}"
         if path := ask_save_path(self._host.window, "Export", name, _KINDS[suffix]):
-            self._request(Request(path, pixels, self._anonymous.isChecked()))
+            self._request(ExportRequest(path, pixels, self._anonymous.isChecked()))
 
-    def _request(self, request: Request) -> None:
+    def _request(self, request: ExportRequest) -> None:
         self._waiting = request
         self._write_if_ready()
         if self._waiting:

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from facesieve.datasets.recordings.accounting import Account
+from facesieve.datasets.recordings.accounting import FileAccount
 from facesieve.gui.widgets.text import plain_label
 
 _MOST_ROWS = 1000
 
 
 class FilesDialog(QDialog):
-    def __init__(self, files: Account, parent: QWidget | None = None) -> None:
+    def __init__(self, files: FileAccount, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Files in use")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -15,7 +15,7 @@ from facesieve.core.labels.attributes import Attribute
 from facesieve.core.labels.faces import Decision, FrameLabels
 from facesieve.datasets.labels.backups import Backup
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
-from facesieve.datasets.labels.label_set import Edit
+from facesieve.datasets.labels.label_set import AppliedEdit
 from facesieve.datasets.labels.offers import Offer
 from facesieve.gui.models.frames import Frames
 from facesieve.gui.models.history import History, Step
@@ -54,9 +54,9 @@ class _Outcome(NamedTuple):
 class _Command:
     """One step of undo. Its `edit` is None until it has been made, and if it was refused."""
 
-    make: Callable[[], Edit]
+    make: Callable[[], AppliedEdit]
     is_large: bool
-    edit: Edit | None = None
+    edit: AppliedEdit | None = None
 
     def run(self) -> Collection[int]:
         self.edit = self.make()
@@ -154,7 +154,7 @@ class Labels(QObject):
     ) -> None:
         """`make(get)` runs in the background, and returns the changes, or those and decisions."""
 
-        def change() -> Edit:
+        def change() -> AppliedEdit:
             made = make(self.source.get)
             return self.source.change(*(made if isinstance(made, tuple) else (made,)))
 
@@ -200,7 +200,7 @@ class Labels(QObject):
     def _perform(
         self,
         title: str | None,
-        make: Callable[[], Edit],
+        make: Callable[[], AppliedEdit],
         *,
         is_large: bool,
         always: bool = False,

@@ -71,11 +71,11 @@ class ComparisonView(Worklist):
 
     def fix(self) -> None:
         if conflict := self._open_conflict():
-            self._settle(conflict, conflict.theirs, "taking their label")
+            self._resolve(conflict, conflict.theirs, "taking their label")
 
     def meet_midway(self) -> None:
         if (conflict := self._open_conflict()) and conflict.mine and conflict.theirs:
-            self._settle(conflict, midway(conflict.mine, conflict.theirs), "meeting midway")
+            self._resolve(conflict, midway(conflict.mine, conflict.theirs), "meeting midway")
 
     def merge_rest(self) -> None:
         labels = self.document.labels
@@ -137,11 +137,11 @@ class ComparisonView(Worklist):
         is_open = conflict and conflict.is_open(self.document.labels.get(conflict.frame))
         return conflict if is_open else None
 
-    def _settle(self, conflict: Conflict, face: Face | None, title: str) -> None:
+    def _resolve(self, conflict: Conflict, face: Face | None, title: str) -> None:
         labels, frame = self.document.labels, conflict.frame
         others = [own for own in labels.decisions(frame) if not conflict.is_kept_by(own)]
         with self.document.history.macro(title):
-            labels.edit({frame: conflict.settled(labels.get(frame), face)}, title)
+            labels.edit({frame: conflict.resolved(labels.get(frame), face)}, title)
             labels.decide({frame: others}, title)
         self.step(1)
 

@@ -9,7 +9,7 @@ from facesieve.analysis.scale import scale_advice
 from facesieve.analysis.second_look import doubtful_frames, second_look
 from facesieve.core.camera.advice import Advice
 from facesieve.core.pipeline.registry import registry
-from facesieve.datasets.recordings.accounting import Account, account
+from facesieve.datasets.recordings.accounting import FileAccount, account
 from facesieve.datasets.recordings.dataset import Recording
 from facesieve.datasets.recordings.missing import field_message
 from facesieve.gui.document import Document
@@ -64,7 +64,7 @@ class RecordingChecks(QObject):
     def _look_for_unused(self) -> None:
         self._document.tasks.run(partial(account, self._document.dataset), self._report_files)
 
-    def _report_files(self, files: Account) -> None:
+    def _report_files(self, files: FileAccount) -> None:
         """Only of those that may hold frames."""
         unused = [one for one in files.passed_over if one.has_frames]
         if unused:

@@ -104,7 +104,7 @@ class LabelFile:
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     """What a reader is told. `classes` are those that are faces, where the user has said."""
 
     sizes_of: SizesOf = lambda _: {}
@@ -139,7 +139,7 @@ class LabelFormat:
     name: str
     title: str
     suffixes: tuple[str, ...]
-    read: Callable[[Path, Request], LabelFile]
+    read: Callable[[Path, ReadRequest], LabelFile]
     write: Callable[[Sequence[Entry]], bytes | dict[str, bytes]] | None = None
     fits: Callable[[str], object] = lambda _: True
     holds: Holds = ALL_GEOMETRY

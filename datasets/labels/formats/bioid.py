@@ -10,7 +10,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     checked,
     imported_face,
 )
@@ -29,7 +29,7 @@ def read_eye_file(path: Path) -> FrameLabels:
         return checked([imported_face(None, (numbers[2], numbers[3]), (numbers[0], numbers[1]))])
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     def entry(source: Path, name: str) -> Entry:
         return Entry(name + picture_suffix(source, file), read_eye_file(source))
 

@@ -34,7 +34,7 @@ from facesieve.datasets.labels.formats.base import (
     MOST_FACES,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     quoted,
 )
@@ -88,7 +88,9 @@ def read_labels(
 
     def read(format_: LabelFormat, source: Path) -> LabelFile:
         folder = source if source.is_dir() else source.parent
-        file = format_.read(source, Request(lambda n: sizes_in(n, folder), classes, wants_scores))
+        file = format_.read(
+            source, ReadRequest(lambda n: sizes_in(n, folder), classes, wants_scores)
+        )
         file.folder, file.title = file.folder or folder, format_.title
         file.files += [] if source.is_dir() else [source]
         return file

@@ -10,7 +10,7 @@ from facesieve.datasets.labels.formats.base import (
     Entry,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     checked,
     imported_face,
@@ -21,7 +21,7 @@ _BOX = ("x_1", "y_1", "width", "height")
 _GAP = r"[\s,]+"
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     lines, file = numbered_lines(path), LabelFile()
     claim = lines.pop(0) if lines and lines[0][1].isdecimal() else None  # its CSV copies have none
     line, header = lines[0] if lines else (1, "")

@@ -26,7 +26,7 @@ from facesieve.datasets.labels.formats.base import (
     SCORE,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     quoted,
     stated_size,
 )
@@ -74,7 +74,7 @@ class _Content(Struct):
     info: Any = None
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     file, parsed = LabelFile(sides_are_sure=False), read_json(path)
     if isinstance(parsed, list):
         content = _around_results(path, parsed, file)

@@ -24,7 +24,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     quoted,
     stated_size,
@@ -73,8 +73,8 @@ class LabelRows:
     `remarks` are about the whole table. `file` also accounts for the rows that have been read.
     """
 
-    def __init__(self, path: Path, request: Request | None = None) -> None:
-        request = request or Request()
+    def __init__(self, path: Path, request: ReadRequest | None = None) -> None:
+        request = request or ReadRequest()
         self._path, self._request, self.file = path, request, LabelFile()
         scores = (SCORE,) if request.wants_scores else ()
         self._sheet = sheet = Sheet(
@@ -218,7 +218,7 @@ def _box_between(corners: list[float | None]) -> list[float | None]:
     return [*map(tidy, (left - CORNER_ORIGIN, top - CORNER_ORIGIN, right - left, bottom - top))]
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     table = LabelRows(path, request)
     file = table.file
     file.entries = [table.entry(name, table.errors) for name in table.names]

@@ -21,7 +21,7 @@ from facesieve.datasets.labels.formats.base import (
     LabelFormat,
     Numbering,
     Position,
-    Request,
+    ReadRequest,
     Skipped,
     check_frames,
     stated_size,
@@ -45,7 +45,7 @@ _KINDS = {
 _ATTRIBUTE_KINDS = {"checkbox": AttributeKind.FLAG, "number": AttributeKind.NUMBER}
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     root = read_xml(path, "annotations")
     is_ours = root.findtext("meta/task/name") == MAKER and root.find("meta/task/id") is None
     file = LabelFile(is_ours=is_ours, sides_are_sure=is_ours)

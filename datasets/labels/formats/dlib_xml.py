@@ -25,7 +25,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     check_coordinates,
     stated_size,
@@ -39,7 +39,7 @@ _BOX = ("left", "top", "width", "height")
 _BARE_AMPERSAND = re.compile(r"&(?!(amp|lt|gt|quot|apos|#\d+|#x[0-9A-Fa-f]+);)")
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     root = read_xml(path, "dataset", _text(path))
     file, drawings = LabelFile(sides_are_sure=root.findtext("name") == MAKER), []
     for image in root.findall("images/image"):

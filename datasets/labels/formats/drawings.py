@@ -16,7 +16,7 @@ from facesieve.datasets.labels.formats.base import (
     MOST_FACES,
     Entry,
     LabelFile,
-    Request,
+    ReadRequest,
     Skipped,
     imported_face,
 )
@@ -50,7 +50,7 @@ def add_drawings(
     file: LabelFile,
     drawings: Sequence[Drawing],
     path: Path,
-    request: Request,
+    request: ReadRequest,
     *,
     declared: Collection[str] = (),
     known_faces: Collection[str] = (),

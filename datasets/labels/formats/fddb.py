@@ -12,14 +12,14 @@ from facesieve.datasets.labels.formats.base import (
     Entry,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     checked,
     imported_face,
 )
 from facesieve.datasets.labels.formats.counted_lists import first_row, pictures_in
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     pictures = list(pictures_in(path))
     # Annotations end each row with 1, and a detector with its score.
     file = LabelFile(has_scores=any(row[5:] != [1] for _, rows in pictures for _, row in rows))

@@ -27,7 +27,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
 )
 from facesieve.datasets.labels.formats.columns import (
     GEOMETRY_COLUMNS,
@@ -95,7 +95,7 @@ def _attribute_values(column: np.ndarray) -> list[AttributeValue | None]:
     return [None if math.isnan(value) else value for value in column.astype(float).tolist()]
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     with open_export(path) as file:
         frames, labels = read_table(file, "frames"), read_table(file, "labels")
     with reading(path):
@@ -116,7 +116,9 @@ def read(path: Path, _request: Request) -> LabelFile:
                     cells,
                     ignore=bool(label["ignore"]),
                     texts=label,
-                    attributes={n: v[row] for n, v in attributes.items() if v[row] is not None},
+                    attributes={
+                        n: own for n, v in attributes.items() if (own := v[row]) is not None
+                    },
                 )
             )
         return LabelFile([_entry(frame, faces[row]) for row, frame in enumerate(_records(frames))])

@@ -17,7 +17,7 @@ from facesieve.datasets.labels.formats.attributes import json_attributes, split_
 from facesieve.datasets.labels.formats.base import (
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     check_coordinates,
     stated_size,
@@ -72,7 +72,7 @@ class _Place(Struct, rename="camel"):
     points: list[tuple[float, float]] = []
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     parsed, file, drawings = read_json(path), LabelFile(sides_are_sure=False), []
     undone = rivals = 0
     for number, fields in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
@@ -139,7 +139,7 @@ def _drawing(name: str, results: list[_Result], file: LabelFile) -> Drawing:
         answers = {one.from_name or one.type: _answer(one.value) for one in own}
         found = json_attributes(answers, file)
         shape.person, shape.ignore, shape.attributes = split_named_fields(found)
-    links = [(one.id, one.parent) for one in results if one.parent]
+    links: list[tuple[Any, Any]] = [(one.id, one.parent) for one in results if one.parent]
     links += [(one.from_id, one.to_id) for one in results if one.type == "relation"]
     for pair in ([shapes.get(key) for key in link] for link in links):
         if (one := pair[0]) and (other := pair[1]):

@@ -26,7 +26,7 @@ from facesieve.datasets.labels.formats.base import (
     Entry,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     stated_size,
 )
@@ -69,7 +69,7 @@ class _Content(Struct, rename="camel"):
     made_by: str | None = None
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     file = LabelFile()
 
     def drawing(source: Path, name: str) -> Drawing:

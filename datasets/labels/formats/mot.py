@@ -26,7 +26,7 @@ from facesieve.datasets.labels.formats.base import (
     LabelFormat,
     Numbering,
     Position,
-    Request,
+    ReadRequest,
     Skipped,
     check_frames,
     stated_size,
@@ -40,7 +40,7 @@ _WITH_CLASS = 9  # the columns of a ground truth since MOT16. Other files have 1
 _VISIBILITY = "visibility"
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     file, rows = LabelFile(), _rows(path)
     file.has_scores = any(row[6] not in (-1, 0, 1) for _, row in rows)
     classes, shapes = _class_names(path, file), defaultdict(list)

@@ -10,7 +10,7 @@ from facesieve.datasets.labels.formats.base import (
     Entry,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     checked,
     imported_face,
@@ -23,7 +23,7 @@ def read_pts_file(path: Path) -> FrameLabels:
     return checked([_face(path, LabelFile())])
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     file, faces = LabelFile(), defaultdict(list)
 
     def add(source: Path, name: str) -> None:

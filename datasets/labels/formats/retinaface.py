@@ -14,7 +14,7 @@ from facesieve.datasets.labels.formats.base import (
     Entry,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     checked,
     imported_face,
@@ -24,7 +24,7 @@ from facesieve.datasets.labels.formats.base import (
 _PICTURE = re.compile(r"#\s*(.+\.[A-Za-z]{3,4})(?:\s+(\d{1,6})\s+(\d{1,6}))?")
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     file = LabelFile()
     pictures: list[tuple[re.Match[str], list[Face]]] = []
     for line, text in numbered_lines(path):

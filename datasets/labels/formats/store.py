@@ -4,11 +4,11 @@ from collections import Counter
 from pathlib import Path
 
 from facesieve.core.text import counted
-from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, Request
+from facesieve.datasets.labels.formats.base import Entry, LabelFile, LabelFormat, ReadRequest
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     rows = LabelStore(path).read()  # in the order in which they were written
     answered = {key for row in rows for key in row.record.state.answered}
     rows = [row for row in rows if row.record.owns_labels]

@@ -25,7 +25,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     stated_size,
     whole_box,
@@ -49,7 +49,7 @@ class _Object(NamedTuple):
     counts_from_one: bool  # its numbers could be the devkit's
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     file, objects = LabelFile(sides_are_sure=False), []
 
     def drawing(source: Path, name: str) -> Drawing:

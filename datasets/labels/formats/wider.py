@@ -14,7 +14,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
     Skipped,
     checked,
     imported_face,
@@ -25,7 +25,7 @@ from facesieve.datasets.labels.formats.counted_lists import first_row, pictures_
 _FIELDS = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
 
 
-def read(path: Path, _request: Request) -> LabelFile:
+def read(path: Path, _request: ReadRequest) -> LabelFile:
     file, lengths = LabelFile(), set()
     for name, rows in pictures_in(path):
         faces = []

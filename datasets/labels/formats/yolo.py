@@ -25,7 +25,7 @@ from facesieve.datasets.labels.formats.base import (
     Holds,
     LabelFile,
     LabelFormat,
-    Request,
+    ReadRequest,
 )
 from facesieve.datasets.labels.formats.drawings import add_drawings
 from facesieve.datasets.labels.formats.folders import (
@@ -67,7 +67,7 @@ class _Picture(NamedTuple):
     rows: list[tuple[int, Row]]  # each after its line's number
 
 
-def read(path: Path, request: Request) -> LabelFile:
+def read(path: Path, request: ReadRequest) -> LabelFile:
     file = LabelFile()
     pictures = _pictures_in(path, file)
     description = _describe(path, pictures, file)

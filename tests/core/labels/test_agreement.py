@@ -22,7 +22,7 @@ def test_agreement_in_ed_and_each_kind_of_conflict():
     ]
     for conflict in found.conflicts:
         assert conflict.is_open(mine)
-        mine = conflict.settled(mine, conflict.theirs)
+        mine = conflict.resolved(mine, conflict.theirs)
         assert not conflict.is_open(mine)
     assert mine.faces == (face(10), *theirs[1:])
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from facesieve.datasets.files.reading import check_bytes
-from facesieve.datasets.recordings.formats.bags.records import Message, Messages, Topic
+from facesieve.datasets.recordings.formats.bags.records import BagMessage, Messages, Topic
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def messages(path: str, _damage: list[str]) -> Messages:
         query = "SELECT rowid, topic_id, CAST(timestamp AS INTEGER), length(data) FROM messages"
         for row, topic, time, length in bag.execute(query):
             if topic in topics and length and time is not None:
-                yield Message(topics[topic], time, row, length, None, partial(_first, bag, row))
+                yield BagMessage(topics[topic], time, row, length, None, partial(_first, bag, row))
 
 
 def read_row(path: str, row: int, length: int) -> bytes:

@@ -13,8 +13,8 @@ from facesieve.datasets.recordings.formats.bags import db3, mcap, messages, ros1
 from facesieve.datasets.recordings.formats.bags.messages import FieldReader
 from facesieve.datasets.recordings.formats.bags.records import (
     ZSTD_MAGIC,
+    BagMessage,
     Chunk,
-    Message,
     read_chunk,
     unpack,
 )
@@ -65,7 +65,7 @@ class _Index:
         self.exposures: dict[str, list[tuple[int, float]]] = defaultdict(list)
         self.others: dict[str, str] = {}
 
-    def add(self, message: Message, file: int) -> None:
+    def add(self, message: BagMessage, file: int) -> None:
         name, kind, encoding = message.topic
         short, cdr = kind.rpartition("/")[2], encoding == "cdr"
         if encoding not in ("ros1", "cdr"):
@@ -81,7 +81,7 @@ class _Index:
         else:
             self.others[name] = kind
 
-    def _add_image(self, message: Message, file: int, *, compressed: bool) -> None:
+    def _add_image(self, message: BagMessage, file: int, *, compressed: bool) -> None:
         cdr = message.topic.encoding == "cdr"
         fields = FieldReader(_first(message, _IMAGE_HEADER_BYTES), cdr=cdr)
         stamp, frame = fields.header()
@@ -97,7 +97,7 @@ class _Index:
         check_count(len(topic["messages"]))
 
 
-def _first(message: Message, count: int) -> bytes:
+def _first(message: BagMessage, count: int) -> bytes:
     data = message.first(count)
     if message.topic.encoding == "cdr" and data.startswith(ZSTD_MAGIC):
         return unpack("zstd", message.first(message.length))[:count]

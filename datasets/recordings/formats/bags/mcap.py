@@ -5,8 +5,8 @@ import struct
 from typing import BinaryIO
 
 from facesieve.datasets.recordings.formats.bags.records import (
+    BagMessage,
     Chunk,
-    Message,
     Messages,
     Topic,
     scan_chunk,
@@ -61,7 +61,9 @@ class _Scanner:
                 start = file.tell()
                 if channel in self._topics and start <= after:
                     first = span_reader(file, start, after - start)
-                    yield Message(self._topics[channel], time, start, after - start, chunk, first)
+                    yield BagMessage(
+                        self._topics[channel], time, start, after - start, chunk, first
+                    )
             file.seek(min(after, end))
 
 

@@ -34,7 +34,7 @@ class Chunk(NamedTuple):
     unpacked: int
 
 
-class Message(NamedTuple):
+class BagMessage(NamedTuple):
     """`start` counts from that of the file or its `chunk`. In SQLite it is the row.
 
     `first(count)` gives the first bytes, until the next message is asked for.
@@ -48,7 +48,7 @@ class Message(NamedTuple):
     first: Callable[[int], bytes]
 
 
-Messages = Iterator[Message]
+Messages = Iterator[BagMessage]
 
 
 def while_records(file: BinaryIO, end: int, chunk: Chunk | None) -> Iterator[int]:

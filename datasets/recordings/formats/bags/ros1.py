@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from facesieve.datasets.recordings.formats.bags.records import (
+    BagMessage,
     Chunk,
-    Message,
     Messages,
     Topic,
     scan_chunk,
@@ -67,7 +67,7 @@ class _Scanner:
             elif operation == _MESSAGE and (topic := self._topics.get(fields[b"conn"])):
                 whole, part = divmod(fields.number(b"time"), 2**32)[::-1]
                 first = span_reader(file, start, length)
-                yield Message(topic, whole * 10**9 + part, start, length, chunk, first)
+                yield BagMessage(topic, whole * 10**9 + part, start, length, chunk, first)
             elif operation == _CONNECTION:
                 self._connect(fields, take(file, length))
             elif operation == _BAG_HEADER and 0 < fields.number(b"index_pos") < end:
