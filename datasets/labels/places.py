@@ -31,7 +31,7 @@ from facesieve.datasets.labels.rows import Row
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
 _HOMES = "recording.txt"  # in a distant store: the paths that its recording has had
-_MOST_SIBLINGS = 50  # whose stores are looked into
+_MOST_SIBLINGS = 12  # whose stores are looked into
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 

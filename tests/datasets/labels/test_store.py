@@ -273,13 +273,13 @@ class TestFailedWrites:
         size = store_of(folder).stat().st_size
         script = f"""
 import os, pathlib
-from facesieve.datasets.labels.rows import FrameLabels, FrameRecord, FrameState, Picture, Row
+from facesieve.datasets.labels.rows import FrameLabels, FrameRecord, FrameState, PictureRecord, Row
 from facesieve.datasets.labels.store import LabelStore
 record = FrameRecord(FrameState(FrameLabels(note="x" * 3_000_000)))
 with LabelStore(pathlib.Path({str(store_of(folder))!r})).update() as connection:
     connection.begin_revision()
     for name in ("a.png", "b.png"):
-        connection.put(Row(name, Picture((1, 1), "", ""), record))
+        connection.put(Row(name, PictureRecord((1, 1), "", ""), record))
     os._exit(9)
 """
         assert subprocess.run([sys.executable, "-c", script]).returncode == 9
