@@ -22,7 +22,7 @@ from facesieve.core.pipeline.measurements import Measurements
 from facesieve.core.pipeline.plan import Plan
 
 ALLOWED_A_FRAME = 5 / 182  # false positives
-THRESHOLDS = {"anypose": np.arange(0, 6, 0.25), "yunet": np.arange(0.4, 0.95, 0.05)}
+THRESHOLDS = {"anypose": np.arange(0, 6, 0.25), "yunet": np.arange(0.3, 0.95, 0.05)}
 
 
 def preset_of(name: str) -> Preset:
@@ -109,8 +109,6 @@ def scenes_table() -> None:
     rows = []
     for name in ("default", "live", "thorough", "yunet"):
         preset = preset_of(name)
-        if name == "yunet":
-            preset = preset.with_detector("yunet", floor=0.1)
         for detector in preset.enabled_detectors:
             preset = preset.with_detector(detector, threshold=preset.detectors[detector].floor)
         totals = facesieve.run(shared("scenes/test"), preset, workers=0, cache=False).totals

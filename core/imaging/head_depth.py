@@ -14,7 +14,7 @@ HEAD_RELIEF = 0.07  # a face lies this near to its median depth
 USUAL_SIZE = 0.165
 SIZE_SPREAD = 0.3  # as the deviation of its logarithm, with children and loose boxes
 LARGEST_MISFIT = 2.3  # in such deviations
-FILLING_SHARE = 0.7
+FILLING_SHARE, NEAR_FILLING_SHARE = 0.7, 0.4  # what is too near cannot be the wall
 NEARER_FAVOUR = 1.3  # of two layers that fit, the further is more often the wall
 
 
@@ -59,8 +59,11 @@ def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarr
                 and abs(misfit) < LARGEST_MISFIT
             ):
                 found[row], best = median, rank
-        if best == 0 and count > FILLING_SHARE * seen:
-            found[row] = samples[count // 2]
+        if best == 0 and count:
+            median = samples[count // 2]
+            is_near = angle * median < USUAL_SIZE
+            if count > (NEAR_FILLING_SHARE if is_near else FILLING_SHARE) * seen:
+                found[row] = median
     return found
 
 

@@ -1,6 +1,7 @@
 """Trains the network that tells heads in depth from sheets and from clutter."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -35,17 +36,17 @@ def learn_head_shape(data: TrainingData, job: Job) -> tuple[np.ndarray, np.ndarr
     for step in range(steps):
         job.progress(0.6 + 0.3 * step / steps, "Training")
         rows = rng.integers(len(reliefs), size=BATCH)
-        batch, wanted = as_picture(reliefs[rows]), WANTED[kinds[rows]]
+        batch, slope = as_picture(reliefs[rows]), partial(_slope, WANTED[kinds[rows]])
         batch[::2] = batch[::2, :, ::-1]
-        learner.learn(
-            batch,
-            lambda found, wanted=wanted: np.nan_to_num(probability(found) - wanted),
-            step / steps,
-        )
+        learner.learn(batch, slope, step / steps)
 
     network = learner.onnx(head=False)
     reliefs, kinds = _samples(scenes, job.scaled(SAMPLES / 10, 200), job.part(0.9, 1))
     return network, features(Network(network), reliefs), kinds
+
+
+def _slope(wanted: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(probability(log_odds) - wanted)
 
 
 def _samples(scenes: Scenes, count: int, job: Job) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from facesieve.core.imaging.head_depth import LARGEST_MISFIT, USUAL_SIZE, head_d
 from facesieve.core.imaging.head_shape import features, surroundings
 from facesieve.core.imaging.runtime import Network
 
-MOST = 2.5  # the log odds that depth can add
+MOST = 3.0  # the log odds that depth can add
 SHAPE_LOG_ODDS = -6, 3  # the network's answers for which it adds nothing, and the most
 FOUND_AT_HALF_SIZE = 17  # pixels: smaller heads need the finest level
 _STEP = 8  # pixels between samples of the depth

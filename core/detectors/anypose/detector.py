@@ -31,7 +31,7 @@ class Effort(NamedTuple):
     least_if_misfit: float  # where the depth says that it is far too small or too large
 
 
-FULL, GUIDED = Effort(-2.0, -0.5), Effort(-1.2, np.inf)
+FULL, GUIDED = Effort(-2.4, -0.5), Effort(-1.2, np.inf)
 BATCH = 16  # proposals are verified so many at a time, for as long as faces keep coming
 PROPOSER_WEIGHT = 0.4  # its log odds count so much, beside the verifier's
 WORTH_A_SECOND_LOOK = -3.2
@@ -98,7 +98,7 @@ DETECTOR = Detector(
     name="anypose",
     title="Faces at any pose",
     detect=detect,
-    threshold=2,
+    threshold=1.75,
     floor=-3,
     ceiling=10,
     priority=95,

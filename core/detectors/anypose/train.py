@@ -124,7 +124,7 @@ def _summary(model: Model, scenes: Sequence[Scene]) -> str:
     for scene in scenes:
         boxes = find_faces(model, networks, Frame(scene.picture()), search)[:, BOX]
         on = on_head(boxes.T[..., None], scene.boxes.T[:, None])
-        faces += np.count_nonzero(~scene.ignore)
-        found += np.count_nonzero(on.any(axis=0) & ~scene.ignore)
-        false += np.count_nonzero(~on.any(axis=1))
+        faces += int(np.count_nonzero(~scene.ignore))
+        found += int(np.count_nonzero(on.any(axis=0) & ~scene.ignore))
+        false += int(np.count_nonzero(~on.any(axis=1)))
     return f"{found} of {faces} faces and {false} false positives in {len(scenes)} pictures."
