@@ -24,7 +24,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Filter
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.core.pipeline.eyes.refiner import improvable, refine_eyes
+from facesieve.core.pipeline.eyes.refiner import improvable, refine_detections
 from facesieve.core.pipeline.measurements import (
     MEASURED,
     Fault,
@@ -81,7 +81,7 @@ def place_eyes(frame: Frame, found: Detections, scan: DetectorPass, plan: Plan) 
         if plan.eyes == "auto":
             ours &= improvable(found, detector.threshold)
         if ours.any():
-            found[ours, EYES] = refine_eyes(frame, found[ours, EYES], model=plan.refiner)
+            found[ours, EYES] = refine_detections(frame, found[ours], plan.refiner)
 
 
 def as_rows(found: Detections, scan: DetectorPass) -> np.ndarray:

@@ -40,7 +40,19 @@ def improvable(found: Detections, sure: float) -> np.ndarray:
     return np.isnan(yaw) | (is_clear & is_large & (found[:, SCORE] >= sure))
 
 
-def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) -> np.ndarray:
+def refine_detections(frame: Frame, found: Detections, model: Path) -> np.ndarray:
+    """N x 4 eyes for one detector's detections.
+
+    A second close-up is more precise. Detectors without a yaw keep to one, so that the results of
+    saved presets do not move.
+    """
+    close_ups = 1 if np.isnan(found[:, YAW]).all() else 2
+    return refine_eyes(frame, found[:, EYES], model=model, close_ups=close_ups)
+
+
+def refine_eyes(
+    frame: Frame, eyes: np.ndarray, *, model: Path | None = None, close_ups: int = 1
+) -> np.ndarray:
     """N x 4 eye centres (right x, y, left x, y) from N x 4 guesses, in a frame with colour.
 
     A guess may be off by half the distance between the eyes, and by 25 degrees of roll. One that
@@ -51,16 +63,23 @@ def refine_eyes(frame: Frame, eyes: np.ndarray, *, model: Path | None = None) ->
     usable = np.isfinite(points).all(axis=1) & (points[:, 0] != points[:, 1])
     if usable.any():
         networks = load_networks("eyes", model or MODEL)
-        refined[usable] = as_coordinates(refine(networks, pyramid(frame.grey), points[usable]))
+        refined[usable] = as_coordinates(
+            refine(networks, pyramid(frame.grey), points[usable], close_ups)
+        )
     return refined
 
 
-def refine(networks: Mapping[str, Network], levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
+def refine(
+    networks: Mapping[str, Network], levels: Pyramid, eyes: np.ndarray, close_ups: int = 1
+) -> np.ndarray:
     """The same for N x 2 complex points, with any model's networks."""
     eyes = _aligned(networks["face"], levels, eyes)
     trust = np.interp(np.abs(eyes[:, 1] - eyes[:, 0]), PUPILS_SHOW, (0, 1))
     if (large := trust > 0).any():
-        eyes[large] += trust[large, None] * _to_pupils(networks["pupil"], levels, eyes[large])
+        pupils = eyes[large]
+        for _ in range(close_ups):
+            pupils = pupils + _to_pupils(networks["pupil"], levels, pupils)
+        eyes[large] += trust[large, None] * (pupils - eyes[large])
     return eyes
 
 
