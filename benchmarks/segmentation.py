@@ -27,7 +27,6 @@ from facesieve.core.pipeline.registry import registry
 
 SIDE = 78  # the paper's candidate
 SETTINGS = SegmentationSettings()
-EVERY_PIXEL = BOX_RESOLUTION._replace(samples=10**9)
 
 
 def real_candidates() -> list[facesieve.Candidate]:
@@ -45,8 +44,8 @@ def real_candidates() -> list[facesieve.Candidate]:
     ]
 
 
-def features(candidate: facesieve.Candidate, resolution=BOX_RESOLUTION) -> np.ndarray:
-    return Samples.take(candidate.frame, candidate.box, resolution).features(
+def features(candidate: facesieve.Candidate) -> np.ndarray:
+    return Samples.take(candidate.frame, candidate.box, BOX_RESOLUTION).features(
         SETTINGS.weight, SETTINGS.colour_floor
     )
 
@@ -86,8 +85,8 @@ def main() -> None:
         (
             "One candidate",
             ours,
-            "MeanShift",
-            cpu_ms(lambda c: binned.fit(features(c, EVERY_PIXEL)), boxes[::3]),
+            "MeanShift, on the same samples",
+            cpu_ms(lambda c: binned.fit(features(c)), boxes[::3]),
             500,
         ),
         (

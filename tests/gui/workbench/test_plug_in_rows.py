@@ -1,4 +1,5 @@
 from dataclasses import replace
+from importlib import metadata
 from importlib.metadata import EntryPoint
 
 import pytest
@@ -25,7 +26,8 @@ BROKEN = replace(REACH, name="broken", measure=lambda _: 1 / 0)
 def plug_ins():
     def entry_points(group):
         names = ("REACH", "BROKEN") if group == "facesieve.filters" else ()
-        return [EntryPoint(name, f"{__name__}:{name}", group) for name in names]
+        added = [EntryPoint(name, f"{__name__}:{name}", group) for name in names]
+        return [*metadata.entry_points(group=group), *added]
 
     def forget():
         for cached in (registry, column_names, jobs._layout):
