@@ -143,11 +143,14 @@ class _Reader:
     def _add_track(self, track: Element, shapes: dict[int, list[Shape]], step: int) -> list[range]:
         """Returns the stretches in which the track is neither drawn nor outside."""
         drawn: dict[int, Shape | None] = {}
+        # A track's children are its frames, so they are searched for its attributes only once.
+        owner = Element(track.tag, track.attrib)
+        owner.extend(track.findall("attribute"))
         for element in track.findall("*[@frame]"):
             with at(self._path, line_of(element)):
                 frame = whole_number(element.get("frame"), "frame")
                 check_frames(frame // 1000)
-            drawn[frame] = None if element.get("outside") == "1" else self._shape(element, track)
+            drawn[frame] = None if element.get("outside") == "1" else self._shape(element, owner)
         shown = {frame: shape for frame, shape in drawn.items() if shape}
         for frame, shape in shown.items():
             # CVAT also writes each single shape as a track.
