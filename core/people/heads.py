@@ -15,6 +15,7 @@ from facesieve.core.tracking.tracks import NO_TRACK
 
 NONE = -1
 LEAST_IOU = 0.25  # keeps apart two heads of which one half covers the other
+SECOND_BOX_IOU = 0.2  # as between the boxes on the face and on the ear of a turning head
 _FRAME_STEP = 1e6  # more than any x, so that one key sorts by frame and then by x
 
 
@@ -92,14 +93,7 @@ def matches(
     If `exclusive`, each of `others` goes only to the one that overlaps it most. `least` is
     an IoU.
     """
-    keys, other_keys = (
-        each.frames * _FRAME_STEP + each.geometry[:, 0] + each.geometry[:, 2] / 2
-        for each in (ones, others)
-    )
-    order, reach = np.argsort(other_keys, kind="stable"), 1.25 * ones.geometry[:, 2]
-    first, end = (np.searchsorted(other_keys[order], keys + side * reach) for side in (-1, 1))
-    one = np.repeat(np.arange(len(ones)), end - first)
-    other = order[np.arange(len(one)) + np.repeat(end - np.cumsum(end - first), end - first)]
+    one, other = _near_pairs(ones, others)
     boxes = ones.geometry[one, BOX].T, others.geometry[other, BOX].T
     pairs = np.flatnonzero((overlap := overlaps(*boxes)) >= least)
     pairs = pairs[np.argsort(-overlap[pairs], kind="stable")]
@@ -109,6 +103,30 @@ def matches(
     found = np.full(len(ones), NONE)
     found[one[pairs]] = other[pairs]
     return found
+
+
+def second_boxes(heads: Heads, chain: np.ndarray) -> np.ndarray:
+    """Which heads are of a mostly faint chain, and lie on a kept head of a longer one."""
+    length, kept = np.bincount(chain)[chain], np.bincount(chain, heads.kept)[chain]
+    ones, others = np.flatnonzero(heads.kept & (kept < length / 2)), np.flatnonzero(heads.kept)
+    one, other = _near_pairs(heads[ones], heads[others])
+    one, other = ones[one], others[other]
+    is_on = iou(heads.geometry[one, BOX].T, heads.geometry[other, BOX].T) >= SECOND_BOX_IOU
+    found = np.zeros(len(heads), bool)
+    found[one[is_on & (length[one] < length[other])]] = True
+    return found
+
+
+def _near_pairs(ones: Heads, others: Heads) -> tuple[np.ndarray, np.ndarray]:
+    """The places in each of the heads that share a frame, and are near across the picture."""
+    keys, other_keys = (
+        each.frames * _FRAME_STEP + each.geometry[:, 0] + each.geometry[:, 2] / 2
+        for each in (ones, others)
+    )
+    order, reach = np.argsort(other_keys, kind="stable"), 1.25 * ones.geometry[:, 2]
+    first, end = (np.searchsorted(other_keys[order], keys + side * reach) for side in (-1, 1))
+    one = np.repeat(np.arange(len(ones)), end - first)
+    return one, order[np.arange(len(one)) + np.repeat(end - np.cumsum(end - first), end - first)]
 
 
 def overlaps(one: Box | np.ndarray, other: np.ndarray) -> np.ndarray:

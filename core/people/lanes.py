@@ -19,6 +19,7 @@ from facesieve.core.people.heads import (
     dismissed_heads,
     matches,
     overlaps,
+    second_boxes,
     tracked_heads,
 )
 from facesieve.core.people.ownership import joined_chains, owners
@@ -160,8 +161,9 @@ def find_lanes(
     is_gone = _in_chain_with(is_dismissed, chain) & ~_in_chain_with(is_labelled, chain)
     is_open = ~is_dismissed & (~table.checked[heads.frames] | heads.filled)
     is_shown = is_labelled | is_gone | is_open
-    # A lane needs more than faint detections.
-    is_firm = is_shown & ~is_named & (heads.kept | heads.filled | is_labelled)
+    # A lane needs more than faint detections, and than second boxes on another lane's head.
+    is_sure = heads.kept & ~second_boxes(heads, chain)
+    is_firm = is_shown & ~is_named & (is_sure | heads.filled | is_labelled)
     is_shown &= is_named | _in_chain_with(is_firm, chain)
     _adopt_labels(heads, label, labels, is_dismissed)
     heads.suggested[:] |= ~is_labelled | (np.append(person_of, NONE)[label] == NONE)

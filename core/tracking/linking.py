@@ -24,6 +24,7 @@ HEAD_DEPTH = 0.3  # metres
 UNMISTAKABLE = 0.7  # the confidence from which a detection beside a head is another head
 CERTAIN = 0.9  # a link that is less probable is doubtful
 SWEEPS = 3  # of belief propagation; more would make it overconfident
+GAP_SWEEPS = 3  # each puts one more loose stretch into each side of a gap
 
 
 class Round(NamedTuple):
@@ -70,6 +71,9 @@ def link(heads: np.ndarray, times: np.ndarray, steps: np.ndarray) -> Links:
         chains.join(round_, sure & lasting)
     for side in (FORWARD, BACKWARD):
         chains.hand_over(side, sure)
+    # Before faint detections are chained, which would make a glimpse too long for its gap.
+    for side in (FORWARD, BACKWARD) * GAP_SWEEPS:
+        chains.fill_gaps(side)
     for round_ in LAST_ROUNDS:
         chains.join(round_, everyone)
     for side in (FORWARD, BACKWARD):
