@@ -8,7 +8,7 @@ import numpy as np
 from facesieve.core.detectors.base import BOX, COLUMNS, EYES, VISIBLE, YAW
 from facesieve.core.evaluation.judge import Judgement
 from facesieve.core.evaluation.pairing import Pairing
-from facesieve.core.geometry import iou
+from facesieve.core.geometry import eye_error, iou
 from facesieve.core.labels.faces import Face
 from facesieve.core.labels.identities import Sighting, identity_suspicions
 from facesieve.core.labels.suspicions import (
@@ -26,8 +26,8 @@ from facesieve.core.tracking.tracks import NO_TRACK, STILL, SURE
 
 SAME_PIXELS = 0.5  # a label this near to a detection is that detection
 # A plain face, which should not be ignored. Each pair is where that begins, and where it is sure.
-PLAIN_CONFIDENCE, PLAIN_YAW, PLAIN_EYE_PIXELS = (0.6, 0.8), (35, 20), (10, 14)
-PLAIN_EYE_SHARE = 0.33, 0.42  # of the box's width, between the eyes
+PLAIN_CONFIDENCE, PLAIN_YAW, PLAIN_EYE_PIXELS = (0.6, 0.8), (45, 30), (8, 10)
+PLAIN_EYE_SHARE = 0.3, 0.38  # of the box's width, between the eyes
 
 
 class DetectedLabels:
@@ -39,7 +39,6 @@ class DetectedLabels:
         self._analysed = judgement.analysed[labels.frame]
         own = merge(measurements, at_floors(judgement.preset)).candidate_of != UNUSED
         pairing = Pairing.of(measurements, labels, judgement.analysed)
-        self._eyes_found = np.isin(range(len(labels)), pairing.pairs[own[pairing.pairs[:, 0]], 1])
         rows, heads = pairing.on_heads[own[pairing.on_heads[:, 0]]].T
         best_first = np.argsort(-iou(measurements.values[BOX, rows], labels.geometry[heads, BOX].T))
         heads, first = np.unique(heads[best_first], return_index=True)
@@ -57,6 +56,9 @@ class DetectedLabels:
         self._distance = for_labels(measurements["z_m"][rows])
         self._track = for_labels(self._tracks.track_of[rows], NO_TRACK)
         self._focal_length = measurements.facts[labels.frame, FACTS.index("fx")]
+        errors = eye_error(labels.geometry[:, EYES].T, self._found[:, EYES].T)
+        has_both = (self._found[:, VISIBLE] == 1).all(axis=1)
+        self.eye_errors: list[float] = np.where(has_both, errors, np.nan).tolist()
         apart = abs(self._found[:, : EYES.stop] - labels.geometry)
         self._is_detection = ~np.isnan(self._confidence) & ~(apart > SAME_PIXELS).any(axis=1)
 
@@ -72,9 +74,10 @@ class DetectedLabels:
         is_found = not math.isnan(sureness := float(self._confidence[row]))
         found = list(headless_suspicions(face, seen, 1 - sureness / SURE if is_found else 1))
         if is_found and face.ignore:
-            weight = 0.6 * self._plainness(row)
+            hides_an_eye = (face.right_eye is None) != (face.left_eye is None)
+            weight = 0 if hides_an_eye else 0.6 * self._plainness(row)
             found.append(Suspicion(weight, "a plain face is ignored", Remedy.COUNT))
-        elif is_found and self.labels.has_eyes[row] and not self._eyes_found[row]:
+        elif is_found and self.labels.has_eyes[row] and math.isnan(self.eye_errors[row]):
             found.append(Suspicion(0.4, "no detector finds these eyes"))
         return found
 

@@ -100,7 +100,7 @@ class Reviewer:
             extra = [*unlabelled[frame], *_from_neighbours(frame, labels, judgement.tracks)]
             for place, row in enumerate(table.rows_in(frame)):
                 found = (
-                    *picture_suspicions(face := faces[row], seen[row]),
+                    *picture_suspicions(face := faces[row], seen[row], detected.eye_errors[row]),
                     *drawing_suspicions(face, own.faces[:place] + own.faces[place + 1 :]),
                     *suspicions[row],
                     *(suspicion for subject, suspicion in extra if subject is face),

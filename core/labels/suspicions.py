@@ -13,9 +13,10 @@ from facesieve.core.labels.faces import Face
 TOO_NARROW_MM = 45, 30  # a child's eyes are about 50 mm apart, and a turned head's look nearer
 TOO_WIDE_MM = 80, 100
 TOO_LOW_M = 0.11, 0.07  # of a box; one round the face alone is 0.19 m high, round the head 0.27
+TOO_LOW_IGNORED_M = 0.07, 0.04  # only a part of such a head may show
 TOO_HIGH_M = 0.36, 0.5
 NOT_FREE = 0.55, 0.25
-REFINER_ED = 0.10, 0.35
+EYES_ED = 0.10, 0.35
 JUMP_ED = 0.15, 0.45
 STILL_ED = 0.5  # a head that moves more between the frames before and after tells nothing
 
@@ -46,10 +47,14 @@ def combined(suspicions: Iterable[Suspicion]) -> float:
     return 1 - math.prod(1 - suspicion.weight for suspicion in suspicions)
 
 
-def picture_suspicions(face: Face, seen: Observation) -> Iterator[Suspicion]:
+def picture_suspicions(
+    face: Face, seen: Observation, detector_ed: float = math.nan
+) -> Iterator[Suspicion]:
+    """`detector_ed` is how far from the label's eyes a detector finds them, if one does."""
     if not math.isnan(scale := seen.distance / seen.focal_length):
         height = scale * face.box.height
-        weight = max(ramp(height, TOO_LOW_M), ramp(height, TOO_HIGH_M))
+        low = ramp(height, TOO_LOW_IGNORED_M if face.ignore else TOO_LOW_M)
+        weight = max(low, ramp(height, TOO_HIGH_M))
         yield Suspicion(0.8 * weight, f"the box is {height:.2f} m high")
         if face.right_eye and face.left_eye:
             apart = 1000 * scale * math.dist(face.right_eye, face.left_eye)
@@ -57,7 +62,13 @@ def picture_suspicions(face: Face, seen: Observation) -> Iterator[Suspicion]:
             weight = max(narrow, ramp(apart, TOO_WIDE_MM))
             yield Suspicion(0.9 * weight, f"the eyes are {apart:.0f} mm apart")
     if seen.refined and (ed := eye_error(seen.refined, face)) is not None:
-        yield Suspicion(0.85 * ramp(ed, REFINER_ED), f"the refiner's eyes are ED {ed:.2f} away")
+        # Where the detector sides with the label, it is more often the refiner that errs.
+        trust = 1 if math.isnan(detector_ed) else 0.6 + 0.4 * ramp(detector_ed, EYES_ED)
+        weight = 0.85 * trust * ramp(ed, EYES_ED)
+        yield Suspicion(weight, f"the refiner's eyes are ED {ed:.2f} away")
+    if not (face.ignore or math.isnan(detector_ed)):
+        weight = 0.6 * ramp(detector_ed, EYES_ED)
+        yield Suspicion(weight, f"the detector's eyes are ED {detector_ed:.2f} away")
 
 
 def headless_suspicions(face: Face, seen: Observation, faintness: float) -> Iterator[Suspicion]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from label_support import face
@@ -5,6 +7,7 @@ from label_support import face
 from facesieve.core.camera.pinhole import Camera
 from facesieve.core.frame import Frame
 from facesieve.core.labels.suspicions import (
+    Observation,
     combined,
     drawing_suspicions,
     picture_suspicions,
@@ -38,3 +41,18 @@ def test_a_jump_a_gap_and_a_ghost_in_a_sequence():
     assert "jump" in suspect(jumped := face(41, left_eye=(51, 56)))[jumped]
     assert "have a face here" in suspect()[face(40)]
     assert list(suspect(face(41), face(90))) == [face(90)]
+
+
+def test_the_refiner_counts_less_where_the_detector_agrees_with_the_label():
+    seen = Observation(refined=face(43))
+    agreed, alone, seconded = (
+        combined(picture_suspicions(face(40), seen, ed)) for ed in (0.05, np.nan, 0.3)
+    )
+    assert 0 < agreed < alone < seconded
+
+
+def test_an_ignored_head_may_have_a_small_box():
+    seen = Observation(0.08, face(40).box.height)
+    part = face(40, right_eye=None, left_eye=None)
+    assert combined(picture_suspicions(part, seen)) > 0.5
+    assert combined(picture_suspicions(replace(part, ignore=True), seen)) == 0
