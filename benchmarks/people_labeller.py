@@ -7,7 +7,7 @@ import gc
 import math
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +19,7 @@ from PySide6.QtCore import QPoint
 from facesieve.core.evaluation.candidate_faces import geometry_of
 from facesieve.core.geometry import Box, eye_error, iou, same_head
 from facesieve.core.labels.faces import Face
+from facesieve.core.people.heads import Heads
 from facesieve.core.people.lanes import Lane
 from facesieve.core.pipeline.preset import Preset
 from facesieve.gui.labelling.edits import eye_distance, eyes_of
@@ -29,6 +30,7 @@ from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
 
 GOOD_ED = 0.25
+GLANCE = 200  # heads, spread along a track, by which it is judged
 Truth = Mapping[int, Sequence[Face]]
 
 
@@ -87,6 +89,15 @@ def mistakes(truth: Truth, labels: Truth) -> Counter[str]:
     return +wrong
 
 
+def _by_person(truth: Truth) -> dict[str, Heads]:
+    found = defaultdict(list)
+    for index, faces in sorted(truth.items()):
+        for face in faces:
+            found[face.person].append((index, geometry_of(face), face.ignore))
+    columns = {person: map(np.array, zip(*own, strict=True)) for person, own in found.items()}
+    return {person: Heads.of(at, where, ignore=off) for person, (at, where, off) in columns.items()}
+
+
 class Labeller:
     def __init__(self, window: MainWindow, truth: Truth) -> None:
         assert window.workspace
@@ -95,6 +106,7 @@ class Labeller:
         self.actions = Counter[str]()
         self.names: dict[str, str] = {}  # of each true person in the window
         self._tried: set[tuple[int, Box]] = set()
+        self._true_heads = _by_person(truth)
 
     def label(self) -> Counter[str]:
         """Returns the actions by kind."""
@@ -102,16 +114,14 @@ class Labeller:
         with self._doing("showing the lanes"):
             self.hand.key("Shift+Return")
         self._decide_tracks()
-        heads = [(index, true) for index, faces in self.truth.items() for true in faces]
-        for index, true in heads:
-            if not (self._shown(index, true.person) or self._is_on_sheet(index, true)):
+        for index, true in self._unshown():
+            if not self._is_on_sheet(index, true):
                 self._place(index, true)
-        self._work_on_sheet(heads)
-        for index, true in heads:
-            if not self._shown(index, true.person):
-                self._close_sheet()
-                self._place(index, true)
-        self._work_on_sheet(heads)
+        self._work_on_sheet()
+        for index, true in self._unshown():
+            self._close_sheet()
+            self._place(index, true)
+        self._work_on_sheet()
         if any(lane.person and lane.heads.suggested.any() for lane in self.document.people.lanes):
             with self._doing("accepting what was filled in"):
                 self.hand.key("Ctrl+Shift+Return")
@@ -125,14 +135,16 @@ class Labeller:
         self.look()
 
     def look(self) -> None:
-        wait_until(lambda: not (self.document.people.is_busy or self.document.tasks.busy), 3600)
+        """Until the lanes are current. Like a user, it does not wait for pictures to be hashed."""
+        wait_until(lambda: not (self.document.people.is_busy or self.document.labels.is_saving))
         self.hand.look()
 
-    def _people_on(self, lane: Lane) -> list[tuple[int, str]]:
-        """Each frame in which the lane is on a true head, with that person."""
+    def _people_on(self, lane: Lane, most: float = math.inf) -> list[tuple[int, str]]:
+        """Each frame in which the lane is on a true head, with that person, of `most` frames."""
+        rows = list(enumerate(lane.heads.frames.tolist()))
         return [
             (index, true.person)
-            for row, index in enumerate(lane.heads.frames.tolist())
+            for row, index in rows[:: max(math.ceil(len(rows) / most), 1)]
             for true in pairs(self.truth.get(index, ()), [lane.heads.face(row)])
             if iou(true.box, lane.heads.face(row).box) > 0.3
         ]
@@ -145,7 +157,7 @@ class Labeller:
             if not (lane.person or lane.dismissed) and lane.portrait not in self._tried
         ]:
             self._tried.add(tracks[0].portrait)
-            seen = self._people_on(tracks[0])
+            seen = self._people_on(tracks[0], GLANCE)
             new = Counter(person for index, person in seen if not self._shown(index, person))
             for person, count in new.most_common(1):
                 if count > 2 and count > len(seen) / 2:
@@ -191,6 +203,45 @@ class Labeller:
         face = heads.face(0) if heads else None
         return face if face and iou(face.box, true.box) > 0.25 else None
 
+    def _compared(self, person: str) -> tuple[np.ndarray, np.ndarray]:
+        """For each of their true heads, whether it is `_shown`, and whether with good eyes."""
+        true, lane = self._true_heads[person], self._lane_of(person)
+        if lane is None:
+            return np.zeros(len(true), bool), np.zeros(len(true), bool)
+        found = lane.heads[
+            np.minimum(lane.heads.frames.searchsorted(true.frames), len(lane.heads) - 1)
+        ]
+        one, other = true.geometry.T, found.geometry.T
+        is_shown = (found.frames == true.frames) & (iou(one, other) > 0.25)
+        needs_none = true.ignore | np.isnan(one[4:]).any(axis=0)
+        return is_shown, needs_none | (eye_error(one[4:], other[4:]) < GOOD_ED)
+
+    def _unshown(self) -> Iterator[tuple[int, Face]]:
+        """Each head that is not `_shown` by the time that it is reached, in frame order."""
+        lanes, lacking = None, set[tuple[int, str]]()
+        for index, faces in self.truth.items():
+            for true in faces:
+                if lanes is not self.document.people.lanes:
+                    lanes = self.document.people.lanes
+                    lacking = {
+                        (frame, person)
+                        for person, heads in self._true_heads.items()
+                        for frame in heads.frames[~self._compared(person)[0]].tolist()
+                    }
+                if (index, true.person) in lacking:
+                    yield index, true
+
+    def _wrong_on_sheet(self) -> Iterator[tuple[int, str, int]]:
+        """The first frame of the lane, the person and the frame of each cell that needs work."""
+        for person in self.names:
+            if lane := self._lane_of(person):
+                frames, (is_shown, is_good) = (
+                    self._true_heads[person].frames,
+                    self._compared(person),
+                )
+                is_wrong = np.where(is_shown, ~is_good, np.isin(frames, lane.missing))
+                yield from ((lane.first, person, index) for index in frames[is_wrong].tolist())
+
     def _is_on_sheet(self, index: int, true: Face) -> bool:
         """Whether adding heads to that person's lane, one by one, would reach this one."""
         lane = self._lane_of(true.person)
@@ -200,24 +251,12 @@ class Labeller:
         between = range(min(near, index) + 1, max(near, index))
         return all(any(f.person == true.person for f in self.truth.get(i, ())) for i in between)
 
-    def _work_on_sheet(self, heads: Sequence[tuple[int, Face]]) -> None:
+    def _work_on_sheet(self) -> None:
         """From the top down, and back where a correction has misled its neighbours."""
         tries = Counter[tuple[int, str]]()
-        while True:
-            lanes = {person: self._lane_of(person) for person in self.names}
-            wrong = [
-                (lane.first, true.person, index, true)
-                for index, true in heads
-                if (lane := lanes.get(true.person)) and tries[index, true.person] < 4
-                if (
-                    not has_good_eyes(true, face)
-                    if (face := self._shown(index, true.person))
-                    else index in lane.missing
-                )
-            ]
-            if not wrong:
-                return
-            *_, index, true = min(wrong, key=lambda each: each[:3])
+        while wrong := [each for each in self._wrong_on_sheet() if tries[each[2], each[1]] < 4]:
+            _, person, index = min(wrong)
+            true = next(face for face in self.truth[index] if face.person == person)
             tries[index, true.person] += 1
             cell = self._cell_of(index, self.names[true.person])
             with self._doing("adding a head" if cell.row is None else "correcting eyes"):

@@ -17,7 +17,7 @@ from unittest import mock
 
 import numpy as np
 from people import faces_of
-from people_labeller import Labeller, mistakes, open_analysed
+from people_labeller import Labeller, mistakes, open_analysed, pairs
 from stalls import longest_stall
 from timing import cpu_ms, print_table
 
@@ -117,15 +117,23 @@ def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judge
         )
         rows.append((f"{title}: until the lanes show it, s", time.perf_counter() - start, ""))
 
+    labeller.look()
     labeller.hand.key("Shift+Return")
     labeller.look()
     heads = len(window.document.people.selected.heads)
     timed(f"Accepting a track of {heads:,} heads", partial(labeller.hand.key, "Shift+Return"))
     timed("Undoing that", partial(labeller.hand.key, "Ctrl+Z"))
     labeller.hand.key("Esc")
+    for enabled in (False, True):
+        toggled = preset.with_detector(next(iter(preset.enabled_detectors)), enabled=enabled)
+        title = f"Switching the detector {'on' if enabled else 'off'}"
+        timed(title, partial(window.document.settings.set, toggled))
+    rows.append(("Lanes to decide", len(window.document.people.lanes), "3"))
     actions = labeller.label()
     window.close()
-    wrong = mistakes(plain, faces_of(folder))
+    labels = faces_of(folder)
+    wrong = mistakes(plain, labels)
+    extra = sum(len(own) - len(pairs(truth[index], own)) for index, own in labels.items())
     rows += [(f"Actions: {kind}", count, "") for kind, count in actions.most_common()]
     rows += [
         ("All actions", actions.total(), f"at most {ALLOWED}"),
@@ -134,6 +142,7 @@ def report(folder: Path, preset: facesieve.Preset, truth: dict, judgement: Judge
             dict(wrong) or "none",
             "none",
         ),
+        ("Labels where no face shows, as on the back of a head", extra, ""),
         ("Time for 30 people over that for 3", many / few, "at most 11"),
     ]
     print_table(f"{FRAMES:,} synthetic frames with three people", ("", "Figure", "Target"), rows)

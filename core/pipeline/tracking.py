@@ -23,14 +23,17 @@ from facesieve.core.tracking.tracks import NO_TRACK, STILL, SURE, Tracks
 def with_tracks(measurements: Measurements, preset: Preset) -> Measurements:
     """With the tracks of the preset's own detectors down to their floors, and the track filter's
     values. The same object if it has them already, so no threshold or limit links again."""
-    plan = Plan.of(preset)
-    if measurements.tracks is not None and measurements.linked_for == plan.scans:
+    if is_linked(measurements, plan := Plan.of(preset)):
         return measurements
     tracks = _tracks(measurements, preset, replace(plan, filter_passes=()))
     values = measurements.values
     if len(tracks) or measurements.tracks:
         values = _with_track_columns(values, tracks)
     return replace(measurements, values=values, tracks=tracks, linked_for=plan.scans)
+
+
+def is_linked(measurements: Measurements, plan: Plan) -> bool:
+    return measurements.tracks is not None and measurements.linked_for == plan.scans
 
 
 def at_floors(preset: Preset) -> Preset:

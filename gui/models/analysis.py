@@ -12,7 +12,8 @@ from facesieve.core.evaluation.judge import Judgement, Memo, judge
 from facesieve.core.evaluation.tally import tally
 from facesieve.core.labels.faces import Face
 from facesieve.core.pipeline.measurements import Measurements
-from facesieve.core.pipeline.plan import Plan
+from facesieve.core.pipeline.plan import DetectorPass, Plan
+from facesieve.core.pipeline.tracking import is_linked
 from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.frames import SETTLE_MS, Frames
 from facesieve.gui.models.labels import Labels
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from facesieve.analysis.analyser import Analyser
 
 Value = TypeVar("Value")
+
+LINKED_AT_ONCE = 1000  # frames; more are linked in the background when the detectors change
+_LINKING = "linking"
 
 
 class Analysis(QObject):
@@ -55,6 +59,7 @@ class Analysis(QObject):
         self._dataset, self._frames, self._labels = dataset, frames, labels
         self._settings, self._tasks, self._messages = settings, tasks, messages
         self.judgement: Judgement | None = None
+        self._linking: tuple[Measurements, tuple[DetectorPass, ...]] | None = None
         self._first_look: dict[int, list[Face]] = {}
         self._accounted: object = None  # the version of a file of detections that was told of
         self._hurrying = QTimer(self, singleShot=True, interval=SETTLE_MS)
@@ -101,8 +106,11 @@ class Analysis(QObject):
         return "" if self.judgement is None else self.judgement.measurements.errors.get(index, "")
 
     def detached(self) -> Judgement | None:
-        """The current judgement with a memo of its own, for use in one other thread."""
-        if (own := self.judgement) is None:
+        """The current judgement with a memo of its own, for use in one other thread.
+
+        None also while its tracks are being linked again, after which `changed` comes.
+        """
+        if (own := self.judgement) is None or self._linking:
             return None
         return replace(own, memo=own.memo.copy())
 
@@ -140,15 +148,23 @@ class Analysis(QObject):
             self.changed.emit()
 
     def _judge(self, measurements: Measurements, memo: Memo) -> None:
-        self.judgement = judge(measurements, self._labels.table, self._settings.preset, memo=memo)
+        preset, table = self._settings.preset, self._labels.table
+        plan = Plan.of(preset)
+        if len(self._dataset) <= LINKED_AT_ONCE or is_linked(measurements, plan):
+            self._tasks.cancel(_LINKING)
+            self._linking = None
+            self.judgement = judge(measurements, table, preset, memo=memo)
+            return
+        self.judgement = Judgement(measurements, table, preset, memo)
+        if self._linking != (measurements, plan.scans):
+            self._linking = measurements, plan.scans
+            work = partial(judge, measurements, table, preset)
+            self._tasks.run(lambda: _prepared(work()), self._adopt, key=_LINKING)
 
     def _prepare(self) -> None:
-        """On the analyser's thread: fill a memo with all that the views are about to ask for."""
+        """On the analyser's thread."""
         ahead = judge(self.analyser.measurements, self._labels.table, self._settings.preset)
-        _ = ahead.unfiltered, ahead.frame, ahead.track
-        for name in ahead.preset.filters:
-            tally(ahead, name)
-        self._tasks.post(partial(self._adopt, ahead))
+        self._tasks.post(partial(self._adopt, _prepared(ahead)))
 
     def _adopt(self, ahead: Judgement) -> None:
         self._judge(ahead.measurements, ahead.memo)
@@ -187,3 +203,11 @@ class Analysis(QObject):
             preset = preset.with_part(name, enabled=False)
         if failed:
             self._settings.impose(preset)
+
+
+def _prepared(judgement: Judgement) -> Judgement:
+    """With its memo filled with all that the views are about to ask for."""
+    _ = judgement.unfiltered, judgement.frame, judgement.track
+    for name in judgement.preset.filters:
+        tally(judgement, name)
+    return judgement

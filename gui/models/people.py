@@ -23,6 +23,7 @@ from facesieve.gui.models.settings import Settings
 from facesieve.gui.models.tasks import Tasks
 
 GATHER_MS = 60
+FILLED_WITHIN = 300  # frames from the visible one
 REST = 4  # times as long as the lanes took are left between two layings-out during an analysis
 
 
@@ -53,12 +54,12 @@ class People(QObject):
         self._wanted: tuple[int, str, Box] | None = None  # the selected lane's `_address`
         self._laid_out: dict[Fill, int] = {}  # how many faces of each fill the lanes hold
         self._edits, self._edits_laid_out = 0, -1
-        self._is_stale, self._editing = True, 0
+        self._is_stale, self._editing, self._filled_around = True, 0, 0
         self._waiting: deque[Callable[[], object]] = deque()
         self._gathering = QTimer(self, singleShot=True, interval=GATHER_MS)
         self._gathering.timeout.connect(self._lay_out)
         labels.changed.connect(self._follow_labels)
-        frames.moved.connect(self._hurry)
+        frames.moved.connect(self._follow_frame)
         analysis.changed.connect(self._follow_analysis)
         self.fills.changed.connect(self._renew)
 
@@ -109,7 +110,7 @@ class People(QObject):
         return self._find(*_address(lane))
 
     def select(self, lane: Lane | None) -> None:
-        """The ends of a selected lane, and its gaps, are filled."""
+        """The ends of a selected lane, and its gaps, are filled near the visible frame."""
         self._wanted = _address(lane) if lane else None
         self._set_selected(lane)
 
@@ -200,9 +201,21 @@ class People(QObject):
         before, self.selected = self.selected, lane
         if lane and not lane.dismissed:
             self._wanted = _address(lane) if lane.person else self._wanted
-            self.fills.follow(list(lane.loose_ends()))
+            self._fill_nearby()
         if lane is not before:
             self.selected_changed.emit()
+
+    def _fill_nearby(self) -> None:
+        """A long lane has hundreds of gaps, and filling them all would take a minute."""
+        index = self._filled_around = self._frames.index
+        if (lane := self.selected) and not lane.dismissed:
+            near = lane.between(index - FILLED_WITHIN, index + FILLED_WITHIN)
+            self.fills.follow(list(near.loose_ends()))
+
+    def _follow_frame(self) -> None:
+        self._hurry()
+        if abs(self._frames.index - self._filled_around) > FILLED_WITHIN / 2:
+            self._fill_nearby()
 
 
 def _address(lane: Lane) -> tuple[int, str, Box]:

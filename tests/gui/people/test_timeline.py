@@ -292,3 +292,26 @@ def test_the_sheet_corrects_an_eye_and_adds_a_missing_head_in_place(start):
     assert hand.document.labels.get(10).faces[0].right_eye == pytest.approx(eye, abs=2)
     hand.click_on(grid.viewport(), grid.cells[10].place_of(eye).toPoint(), button=RIGHT)
     assert hand.document.labels.get(10).faces[0].right_eye is None
+
+
+def test_only_the_gaps_near_the_visible_frame_are_filled(start, monkeypatch):
+    monkeypatch.setattr("facesieve.gui.models.people.FILLED_WITHIN", 3)
+    hand = start(lambda index, face: face if face.person == "1" and index not in (2, 9) else None)
+    hand.click_lane("1", 0)
+    assert hand.lane("1").missing.tolist() == [9]
+    hand.key(*"D" * 7)
+    assert hand.lane("1").heads.frames.tolist() == ALL
+
+
+def test_a_long_recording_is_linked_again_in_the_background(start, monkeypatch):
+    monkeypatch.setattr("facesieve.gui.models.analysis.LINKED_AT_ONCE", 0)
+    hand = start()
+    settings, analysis = hand.document.settings, hand.document.analysis
+    before, tracks = settings.preset, analysis.judgement.tracks
+    settings.set(before.with_only_detectors([]))
+    assert not analysis.judgement.kept.any() and analysis.judgement.measurements.tracks is tracks
+    assert analysis.detached() is None  # so that nothing is exported with the old tracks
+    wait_until(lambda: not len(hand.document.people.lanes))
+    settings.set(before)
+    wait_until(lambda: len(hand.document.people.lanes) == 2)
+    assert analysis.detached().measurements.tracks.length.tolist() == [FRAMES] * 2
