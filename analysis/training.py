@@ -20,7 +20,7 @@ from facesieve.core.pipeline.plan import digest
 from facesieve.core.training.data import (
     Background,
     LabelledFrame,
-    Scene,
+    LabelledScene,
     TrainingData,
     TrainingFace,
 )
@@ -124,13 +124,15 @@ def _faces(source: FrameSource, labels: FrameLabels, group: str) -> Iterator[Tra
             yield TrainingFace(partial(_inside, source, context), eyes, group)
 
 
-def _scene(source: FrameSource, labels: FrameLabels, group: str) -> Scene:
+def _scene(source: FrameSource, labels: FrameLabels, group: str) -> LabelledScene:
     points = np.full((len(labels.faces), 5, 2), np.nan)
     for own, face in zip(points, labels.faces, strict=True):
         own[:2] = face.right_eye or (np.nan, np.nan), face.left_eye or (np.nan, np.nan)
     boxes = np.array([face.box for face in labels.faces], float).reshape(-1, 4)
     ignore = np.array([face.ignore for face in labels.faces], bool)
-    return Scene(partial(_colour, source), boxes, points, ignore, np.zeros_like(ignore), group)
+    return LabelledScene(
+        partial(_colour, source), boxes, points, ignore, np.zeros_like(ignore), group
+    )
 
 
 def _colour(source: FrameSource) -> np.ndarray:

@@ -28,7 +28,7 @@ class TrainingFace:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class LabelledScene:
     """A whole picture with N faces at any pose."""
 
     picture: Callable[[], np.ndarray]  # H x W x 3 RGB uint8
@@ -93,7 +93,7 @@ class TrainingData:
     backgrounds: Sequence[Background] = ()
     heads: Sequence[DepthHead] = ()
     frames: Sequence[LabelledFrame] = ()
-    scenes: Sequence[Scene] = ()
+    scenes: Sequence[LabelledScene] = ()
 
     def split(self) -> tuple["TrainingData", "TrainingData"]:
         """The part to train on and the part held out, the same for every model and seed."""

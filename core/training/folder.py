@@ -13,7 +13,13 @@ import numpy as np
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.geometry import Box
-from facesieve.core.training.data import Background, DepthHead, Scene, TrainingData, TrainingFace
+from facesieve.core.training.data import (
+    Background,
+    DepthHead,
+    LabelledScene,
+    TrainingData,
+    TrainingFace,
+)
 
 POINTS5, POINTS68, HEADS = "faces/points5.csv", "faces/points68.csv", "depth_heads/heads.csv"
 HEAD_COLUMNS = (
@@ -54,7 +60,7 @@ def read_data_folder(folder: Path) -> TrainingData:
     return TrainingData(faces, backgrounds, heads, scenes=list(_scenes(folder / SCENES)))
 
 
-def _scenes(table: Path) -> Iterator[Scene]:
+def _scenes(table: Path) -> Iterator[LabelledScene]:
     by_picture = defaultdict(list)
     for path, group, numbers in _rows(table, SCENE_COLUMNS, optional=SCENE_COLUMNS):
         by_picture[path, group].append(numbers)
@@ -65,7 +71,9 @@ def _scenes(table: Path) -> Iterator[Scene]:
         # Most are ignored only because they were too blurred or covered to be given points.
         hard = ignore & (boxes[:, 3] >= SMALLEST_HARD_FACE) & (boxes[:, 2] > 0.55 * boxes[:, 3])
         picture = partial(_read, path, cv2.IMREAD_COLOR_RGB)
-        yield Scene(picture, boxes, points, ignore, hard, group, group not in INCOMPLETE_GROUPS)
+        yield LabelledScene(
+            picture, boxes, points, ignore, hard, group, group not in INCOMPLETE_GROUPS
+        )
 
 
 def _face(

@@ -10,7 +10,7 @@ import numpy as np
 from facesieve.core.detectors.anypose.augment import colourised
 from facesieve.core.detectors.five_points import box_from_points, yaw_from_points
 from facesieve.core.imaging.sampling import Pyramid, pyramid
-from facesieve.core.training.data import Scene, TrainingData, TrainingFace
+from facesieve.core.training.data import LabelledScene, TrainingData, TrainingFace
 from facesieve.core.training.job import Job
 
 MOST_BYTES = 3_000_000_000  # of scenes. Beyond that a random part of them is used
@@ -28,7 +28,7 @@ class Picture:
     complete: bool  # all that has no box is no face
 
 
-class Faces:
+class FaceSampler:
     """Draws faces. Those of one crowd are alike, so each counts for less."""
 
     def __init__(self, pictures: Sequence[Picture], hard: Sequence[np.ndarray] = ()) -> None:
@@ -49,7 +49,7 @@ class Faces:
         return chance.choices(self._faces, cum_weights=self._sums)[0]
 
 
-class Pictures:
+class TrainingPictures:
     def __init__(self, data: TrainingData, job: Job) -> None:
         rng, room = job.rng(), MOST_BYTES
         self.scenes: list[Picture] = []
@@ -64,15 +64,15 @@ class Pictures:
         job.progress(0.5, "Reading the faces and backgrounds")
         # A scene already holds its own faces, and its own room.
         portraits = [face for face in data.faces if face.points5 is not None]
-        self.portraits = Faces([_portrait(face) for face in portraits])
-        self.faces = Faces(self.scenes, hard)
+        self.portraits = FaceSampler([_portrait(face) for face in portraits])
+        self.faces = FaceSampler(self.scenes, hard)
         taken = {scene.group for scene in data.scenes}
         rooms = [room.picture() for room in data.backgrounds if room.group not in taken]
         self.rooms = [_room(colourised(grey, rng)) for grey in rooms]
         self.complete = [picture for picture in self.scenes if picture.complete] + self.rooms
 
 
-def scene_picture(scene: Scene) -> Picture:
+def scene_picture(scene: LabelledScene) -> Picture:
     boxes = np.hstack([scene.boxes[:, :2] + scene.boxes[:, 2:] / 2, scene.boxes[:, 2:]])
     levels, ends = pyramid(scene.picture()), scene.boxes[:, :2] + scene.boxes[:, 2:]
     whole = ((scene.boxes[:, :2] > 1) & (ends < np.array(levels[0].shape[1::-1]) - 2)).all(axis=1)

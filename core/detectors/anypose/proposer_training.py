@@ -8,7 +8,7 @@ import numpy as np
 
 from facesieve.core.detectors.anypose import augment
 from facesieve.core.detectors.anypose.layout import LARGEST, SMALLEST, STRIDE, USUAL_SIZE
-from facesieve.core.detectors.anypose.pictures import Picture, Pictures
+from facesieve.core.detectors.anypose.pictures import Picture, TrainingPictures
 from facesieve.core.kernel import kernel
 from facesieve.core.training.colour_network import ColourNetwork
 from facesieve.core.training.muon import Tensor
@@ -24,7 +24,7 @@ LARGEST_ZOOM = 1.7
 _BACKGROUND, _UNKNOWN = 0.0, -1.0
 
 
-def batch(pictures: Pictures, chance: random.Random) -> tuple[np.ndarray, np.ndarray]:
+def batch(pictures: TrainingPictures, chance: random.Random) -> tuple[np.ndarray, np.ndarray]:
     """Views, and for each square of each its weight as a face, and that face's box."""
     views = np.empty((BATCH, SIDE, SIDE, 3), np.uint8)
     targets = np.zeros((BATCH, 5, SIDE // STRIDE, SIDE // STRIDE), np.float32)
@@ -65,7 +65,7 @@ def loss(network: ColourNetwork, views: np.ndarray, targets: np.ndarray) -> Tens
     return (score_loss + 0.5 * (errors.sum(1) * weight[is_face]).sum()) / (3 * len(views))
 
 
-def _place(pictures: Pictures, chance: random.Random) -> tuple[Picture, np.ndarray, float]:
+def _place(pictures: TrainingPictures, chance: random.Random) -> tuple[Picture, np.ndarray, float]:
     if chance.random() < ON_A_FACE:
         picture, index = pictures.faces.draw(chance)
         x, y, width, height = picture.boxes[index].tolist()
@@ -87,7 +87,7 @@ def _place(pictures: Pictures, chance: random.Random) -> tuple[Picture, np.ndarr
 
 
 def _paste(
-    pictures: Pictures, view: np.ndarray, boxes: np.ndarray, chance: random.Random
+    pictures: TrainingPictures, view: np.ndarray, boxes: np.ndarray, chance: random.Random
 ) -> np.ndarray | None:
     """Add a portrait's head where it hides no other, and give its box."""
     side = round(2 * math.exp(chance.uniform(math.log(SMALLEST + 2), math.log(LARGEST))))

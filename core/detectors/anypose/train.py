@@ -9,7 +9,7 @@ import numpy as np
 
 from facesieve.core.detectors.anypose import proposer_training, verifier_training
 from facesieve.core.detectors.anypose.detector import DETECTOR, find_faces
-from facesieve.core.detectors.anypose.pictures import Pictures
+from facesieve.core.detectors.anypose.pictures import TrainingPictures
 from facesieve.core.detectors.base import BOX, Search
 from facesieve.core.errors import FacesieveError
 from facesieve.core.frame import Frame
@@ -17,7 +17,7 @@ from facesieve.core.geometry import on_head
 from facesieve.core.imaging.runtime import Network, networks_of
 from facesieve.core.model_files import Model
 from facesieve.core.training.colour_network import ColourNetwork
-from facesieve.core.training.data import Scene, TrainingData, split
+from facesieve.core.training.data import LabelledScene, TrainingData, split
 from facesieve.core.training.head_shape import HEAD, learn_head_shape
 from facesieve.core.training.job import Job
 from facesieve.core.training.last_layers import fit_layer
@@ -40,7 +40,7 @@ def train(data: TrainingData, job: Job) -> Model:
     taught, held_out = _split(data.scenes)
     if job.start:
         job = replace(job, effort=job.effort * FINE_TUNING_STEPS)
-    pictures = Pictures(replace(data, scenes=taught), job.part(0, 0.02))
+    pictures = TrainingPictures(replace(data, scenes=taught), job.part(0, 0.02))
     if not len(pictures.faces) or not pictures.complete:
         raise FacesieveError(
             "This model needs checked frames with faces that are not ignored, apart from the "
@@ -55,7 +55,7 @@ def train(data: TrainingData, job: Job) -> Model:
     return model
 
 
-def train_proposer(pictures: Pictures, job: Job) -> Model:
+def train_proposer(pictures: TrainingPictures, job: Job) -> Model:
     design = proposer_training
     network, steps = _network(design, "proposer", job), job.scaled(PROPOSER_STEPS)
     for some, chance in rounds("proposer", network, steps, job, {}):
@@ -66,7 +66,7 @@ def train_proposer(pictures: Pictures, job: Job) -> Model:
     return {"proposer": network.onnx(samples), **network.weights("proposer.")}
 
 
-def train_verifier(pictures: Pictures, proposer: Network, job: Job) -> Model:
+def train_verifier(pictures: TrainingPictures, proposer: Network, job: Job) -> Model:
     design = verifier_training
     network, steps = _network(design, "verifier", job), job.scaled(VERIFIER_STEPS)
     mistakes, saved = design.Mistakes(pictures.complete), dict[str, np.ndarray]()
@@ -112,13 +112,13 @@ def _stepping(
         network.optimiser.step(pace(step / steps))
 
 
-def _split(scenes: Sequence[Scene]) -> tuple[list[Scene], list[Scene]]:
+def _split(scenes: Sequence[LabelledScene]) -> tuple[list[LabelledScene], list[LabelledScene]]:
     public = [scene for scene in scenes if scene.group in VALIDATION_GROUPS]
     others = [scene for scene in scenes if scene.group not in VALIDATION_GROUPS]
     return (others, public) if public and others else split(scenes)
 
 
-def _summary(model: Model, scenes: Sequence[Scene]) -> str:
+def _summary(model: Model, scenes: Sequence[LabelledScene]) -> str:
     networks, search = networks_of(model), Search(DETECTOR.threshold)
     faces = found = false = 0
     for scene in scenes:

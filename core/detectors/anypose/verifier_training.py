@@ -9,7 +9,7 @@ import numpy as np
 
 from facesieve.core.detectors.anypose import augment, layout
 from facesieve.core.detectors.anypose.layout import CONTEXT, PATCH
-from facesieve.core.detectors.anypose.pictures import Picture, Pictures
+from facesieve.core.detectors.anypose.pictures import Picture, TrainingPictures
 from facesieve.core.detectors.anypose.proposals import propose
 from facesieve.core.geometry import iou
 from facesieve.core.imaging.networks import probability
@@ -68,7 +68,9 @@ class Mistakes:
         self.rows[rows, 5] = (self.rows[rows, 5] + priority) / 2
 
 
-def face_patches(pictures: Pictures, chance: random.Random) -> tuple[np.ndarray, np.ndarray]:
+def face_patches(
+    pictures: TrainingPictures, chance: random.Random
+) -> tuple[np.ndarray, np.ndarray]:
     """Patches around faces, as roughly placed as proposals are, and what to say of each.
 
     In place of the log odds stands how much the box counts.

@@ -33,7 +33,7 @@ class Placements(NamedTuple):
     cells: np.ndarray  # N x P x 2: the first column and row of each part
 
 
-class Level(NamedTuple):
+class FeatureLevel(NamedTuple):
     """The features of the picture at one scale, with its margin."""
 
     features: np.ndarray
@@ -45,14 +45,16 @@ class Level(NamedTuple):
         return (part_centres(cells) - (beside, above) + 0.5) * self.zoom - 0.5
 
 
-def levels(grey: np.ndarray) -> Iterator[Level]:
+def levels(grey: np.ndarray) -> Iterator[FeatureLevel]:
     """From faces with eyes 10 px apart up to those that fill the picture."""
     above, beside, below, _ = GRID.window.overhang
     scales = pyramid(grey, GRID)
     for left, top, width, height in scales.levels.tolist():
         rows = slice(top - above, top + height + below)
         columns = slice(left - beside, left + width + beside)
-        yield Level(hog(scales.canvas[rows, columns]), np.divide(grey.shape[::-1], (width, height)))
+        yield FeatureLevel(
+            hog(scales.canvas[rows, columns]), np.divide(grey.shape[::-1], (width, height))
+        )
 
 
 def part_centres(cells: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from facesieve.core.imaging.sampling import as_coordinates, as_points
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
 from facesieve.core.training.crops import Variation, sample_crops
-from facesieve.core.training.data import Scene, TrainingData, TrainingFace
+from facesieve.core.training.data import LabelledScene, TrainingData, TrainingFace
 from facesieve.core.training.job import Job
 from facesieve.core.training.landmarks import USUAL_SHAPE, Landmarks
 
@@ -59,7 +59,7 @@ def _errors(
     return np.column_stack([middles - true_middles, axes]) / true_axes[:, None]
 
 
-def _scores_off_faces(scene: Scene, model: Model) -> np.ndarray:
+def _scores_off_faces(scene: LabelledScene, model: Model) -> np.ndarray:
     found = find_faces(Frame(scene.picture()).grey, model, floor=-1)
     places = as_coordinates(found.middles[:, None])[:, None] - scene.boxes[:, :2]
     return found.scores[~((places > 0) & (places < scene.boxes[:, 2:])).all(axis=2).any(axis=1)]
