@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap, QShortcut
 from PySide6.QtWidgets import QInputDialog, QWidget
 
@@ -154,6 +154,8 @@ class Transport(QWidget):
             times = self._document.dataset.times
             pause = times[following] - times[frames.index]
             self._wait(min(pause, SLOWEST_S) if pause > 0 else UNTIMED_S)
+            # A frame that came late is still to be painted, or it was decoded for nothing.
+            QCoreApplication.sendPostedEvents(self.window(), QEvent.Type.UpdateRequest)
             frames.go_to(following)
 
     def _wait(self, seconds: float) -> None:

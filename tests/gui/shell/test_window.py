@@ -134,6 +134,16 @@ def test_playing_stops_at_the_end_and_the_timeline_scrubs(hand):
     assert frames.index == 1
 
 
+def test_playing_that_is_behind_still_paints_each_frame(hand, monkeypatch):
+    monkeypatch.setattr("facesieve.gui.models.frames.PATIENCE_S", 60)
+    workspace, frames, painted = hand.window.workspace, hand.window.document.frames, set()
+    for pane in workspace.stage.panes.values():
+        pane.painted.connect(lambda: painted.add(frames.index))
+    for _ in range(3):  # with no turn of the event loop between them
+        workspace.transport._play_on()
+    assert painted >= {1, 2}
+
+
 def test_a_held_key_waits_for_a_slow_frame_but_a_new_press_does_not(hand, monkeypatch):
     go_on, dataset, frames = (
         threading.Event(),
