@@ -20,8 +20,9 @@ from facesieve.resources import ICONS
 
 # Each call from Qt into Python may wait this long for a busy thread, and a repaint makes dozens.
 SWITCH_S = 0.0005
-# A full collection walks all of numba and Qt, and stalls the window. Closing a dataset makes one.
-COLLECT_AFTER = 5000, 5, 10_000
+# A collection in any thread holds up the window. So the young generations are kept small, and a
+# full one, which walks all of numba and Qt, is left to the closing of a dataset.
+COLLECT_AFTER = 2000, 1, 50_000
 
 
 def run_window(
@@ -38,6 +39,7 @@ def run_window(
     application = make_application()
     window = MainWindow(None if own else chosen)
     Unexpected(window.messages)
+    gc.freeze()  # all so far lasts as long as the window, so no collection need walk it
     window.opener.store = store
     if preset and missing_downloads(preset):
         from facesieve.gui.workbench.downloads import offer_missing
