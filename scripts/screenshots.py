@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from PIL import Image
-from PySide6.QtCore import QThread
+from PySide6.QtCore import Qt, QThread
 from PySide6.QtWidgets import QWidget
 
 from facesieve.analysis.demo import FRAMES, LABELLED_FRAMES, PRESET_NAME, demo_folder
@@ -18,6 +18,7 @@ from facesieve.gui.shell.app import make_application
 from facesieve.gui.shell.main_window import MainWindow
 from facesieve.gui.shell.opening import Request
 from facesieve.gui.workbench.controls import Controls
+from facesieve.gui.workbench.opinions import OpinionList
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
@@ -68,6 +69,9 @@ def main() -> None:
     window.findChild(Controls).unfold("size")
     rejected = [each for each in workspace.scene.suggestions.candidates if not each.kept]
     workspace.scene.suggestions.select(max(rejected, key=lambda each: each.face.box.width))
+    settle(window)
+    opinions = window.findChild(OpinionList)  # this filter's evidence leaves the face in view
+    opinions.setCurrentItem(opinions.findItems("Real size", Qt.MatchFlag.MatchExactly)[0])
     settle(window)
     save(window, "window.png")
 
