@@ -47,6 +47,16 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    def anchors(target):
+        headings = re.findall(r"(?m)^#+ (.+)", target.read_text("utf-8"))
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8"))
+    assert [(to, at) for to, at in links if at not in anchors(page.parent / (to or page))] == []
+
+
 def test_the_readme_lists_every_page():
     contents = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
     assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in contents] == []
