@@ -380,7 +380,9 @@ class Labeller:
             wanted = max(bars.width() / 3, 3 * (last - first))
             if axis.length > wanted:
                 notches = math.ceil(math.log(axis.length / wanted, 1.6))
-                self.hand.wheel_on(bars, QPoint(round(bars.x_of((first + last) / 2)), 4), notches)
+                x = bars.x_of((first + last) / 2)  # outwards, or a frame near an edge slips out
+                x = math.floor(x) if x < bars.width() / 2 else math.ceil(x)
+                self.hand.wheel_on(bars, QPoint(x, 4), notches)
 
     def _in_view(self) -> list[Lane]:
         return self.view.in_view()[: self.view.height() // ROW]

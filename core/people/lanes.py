@@ -211,7 +211,7 @@ def _chains(
     A chain is a track with the fills that touch it, and with the tracks that those lead to.
     """
     tracks, tracked = judgement.tracks, tracked_heads(judgement)
-    filled, fill_of, likeness = _filled_heads(fills, labels, dismissals)
+    filled, fill_of, likeness, is_drawn = _filled_heads(fills, labels, dismissals)
     under, label = matches(filled, tracked), matches(tracked, labels, exclusive=True)
     filled_label = matches(filled, labels)
     filled.detected[:], filled.kept[:] = under != NONE, np.append(tracked.kept, False)[under]
@@ -219,7 +219,9 @@ def _chains(
 
     heads, label = Heads.joined(tracked, filled), np.concatenate([label, filled_label])
     # Of several for one frame, that which is most like its keyframe wins, and then the detection.
-    rank = np.concatenate([np.zeros(len(tracked)), np.where(filled.filled, -2 - likeness, 1)])
+    # Only a fill from a keyframe may lead away from a kept detection; any other has strayed.
+    fill_rank = np.where(is_drawn | filled.kept, -6, -2) - likeness
+    rank = np.concatenate([np.where(tracked.kept, -4, 0), np.where(filled.filled, fill_rank, 1)])
     is_adrift = ~heads.filled & (label == NONE) & (rank > 0)  # its label or detection has gone
     order = np.lexsort((rank, heads.frames, chain))
     order = order[~is_adrift[order]]
@@ -235,8 +237,11 @@ def _chains(
 
 def _filled_heads(
     fills: Sequence[Fill], labels: Heads, dismissals: Heads
-) -> tuple[Heads, np.ndarray, np.ndarray]:
-    """With each head's fill and likeness. A fill ends at a dismissal, or after a keyframe."""
+) -> tuple[Heads, np.ndarray, np.ndarray, np.ndarray]:
+    """With each head's fill, its likeness, and whether the fill began at a keyframe.
+
+    A fill ends at a dismissal, or after a keyframe.
+    """
     runs = [[Filled(fill.start, fill.face, 1, False), *fill.filled] for fill in fills]
     steps = [step for run in runs for step in run]
     heads = Heads.of(
@@ -247,12 +252,13 @@ def _filled_heads(
     )
     fill_of = np.repeat(np.arange(len(runs)), [len(run) for run in runs])
     goes_on = np.diff(fill_of, prepend=NONE) == 0
-    is_on_keyframe = goes_on & np.append(labels.keyframe, False)[matches(heads, labels)]
+    is_on_keyframe = np.append(labels.keyframe, False)[matches(heads, labels)]
+    is_drawn = is_on_keyframe[~goes_on][fill_of]
     is_past = heads.filled & (matches(heads, dismissals) != NONE)
-    is_past |= goes_on & np.roll(is_on_keyframe, 1)
+    is_past |= goes_on & np.roll(goes_on & is_on_keyframe, 1)
     is_before = np.maximum.accumulate(np.where(is_past, fill_of, NONE)) != fill_of
     likeness = np.array([step.likeness for step in steps], float)
-    return heads[is_before], fill_of[is_before], likeness[is_before]
+    return heads[is_before], fill_of[is_before], likeness[is_before], is_drawn[is_before]
 
 
 def _adopt_labels(heads: Heads, label: np.ndarray, labels: Heads, is_dismissed: np.ndarray) -> None:

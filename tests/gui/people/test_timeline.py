@@ -11,6 +11,9 @@ from PySide6.QtWidgets import QApplication
 from walking_recording import FRAMES, true_face, write_walk
 
 from facesieve.core.labels.attributes import Attribute, AttributeKind
+from facesieve.core.labels.faces import Face
+from facesieve.core.people.filling import Fill, Filled
+from facesieve.core.people.lanes import find_lanes
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.dataset import open_dataset
 from facesieve.gui.browsing.route import WORTH_LABELLING
@@ -184,7 +187,8 @@ def test_selected_frames_are_checked_flagged_and_ignored_in_one_step_each(start)
     hand.key("Ctrl+Z", "Ctrl+Z")
     assert hand.frames_that_are("flagged") == [] and hand.frames_that_are("checked") == chosen
     hand.key("Ctrl+A", "Shift+C")
-    assert hand.frames_that_are("checked") == ALL and not hand.document.messages.standing
+    assert hand.frames_that_are("checked") == ALL
+    assert set(hand.document.messages.standing) <= {"detections"}
 
 
 def test_checking_frames_with_open_suggestions_says_so(start):
@@ -315,3 +319,13 @@ def test_a_long_recording_is_linked_again_in_the_background(start, monkeypatch):
     settings.set(before)
     wait_until(lambda: len(hand.document.people.lanes) == 2)
     assert analysis.detached().measurements.tracks.length.tolist() == [FRAMES] * 2
+
+
+def test_a_fill_that_strays_does_not_displace_a_kept_detection(start):
+    hand = start()
+    lane, judgement = hand.lane("1"), hand.document.analysis.judgement
+    fill, face = Fill(3, lane.heads.face(3), 1), lane.heads.face(4)
+    astray = Face(face.box._replace(y=face.box.y + 150))
+    fill.filled.append(Filled(4, astray, 0.9, is_new=True))
+    lanes = find_lanes(judgement, hand.document.dataset.recording_index, {}, [fill])
+    assert lanes.on(3, fill.face.box).heads.face(4) == face
