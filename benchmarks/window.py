@@ -31,6 +31,7 @@ PARTS = {
     "fresh": "The first start after an installation",
 }
 DISTINCT = 101
+WITH_FACES = 4  # this frame has four, and the first has none to show
 OFFSCREEN = {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
 LABELME = "import sys, json, bench_labelme as b; print(json.dumps(b.run('step', *sys.argv[1:])))"
 
@@ -56,11 +57,11 @@ def write_frames(folder: Path, size: tuple[int, int]) -> Path:
     return folder
 
 
-def link_frames(folder: Path, source: Path, count: int) -> Path:
+def link_frames(folder: Path, source: Path, count: int, first: int = 0) -> Path:
     for stream, suffix in (("color", "jpg"), ("depth", "png")):
         (folder / stream).mkdir(parents=True)
         for number in range(count):
-            original = f"{source}/{stream}/f{number % DISTINCT}.{suffix}"
+            original = f"{source}/{stream}/f{(first + number) % DISTINCT}.{suffix}"
             os.link(original, f"{folder}/{stream}/f{number}.{suffix}")
     shutil.copy(source / "intrinsic.json", folder)
     return folder
@@ -131,7 +132,8 @@ def measure(part: str, temporary: Path, peer: Path | None) -> Iterator[Row]:
         write_labels(folder := link_frames(temporary / "labelled", vga, 10_000), 10_000)
         yield from stall("in the import", ours(folder, "start", "import")["import"])
     else:
-        fresh = ours(vga, "start", compiles=True)
+        folder = link_frames(temporary / "fresh", vga, DISTINCT, WITH_FACES)
+        fresh = ours(folder, "start", compiles=True)
         yield "start to first faces, s", fresh["first_faces_s"], "", "", "2"
         yield "start to first results, s", fresh["first_results_s"], "", "", ""
         yield from stall("while starting and analysing", fresh["start"])
