@@ -26,7 +26,7 @@ from facesieve.core.tracking.tracks import NO_TRACK, STILL, SURE
 
 SAME_PIXELS = 0.5  # a label this near to a detection is that detection
 # A plain face, which should not be ignored. Each pair is where that begins, and where it is sure.
-PLAIN_CONFIDENCE, PLAIN_YAW, PLAIN_EYE_PIXELS = (0.6, 0.8), (45, 30), (8, 10)
+PLAIN_CONFIDENCE, PLAIN_YAW, PLAIN_EYE_PIXELS = (0.6, 0.8), (40, 25), (9.5, 11)
 PLAIN_EYE_SHARE = 0.3, 0.38  # of the box's width, between the eyes
 
 
@@ -55,6 +55,8 @@ class DetectedLabels:
         )
         self._distance = for_labels(measurements["z_m"][rows])
         self._track = for_labels(self._tracks.track_of[rows], NO_TRACK)
+        counted = self._track[~labels.ignore & (self._track != NO_TRACK)]
+        self._counts_elsewhere = np.isin(self._track, counted)
         self._focal_length = measurements.facts[labels.frame, FACTS.index("fx")]
         errors = eye_error(labels.geometry[:, EYES].T, self._found[:, EYES].T)
         has_both = (self._found[:, VISIBLE] == 1).all(axis=1)
@@ -75,7 +77,9 @@ class DetectedLabels:
         found = list(headless_suspicions(face, seen, 1 - sureness / SURE if is_found else 1))
         if is_found and face.ignore:
             hides_an_eye = (face.right_eye is None) != (face.left_eye is None)
-            weight = 0 if hides_an_eye else 0.6 * self._plainness(row)
+            # A head that is ignored all along its track is more often meant to be.
+            most = 0.9 if self._counts_elsewhere[row] else 0.55
+            weight = 0 if hides_an_eye else most * self._plainness(row)
             found.append(Suspicion(weight, "a plain face is ignored", Remedy.COUNT))
         elif is_found and self.labels.has_eyes[row] and math.isnan(self.eye_errors[row]):
             found.append(Suspicion(0.4, "no detector finds these eyes"))

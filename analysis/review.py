@@ -153,7 +153,7 @@ def _unlabelled(judgement: Judgement) -> dict[int, list[tuple[Face, Suspicion]]]
         for candidate in np.flatnonzero(own & (outcomes == Outcome.FALSE_POSITIVE)).tolist():
             share = (np.searchsorted(hits, scores[candidate], "right") + 0.5) / (len(hits) + 1)
             text = f"an unlabelled candidate outscores {share:.0%} of faces"
-            suspicion = Suspicion(0.4 + 0.55 * float(share) ** 0.5, text)
+            suspicion = Suspicion(0.65 + 0.3 * float(share) ** 0.5, text)
             found[int(judgement.frame[candidate])].append(
                 (face_of(judgement, candidate), suspicion)
             )

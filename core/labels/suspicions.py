@@ -74,7 +74,7 @@ def picture_suspicions(
 def headless_suspicions(face: Face, seen: Observation, faintness: float) -> Iterator[Suspicion]:
     """`faintness` is 1 where the detectors find nothing at all, and 0 where they find a face."""
     # They are not expected to find a head that is turned away or half covered.
-    weight = (0.25 if face.ignore else 0.55) * ramp(faintness, (0.6, 1))
+    weight = (0.25 if face.ignore else 0.7) * ramp(faintness, (0.6, 1))
     yield Suspicion(weight, "no detector finds a head here", Remedy.DELETE)
     if faintness > 0 and not math.isnan(seen.free_share):
         weight = 0.7 * ramp(seen.free_share, NOT_FREE)

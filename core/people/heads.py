@@ -15,7 +15,7 @@ from facesieve.core.tracking.tracks import NO_TRACK
 
 NONE = -1
 LEAST_IOU = 0.25  # keeps apart two heads of which one half covers the other
-SECOND_BOX_IOU = 0.2  # as between the boxes on the face and on the ear of a turning head
+SECOND_BOX_IOU = 0.1  # as between the boxes on the face and on the ear of a turning head
 _FRAME_STEP = 1e6  # more than any x, so that one key sorts by frame and then by x
 
 
