@@ -11,7 +11,7 @@ from facesieve.analysis.review import Reviewer, ReviewItem
 from facesieve.core.geometry import same_head
 from facesieve.core.labels.agreement import eye_error
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
-from facesieve.core.labels.suspicions import REFINER_ED, Remedy
+from facesieve.core.labels.suspicions import EYES_ED, Remedy
 from facesieve.core.pipeline.measurements import Measurements
 from facesieve.gui.document import Document
 from facesieve.gui.labelling.edits import labeller
@@ -150,7 +150,7 @@ class QueueView(Worklist):
             mended = [replace(labels.faces[place], ignore=False)] * (item.remedy == Remedy.COUNT)
             changed = *labels.faces[:place], *mended, *labels.faces[place + 1 :]
             return item.remedy, replace(labels, faces=changed)
-        if item.refined and (eye_error(item.refined, item.face) or 0) > REFINER_ED[0]:
+        if item.refined and (eye_error(item.refined, item.face) or 0) > EYES_ED[0]:
             faces = (accepted(item.refined) if f == item.face else f for f in labels.faces)
             return "Take the refiner's eyes", replace(labels, faces=tuple(faces))
         return None
