@@ -1,6 +1,7 @@
 """Places to run a function: a process of its own, a cluster, or right here."""
 
 import gc
+import logging
 import os
 import signal
 import threading
@@ -58,6 +59,9 @@ def usable_cores() -> int:
 def cluster_workers(address: str) -> list[Worker]:
     """Two callers for each thread of a dask cluster, so that it never waits for the network."""
     distributed = import_extra("distributed", extra="cluster")
+    # It logs a traceback for a lost scheduler, which `ClusterLost` says in one line.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
