@@ -90,7 +90,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="default")
     preset = facesieve.load_preset(parser.parse_args().preset)
-    with tempfile.TemporaryDirectory() as temporary:
+    # A closed window goes on hashing the labelled pictures for a while.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         os.environ["FACESIEVE_HOME"], folder = temporary, Path(temporary, "walk")
         truth = dict(enumerate(write_walking_recording(folder, frames=FRAMES, labelled=False)))
         judgement = analysed(folder, preset)
