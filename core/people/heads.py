@@ -15,7 +15,6 @@ from facesieve.core.tracking.tracks import NO_TRACK
 
 NONE = -1
 LEAST_IOU = 0.25  # keeps apart two heads of which one half covers the other
-SECOND_BOX_IOU = 0.1  # as between the boxes on the face and on the ear of a turning head
 _FRAME_STEP = 1e6  # more than any x, so that one key sorts by frame and then by x
 
 
@@ -106,12 +105,12 @@ def matches(
 
 
 def second_boxes(heads: Heads, chain: np.ndarray) -> np.ndarray:
-    """Which heads are of a mostly faint chain, and lie on a kept head of a longer one."""
+    """Which heads are of a mostly faint chain, and overlap a kept head of a longer one."""
     length, kept = np.bincount(chain)[chain], np.bincount(chain, heads.kept)[chain]
     ones, others = np.flatnonzero(heads.kept & (kept < length / 2)), np.flatnonzero(heads.kept)
     one, other = _near_pairs(heads[ones], heads[others])
     one, other = ones[one], others[other]
-    is_on = iou(heads.geometry[one, BOX].T, heads.geometry[other, BOX].T) >= SECOND_BOX_IOU
+    is_on = iou(heads.geometry[one, BOX].T, heads.geometry[other, BOX].T) > 0
     found = np.zeros(len(heads), bool)
     found[one[is_on & (length[one] < length[other])]] = True
     return found
