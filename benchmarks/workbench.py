@@ -152,6 +152,7 @@ def tuning_seconds(candidates: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("candidates", nargs="*", type=int, default=list(TARGET_MS))
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     make_application()
     rows = []
     for candidates in parser.parse_args().candidates:
