@@ -1,7 +1,7 @@
 """Shows a table of figures, in which a count opens its examples."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QStandardItem, QStandardItemModel
+from PySide6.QtGui import QBrush, QPainter, QStandardItemModel
 from PySide6.QtWidgets import (
     QFrame,
     QStyledItemDelegate,
@@ -54,13 +54,18 @@ class FigureTable(QTableView):
         self._items.setRowCount(len(table.rows))
         self._items.setColumnCount(len(table.header))
         self.horizontalHeader().setVisible(any(table.header))
+        # By roles: replacing items that Python has made can abort the process.
+        items, roles = self._items, Qt.ItemDataRole
+        across, accent = Qt.Orientation.Horizontal, QBrush(tint(theme.colours().accent, 255))
         for place, title in enumerate(table.header):
-            self._items.setHorizontalHeaderItem(place, _item(title, place))
-            for number, cells in enumerate(table.rows):
-                item = _item(cells[place].text if place < len(cells) else "", place)
-                if place < len(cells) and cells[place].query and item.text() != "0":
-                    item.setForeground(tint(theme.colours().accent, 255))
-                self._items.setItem(number, place, item)
+            items.setHeaderData(place, across, title, roles.DisplayRole)
+            items.setHeaderData(place, across, _alignment(place), roles.TextAlignmentRole)
+            for number in range(len(table.rows)):
+                cell = self.cell(index := items.index(number, place))
+                opens = cell.query and cell.text != "0"
+                items.setData(index, cell.text, roles.DisplayRole)
+                items.setData(index, _alignment(place), roles.TextAlignmentRole)
+                items.setData(index, accent if opens else None, roles.ForegroundRole)
         self.resizeColumnsToContents()
         for place in range(len(table.header)):
             barred = any(cells[place].bar for cells in table.rows if place < len(cells))
@@ -95,8 +100,6 @@ class _Bars(QStyledItemDelegate):
         super().paint(painter, option, index)
 
 
-def _item(text: str, place: int) -> QStandardItem:
-    item = QStandardItem(text)
+def _alignment(place: int) -> int:
     side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
-    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-    return item
+    return (side | Qt.AlignmentFlag.AlignVCenter).value
