@@ -196,11 +196,14 @@ def test_nothing_is_accepted_while_analysis_is_pending_or_has_failed(
     assert broken.name in hand.window.workspace.hint.text()
 
 
-def test_a_suggestion_is_dismissed_brought_back_or_mended(suggested):
+def test_a_suggestion_is_dismissed_brought_back_or_mended(suggested, settle):
+    settle(suggested.window.document)
     (face,) = offered(suggested)
     suggested.click(face.box.centre, button=RIGHT)
     assert offered(suggested) == []
     suggested.key("Ctrl+Z")
+    settle(suggested.window.document)
+    assert offered(suggested) == [face]
     target = face.left_eye[0] + 6, face.left_eye[1] + 6
     suggested.drag(face.left_eye, target)
     (label,) = faces(suggested)
