@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from facesieve.core.candidate import Candidate
+from facesieve.core.candidate import Abstain, Candidate
 from facesieve.core.geometry import Box, Point
 from facesieve.core.model_files import Model
 
@@ -40,6 +40,22 @@ class Evidence:
     points: Sequence[Point] = ()  # each gets a mark
     notes: Sequence[tuple[Point, str]] = ()  # each text is written at its point
     backdrop: Literal["colour", "depth"] = "colour"
+
+
+@dataclass(frozen=True)
+class Batched:
+    """A `measure` that is quicker on all of a frame's candidates at once, as a network is.
+
+    `together` gives each one's values, or its `Abstain`. It may also raise one for them all.
+    """
+
+    together: Callable[[Sequence[Candidate]], Sequence[Mapping[str, float] | Abstain]]
+
+    def __call__(self, candidate: Candidate) -> Mapping[str, float]:
+        (measured,) = self.together([candidate])
+        if isinstance(measured, Abstain):
+            raise measured
+        return measured
 
 
 @dataclass(frozen=True)

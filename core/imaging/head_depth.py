@@ -32,25 +32,26 @@ def head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarra
     the box, as on a poster. Else it may be the wall, seen past a hole.
     """
     boxes = np.ascontiguousarray(boxes[:, :4], np.float64)
-    return _head_depths(np.ascontiguousarray(depth, np.float32), float(focal), boxes)
+    depths, seen = np.full((len(boxes), GRID * GRID), np.inf, np.float32), np.zeros(len(boxes))
+    _sample_ellipses(np.ascontiguousarray(depth, np.float32), boxes, depths, seen)
+    depths.sort()  # here, as numpy's is vectorised and numba's takes seconds to compile
+    counts, angles = np.isfinite(depths).sum(axis=1), np.sqrt(boxes[:, 2] * boxes[:, 3]) / focal
+    return _fullest_layers(depths.astype(float), counts, seen, angles)
 
 
 @kernel
-def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarray:
-    found, samples = np.full(len(boxes), np.nan), np.empty(GRID * GRID)
-    for row in range(len(boxes)):
-        width, height = boxes[row, 2], boxes[row, 3]
-        x, y = boxes[row, 0] + width / 2, boxes[row, 1] + NOSE_ROW * height
-        count, seen = sample_ellipse(
-            depth, x, y, MIDDLE * width, MIDDLE * height, 0.0, np.inf, samples
-        )
-        angle, best, end = np.sqrt(width * height) / focal, 0.0, 0
+def _fullest_layers(
+    depths: np.ndarray, counts: np.ndarray, seen: np.ndarray, angles: np.ndarray
+) -> np.ndarray:
+    found = np.full(len(depths), np.nan)
+    for row in range(len(depths)):
+        samples, count, angle, best, end = depths[row], counts[row], angles[row], 0.0, 0
         for first in range(count):
             if end == count or (first and samples[end] > samples[first] + 2 * HEAD_RELIEF):
                 continue  # this layer is a part of the last
             while end < count and samples[end] <= samples[first] + 2 * HEAD_RELIEF:
                 end += 1
-            share, median = (end - first) / seen, samples[(first + end) // 2]
+            share, median = (end - first) / seen[row], samples[(first + end) // 2]
             misfit = np.log(angle * median / USUAL_SIZE) / SIZE_SPREAD
             rank = np.sqrt(share) * np.exp(-0.5 * misfit**2)
             if median > found[row] + 2 * HEAD_RELIEF:
@@ -64,40 +65,26 @@ def _head_depths(depth: np.ndarray, focal: float, boxes: np.ndarray) -> np.ndarr
         if best == 0 and count:
             median = samples[count // 2]
             is_near = angle * median < USUAL_SIZE
-            if count > (NEAR_FILLING_SHARE if is_near else FILLING_SHARE) * seen:
+            if count > (NEAR_FILLING_SHARE if is_near else FILLING_SHARE) * seen[row]:
                 found[row] = median
     return found
 
 
 @kernel
-def sample_ellipse(
-    depth: np.ndarray,
-    x: float,
-    y: float,
-    across: float,
-    down: float,
-    near: float,
-    far: float,
-    samples: np.ndarray,
-) -> tuple[int, int]:
-    """Put an ellipse's depths between `near` and `far` into `samples`, in rising order.
-
-    Returns their count, and that of the samples which were inside the frame.
-    """
-    count = seen = 0
-    for row in range(GRID):
-        for column in range(GRID):
-            u, v = (2 * column + 1) / GRID - 1, (2 * row + 1) / GRID - 1
-            at_x, at_y = x + u * across + 0.5, y + v * down + 0.5
-            if u * u + v * v <= 1 and 0 <= at_x < depth.shape[1] and 0 <= at_y < depth.shape[0]:
-                seen += 1
-                z = depth[int(at_y), int(at_x)]
-                if near < z < far:
-                    # By insertion, as numba takes seconds to compile a call of `sort`.
-                    place = count
-                    while place > 0 and samples[place - 1] > z:
-                        samples[place] = samples[place - 1]
-                        place -= 1
-                    samples[place] = z
+def _sample_ellipses(
+    depth: np.ndarray, boxes: np.ndarray, depths: np.ndarray, seen: np.ndarray
+) -> None:
+    """Fill in the `depths` in each box's middle, and count the samples `seen` inside the frame."""
+    for box in range(len(boxes)):
+        width, height, count = boxes[box, 2], boxes[box, 3], 0
+        x, y = boxes[box, 0] + width / 2, boxes[box, 1] + NOSE_ROW * height
+        for row in range(GRID):
+            for column in range(GRID):
+                u, v = (2 * column + 1) / GRID - 1, (2 * row + 1) / GRID - 1
+                at_x, at_y = x + u * (MIDDLE * width) + 0.5, y + v * (MIDDLE * height) + 0.5
+                if u * u + v * v <= 1 and 0 <= at_x < depth.shape[1] and 0 <= at_y < depth.shape[0]:
                     count += 1
-    return count, seen
+                    z = depth[int(at_y), int(at_x)]
+                    if z > 0:
+                        depths[box, row * GRID + column] = z
+        seen[box] = count

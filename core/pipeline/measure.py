@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -22,7 +22,7 @@ from facesieve.core.detectors.base import (
 )
 from facesieve.core.detectors.poses import fixed_eyes
 from facesieve.core.errors import FacesieveError
-from facesieve.core.filters.base import Filter
+from facesieve.core.filters.base import Batched, Filter
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
 from facesieve.core.pipeline.appearance import APPEARANCE, appearance
@@ -145,13 +145,28 @@ def filter_values(filter_: Filter, candidates: Sequence[Candidate]) -> np.ndarra
     if candidates and filter_.name not in registry().built_in:
         frame = copy_of(candidates[0].frame)
         candidates = [replace(candidate, frame=frame) for candidate in candidates]
-    for row, candidate in zip(values, candidates, strict=True):
-        try:
-            measured = filter_.measure(candidate)
+    for row, measured in zip(values, _measured(filter_, candidates), strict=True):
+        if isinstance(measured, Abstain):
+            row[0] = measured.reason
+        else:
             row[:] = MEASURED, *(measured[m.name] for m in filter_.measurements)
-        except Abstain as abstention:
-            row[0] = abstention.reason
     return values
+
+
+def _measured(
+    filter_: Filter, candidates: Sequence[Candidate]
+) -> Iterator[Mapping[str, float] | Abstain]:
+    if candidates and isinstance(filter_.measure, Batched):
+        try:
+            yield from filter_.measure.together(candidates)
+        except Abstain as abstention:
+            yield from [abstention] * len(candidates)
+        return
+    for candidate in candidates:
+        try:
+            yield filter_.measure(candidate)
+        except Abstain as abstention:
+            yield abstention
 
 
 class _Work:

@@ -1,13 +1,14 @@
 """HEAD: in the depth, the box has a head's size, and is rounded where a print is flat."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from facesieve.core.candidate import Abstain, Candidate, Reason
-from facesieve.core.filters.base import Evidence, Filter, Measurement, Refitting
+from facesieve.core.filters.base import Batched, Evidence, Filter, Measurement, Refitting
 from facesieve.core.geometry import Box
 from facesieve.core.imaging.head_depth import head_depths
 from facesieve.core.imaging.head_shape import features, surroundings
@@ -24,25 +25,34 @@ RELIEF_SHOWS_WITHIN = 3.0
 WALL_RELIEF, WALL_SHARE = 0.2, 0.9
 
 
-def measure(candidate: Candidate) -> dict[str, float]:
-    distance, box = head_distance(candidate), candidate.box
-    seen = _features(candidate, distance)
-    return {
-        "shape": float(_predict(load_model("head", _file(candidate)), seen[None])[0]),
-        "size": math.sqrt(box.width * box.height / candidate.camera.fx / candidate.camera.fy)
-        * distance,
-    }
+@Batched
+def measure(candidates: Sequence[Candidate]) -> list[dict[str, float] | Abstain]:
+    distances, camera = _distances(candidates), candidates[0].camera
+    measured: list[dict[str, float] | Abstain] = [Abstain(Reason.TOO_LITTLE_DEPTH)] * len(distances)
+    if rows := np.flatnonzero(np.isfinite(distances)).tolist():
+        seen = _features_of([candidates[row] for row in rows], distances[rows])
+        shapes = _predict(load_model("head", _file(candidates[0])), seen[:, None])
+        for row, shape in zip(rows, shapes.tolist(), strict=True):
+            box = candidates[row].box
+            angle = math.sqrt(box.width * box.height / camera.fx / camera.fy)
+            measured[row] = {"shape": shape, "size": angle * float(distances[row])}
+    return measured
 
 
 def explain(candidate: Candidate) -> list[Evidence]:
-    distance, values = head_distance(candidate), measure(candidate)
+    distance, values = _distance(candidate), measure(candidate)
     square, relief = _surroundings(candidate, distance)
     title = f"{values['shape']:.0%} rounded; {100 * values['size']:.0f} cm at {distance:.2f} m"
     return [Evidence(title, square, relief + distance, backdrop="depth")]
 
 
-def head_distance(candidate: Candidate) -> float:
-    (distance,) = head_depths(candidate.frame_depth, candidate.camera.fx, np.array([candidate.box]))
+def _distances(candidates: Sequence[Candidate]) -> np.ndarray:
+    boxes = np.array([candidate.box for candidate in candidates])
+    return head_depths(candidates[0].frame_depth, candidates[0].camera.fx, boxes)
+
+
+def _distance(candidate: Candidate) -> float:
+    (distance,) = _distances([candidate])
     if math.isnan(distance):
         raise Abstain(Reason.TOO_LITTLE_DEPTH)
     return float(distance)
@@ -56,13 +66,16 @@ def _file(candidate: Candidate) -> Path:
     return candidate.files.get("head", MODEL)
 
 
-def _features(candidate: Candidate, distance: float | None = None) -> np.ndarray:
-    """1 x F. All are 0, which is no opinion, where the depth cannot tell."""
-    distance = distance or head_distance(candidate)
-    _, relief = _surroundings(candidate, distance)
-    seen = features(load_networks("head", _file(candidate))["network"], relief[None])
-    is_wall = np.mean(np.abs(relief) < WALL_RELIEF) > WALL_SHARE
-    return seen * (distance < RELIEF_SHOWS_WITHIN or is_wall)
+def _features(candidate: Candidate) -> np.ndarray:
+    return _features_of([candidate], np.array([_distance(candidate)]))
+
+
+def _features_of(candidates: Sequence[Candidate], distances: np.ndarray) -> np.ndarray:
+    """N x F. A row is all 0, which is no opinion, where the depth cannot tell."""
+    reliefs = np.array([relief for _, relief in map(_surroundings, candidates, distances.tolist())])
+    seen = features(load_networks("head", _file(candidates[0]))["network"], reliefs)
+    is_wall = np.mean(np.abs(reliefs) < WALL_RELIEF, axis=(1, 2)) > WALL_SHARE
+    return seen * ((distances < RELIEF_SHOWS_WITHIN) | is_wall)[:, None]
 
 
 def _only(log_odds: np.ndarray) -> np.ndarray:
