@@ -35,8 +35,12 @@ def shipped_model(kind: str) -> Path:
 
 def save_model(path: Path, kind: str, arrays: Model) -> None:
     content: dict[str, Any] = {"kind": kind, "format_version": FORMAT_VERSION, **arrays}
+    # Networks, which are arrays of bytes, barely shrink, and unpacking them slows every start.
+    has_network = any(array.dtype == np.uint8 and array.ndim == 1 for array in arrays.values())
     with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, **content, checksum=_checksum(arrays))
+        (np.savez if has_network else np.savez_compressed)(
+            file, **content, checksum=_checksum(arrays)
+        )
 
 
 def load_model(kind: str, path: Path | None = None) -> Model:
