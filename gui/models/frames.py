@@ -17,6 +17,7 @@ REST_MS = 50  # longer than a held key takes to repeat
 DECODERS, DECODING = 4, "decode"  # the most threads, and their name
 AHEAD = 3, 24  # frames: after a jump, and after many steps in one direction
 MOST_PIXELS_AHEAD = 25e6  # about 200 MB of colour and depth
+SMALL_PIXELS = 500_000
 PATIENCE_S = 0.03  # a frame that comes sooner is shown in the same repaint as its number
 
 
@@ -36,7 +37,11 @@ class Frames(QObject):
         super().__init__(parent)
         self._dataset, self._tasks = dataset, tasks
         cv2.setNumThreads(1)  # beside ours, its own threads would only spin
-        self._decoders = ThreadPoolExecutor(min(os.cpu_count() or 2, DECODERS), DECODING)
+        cores = os.cpu_count() or 2
+        self._decoders = ThreadPoolExecutor(min(cores, DECODERS), DECODING)
+        # Small frames are decoded about as fast as they are painted, so painting keeps a core.
+        self._spare_decoders = ThreadPoolExecutor(min(max(cores - 1, 1), DECODERS), DECODING)
+        self._are_small = False
         self._decoded: dict[int, Future[tuple[Frame, object]]] = {}
         self._painting = QTimer(self, singleShot=True, interval=0)
         self._painting.timeout.connect(self._decode_ahead)
@@ -67,7 +72,8 @@ class Frames(QObject):
 
     def close(self) -> None:
         self._painting.stop()
-        self._decoders.shutdown(wait=False, cancel_futures=True)
+        for decoders in (self._decoders, self._spare_decoders):
+            decoders.shutdown(wait=False, cancel_futures=True)
 
     def _near(self) -> list[int]:
         """The visible frame, those ahead of it, and last the one behind."""
@@ -79,12 +85,16 @@ class Frames(QObject):
         def work() -> tuple[Frame, object]:
             metres = source.read_metres()
             frame = source.frame_of(colour.result(), metres)
-            return frame, self.prepare(frame)
+            # Whoever waits for it is idle, and prepares it while this thread starts on the next.
+            is_late = abs(index - self.index) <= 1 and self._steps > 1
+            return frame, None if is_late else self.prepare(frame)
 
         if index not in self._decoded:
             source = self._dataset.source(index)
-            colour = self._decoders.submit(source.read_colour)
-            self._decoded[index] = self._decoders.submit(work)
+            can_wait = self._are_small and index != self.index
+            decoders = self._spare_decoders if can_wait else self._decoders
+            colour = decoders.submit(source.read_colour)
+            self._decoded[index] = decoders.submit(work)
             self._decoded[index].add_done_callback(lambda _: colour.cancel())
         return self._decoded[index]
 
@@ -127,6 +137,7 @@ class Frames(QObject):
         height, width = frame.shape
         fitting = int(MOST_PIXELS_AHEAD / (height * width))
         self._ahead = max(1, min(AHEAD[0] + self._steps, AHEAD[1], fitting))
+        self._are_small = height * width <= SMALL_PIXELS
         self.frame, self.awaits_depth = frame, False
         self.unreadable.pop(self.index, None)
         self.loaded.emit()

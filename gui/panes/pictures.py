@@ -18,8 +18,8 @@ from facesieve.gui.widgets.drawing import to_image, to_screen
 class Prepared(NamedTuple):
     """What was worked out for a frame before its turn came."""
 
-    visible: Box
-    depth_range: colouring.Range | None  # of that part of it
+    visible: Box | None  # None if no range was fitted
+    depth_range: colouring.Range  # that suits that part of it, and the frames before
     images: dict[View, QImage]
 
 
@@ -39,6 +39,7 @@ class Pictures(QObject):
         self.brightness = self.gamma = 1.0
         self.depth_range: colouring.Range = 0.0, 0.0
         self.depth_range_is_locked = False
+        self._foreseen = self.depth_range  # that of the last frame to be prepared
         self._prepared: Prepared | None = None
         self._in_panes: dict[Layer, View] = {}
         self._expected: tuple[View, ...] = ()  # replaced whole, as other threads read it
@@ -111,13 +112,14 @@ class Pictures(QObject):
 
     def _prepare(self, frame: Frame) -> Prepared:
         """In a decoding thread. If the view changes meanwhile, the work is only wasted."""
-        visible, span, wanted = self._viewport.visible, self.depth_range, None
-        if frame.depth is not None:
+        visible, span = None, self.depth_range
+        if frame.depth is not None and not self.depth_range_is_locked:
+            visible = self._viewport.visible
             wanted = colouring.depth_range(frame.depth[visible.slices(frame.shape)])
-            span = span if self.depth_range_is_locked else rendering.steadied(span, wanted)
+            self._foreseen = span = rendering.steadied(self._foreseen, wanted)
         fits = frame.shape == (self._viewport.height, self._viewport.width)
         views = [_ranged(view, frame, span) for view in self._expected] if fits else []
-        return Prepared(visible, wanted, {view: rendering.render(frame, view) for view in views})
+        return Prepared(visible, span, {view: rendering.render(frame, view) for view in views})
 
     def _take_frame(self) -> None:
         frames = self._document.frames
@@ -133,10 +135,13 @@ class Pictures(QObject):
         frame, prepared, visible = self.frame, self._prepared, self._viewport.visible
         if frame is None or frame.depth is None:
             return
-        if not (self.depth_range_is_locked and self.depth_range[1]):
-            wanted = prepared.depth_range if prepared and prepared.visible == visible else None
-            wanted = wanted or colouring.depth_range(frame.depth[visible.slices(frame.shape)])
-            self.depth_range = rendering.steadied(self.depth_range, wanted)
+        if self.depth_range_is_locked and self.depth_range[1]:
+            return
+        if prepared and prepared.visible == visible:
+            self.depth_range = prepared.depth_range
+        else:
+            wanted = colouring.depth_range(frame.depth[visible.slices(frame.shape)])
+            self._foreseen = self.depth_range = rendering.steadied(self.depth_range, wanted)
 
 
 def draw_rendered(painter: QPainter, image: QImage) -> None:

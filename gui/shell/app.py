@@ -23,7 +23,7 @@ from facesieve.gui.widgets.theme import apply_theme
 from facesieve.resources import ICONS
 
 # Each call from Qt into Python may wait this long for a busy thread, and a repaint makes dozens.
-SWITCH_S = 0.0005
+SWITCH_S = 0.0001
 # A collection in any thread holds up the window. So the young generations are kept small, and a
 # full one, which walks all of numba and every label, is as good as never made.
 COLLECT_AFTER = 2000, 1, 50_000
