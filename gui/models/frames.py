@@ -14,10 +14,10 @@ from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.tasks import Tasks
 
 REST_MS = 50  # longer than a held key takes to repeat
-DECODERS, DECODING = 4, "decode"  # the most threads, and their name
+DECODING = "decode"  # the name of the threads
 AHEAD = 3, 24  # frames: after a jump, and after many steps in one direction
 MOST_PIXELS_AHEAD = 25e6  # about 200 MB of colour and depth
-SMALL_PIXELS = 500_000
+SMALL_PIXELS = 500_000  # such a frame is decoded about as fast as it is painted
 PATIENCE_S = 0.03  # a frame that comes sooner is shown in the same repaint as its number
 
 
@@ -37,11 +37,12 @@ class Frames(QObject):
         super().__init__(parent)
         self._dataset, self._tasks = dataset, tasks
         cv2.setNumThreads(1)  # beside ours, its own threads would only spin
-        cores = os.cpu_count() or 2
-        self._decoders = ThreadPoolExecutor(min(cores, DECODERS), DECODING)
-        # Small frames are decoded about as fast as they are painted, so painting keeps a core.
-        self._spare_decoders = ThreadPoolExecutor(min(max(cores - 1, 1), DECODERS), DECODING)
-        self._are_small = False
+        # Colour and depth have lanes of their own, so that frames are ready in order, and evenly.
+        self._has_few_cores = (os.cpu_count() or 2) < 4
+        threads = 1 if self._has_few_cores else 2
+        self._colour_lane = ThreadPoolExecutor(threads, DECODING)
+        self._depth_lane = ThreadPoolExecutor(threads, DECODING)
+        self._uses_one_lane = False  # which leaves a core to the painting
         self._decoded: dict[int, Future[tuple[Frame, object]]] = {}
         self._painting = QTimer(self, singleShot=True, interval=0)
         self._painting.timeout.connect(self._decode_ahead)
@@ -72,8 +73,8 @@ class Frames(QObject):
 
     def close(self) -> None:
         self._painting.stop()
-        for decoders in (self._decoders, self._spare_decoders):
-            decoders.shutdown(wait=False, cancel_futures=True)
+        for lane in (self._colour_lane, self._depth_lane):
+            lane.shutdown(wait=False, cancel_futures=True)
 
     def _near(self) -> list[int]:
         """The visible frame, those ahead of it, and last the one behind."""
@@ -86,15 +87,15 @@ class Frames(QObject):
             metres = source.read_metres()
             frame = source.frame_of(colour.result(), metres)
             # Whoever waits for it is idle, and prepares it while this thread starts on the next.
-            is_late = abs(index - self.index) <= 1 and self._steps > 1
+            is_late = self._uses_one_lane and self._steps > 1 and abs(index - self.index) <= 1
             return frame, None if is_late else self.prepare(frame)
 
         if index not in self._decoded:
             source = self._dataset.source(index)
-            can_wait = self._are_small and index != self.index
-            decoders = self._spare_decoders if can_wait else self._decoders
-            colour = decoders.submit(source.read_colour)
-            self._decoded[index] = decoders.submit(work)
+            shares_lane = self._uses_one_lane and index != self.index
+            lane = self._depth_lane if shares_lane else self._colour_lane
+            colour = lane.submit(source.read_colour)
+            self._decoded[index] = self._depth_lane.submit(work)
             self._decoded[index].add_done_callback(lambda _: colour.cancel())
         return self._decoded[index]
 
@@ -137,7 +138,7 @@ class Frames(QObject):
         height, width = frame.shape
         fitting = int(MOST_PIXELS_AHEAD / (height * width))
         self._ahead = max(1, min(AHEAD[0] + self._steps, AHEAD[1], fitting))
-        self._are_small = height * width <= SMALL_PIXELS
+        self._uses_one_lane = self._has_few_cores and height * width <= SMALL_PIXELS
         self.frame, self.awaits_depth = frame, False
         self.unreadable.pop(self.index, None)
         self.loaded.emit()
