@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QPushButton, QSizePolicy, QTableView,
 from facesieve.core.labels.faces import Face
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import Index, column, mouse_button, row
+from facesieve.gui.widgets.guarding import guarded
 from facesieve.gui.widgets.text import plain_label, plain_tip
 from facesieve.gui.widgets.theme import colours
 
@@ -126,11 +127,13 @@ class _WorklistModel(QAbstractTableModel):
     def columnCount(self, _parent: Index | None = None) -> int:
         return len(self._titles)
 
+    @guarded
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         return self._titles[section] if orientation == Qt.Orientation.Horizontal else section + 1
 
+    @guarded
     def data(self, index: Index, role: int = 0) -> object:
         item = self._owner.items[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:

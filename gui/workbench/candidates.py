@@ -14,6 +14,7 @@ from facesieve.core.text import counted
 from facesieve.gui.document import Document
 from facesieve.gui.widgets.basic import TOP, ElidedLabel, Index, colour_of, column, row, tint
 from facesieve.gui.widgets.frame_names import frame_name
+from facesieve.gui.widgets.guarding import guarded
 from facesieve.gui.widgets.text import plain_tip
 from facesieve.gui.workbench.filter_header import FilterHeader
 from facesieve.gui.workbench.live import LiveView, go_to_detection
@@ -120,6 +121,7 @@ class _CandidateModel(QAbstractTableModel):
     def columnCount(self, _parent: Index = TOP) -> int:
         return len(self.listing.columns) if self.listing else 0
 
+    @guarded
     def headerData(self, place: int, side: Qt.Orientation, role: int = ItemRole.DisplayRole) -> Any:
         if side == Qt.Orientation.Vertical or self.listing is None:
             return None
@@ -128,6 +130,7 @@ class _CandidateModel(QAbstractTableModel):
             return plain_tip(f"Passes: {own.quantity.limits_text(self.listing.judgement.preset)}")
         return own.title if role == ItemRole.DisplayRole else None
 
+    @guarded
     def data(self, index: Index, role: int = ItemRole.DisplayRole) -> Any:
         assert self.listing
         own, candidate = self.listing.columns[index.column()], self.listing.candidates[index.row()]

@@ -59,6 +59,7 @@ from facesieve.gui.widgets.basic import (
 )
 from facesieve.gui.widgets.drawing import plate, plate_size, stroke
 from facesieve.gui.widgets.frame_names import frame_name
+from facesieve.gui.widgets.guarding import guarded
 from facesieve.gui.widgets.saving import offer_picture
 from facesieve.gui.widgets.text import plain_entry, plain_tip
 from facesieve.gui.workbench.live import LiveView, go_to_detection
@@ -245,6 +246,7 @@ class _ExampleModel(QAbstractListModel):
     def fetchMore(self, _parent: Index) -> None:
         self._resize(min(self._shown + PAGE, len(self.examples or ())))
 
+    @guarded
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.examples is not None and role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip(frame_name(self._dataset, int(self.examples.frames[index.row()])))
@@ -275,6 +277,7 @@ class _ExampleDelegate(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, _index: Index) -> QSize:
         return QSize(2 * (self.side + GAP), self.side + 2 * (GAP + option.fontMetrics.height()))
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         examples, place, side = self._pages.examples, index.row(), self.side
         colours = theme.colours()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QStyledItemDelegate, QStyleOptionViewItem,
 from facesieve.core.evaluation.table import Cell, Table
 from facesieve.gui.widgets import theme
 from facesieve.gui.widgets.basic import Index, tint
+from facesieve.gui.widgets.guarding import guarded
 
 BAR_WIDTH = 140
 
@@ -87,6 +88,7 @@ class _BarDelegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         bar = QRectF(option.rect).adjusted(10, 2, 0, -2)
         bar.setWidth(bar.width() * self._view.cell(index).bar)
