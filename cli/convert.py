@@ -9,6 +9,7 @@ import typer
 from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import with_open_options
 from facesieve.core.errors import FacesieveError
+from facesieve.core.paths import real_path
 
 if TYPE_CHECKING:
     from facesieve.datasets.labels.formats.base import LabelFormat
@@ -78,7 +79,7 @@ def convert(
 
     format_, given = _target_format(out, to), format_named(source) if source else None
     chosen = [name.strip() for name in classes.split(",") if name.strip()]
-    is_own = dataset is None or dataset.resolve() == labels.resolve()
+    is_own = dataset is None or real_path(dataset) == real_path(labels)
     if (
         is_own
         and not (given or chosen)

@@ -10,6 +10,7 @@ from facesieve.cli import options as shared
 from facesieve.cli.dataset_options import DatasetPath, with_open_options
 from facesieve.cli.forks import with_forked_workers
 from facesieve.core.errors import FacesieveError
+from facesieve.core.paths import real_path
 
 if TYPE_CHECKING:
     from facesieve.datasets.recordings.dataset import OpenOptions
@@ -62,7 +63,7 @@ def run(
     from facesieve.cli.figures import as_dictionary, as_lines
 
     targets = [*outputs, report] if report else outputs
-    if len({target.resolve() for target in targets}) < len(targets):
+    if len(set(map(real_path, targets))) < len(targets):
         raise FacesieveError("One output would replace the export. Give each its own name.")
     if pixels and not any(map(is_hdf5, outputs)):
         raise FacesieveError("--pixels needs an HDF5 export, such as -o OUT.h5.")

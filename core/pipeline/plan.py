@@ -13,6 +13,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Filter
 from facesieve.core.imaging.segmentation import SegmentationSettings
 from facesieve.core.model_files import file_hash, shipped_model
+from facesieve.core.paths import real_path
 from facesieve.core.pipeline.code_hashes import own_code_hash, plug_in_hash
 from facesieve.core.pipeline.eyes.placing import POSE_MODEL
 from facesieve.core.pipeline.preset import Eyes, Preset
@@ -202,7 +203,7 @@ def _keys(
     """A pass's key and its recipe."""
     recipe = cache_key(part.name, part.version, settings, files)
     # Our own methods see only a model's content. Others may read what lies around their file.
-    place = None if part.name in registry().built_in else files[0] and files[0].resolve()
+    place = None if part.name in registry().built_in else files[0] and real_path(files[0])
     contents = [_hash_of(file) for file in files]
     return cache_key(
         part.name, part.version, settings, contents, place, _code_on_disk(part.name)

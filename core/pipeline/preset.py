@@ -13,6 +13,7 @@ from facesieve.core.detectors.base import Detector
 from facesieve.core.errors import FacesieveError
 from facesieve.core.filters.base import Filter
 from facesieve.core.imaging.segmentation import SETTING_RANGES, SegmentationSettings
+from facesieve.core.paths import real_path
 from facesieve.core.pipeline.registry import registry
 
 # "auto" refines the eyes of built-in detectors, and keeps those that a file or a plug-in brings.
@@ -156,7 +157,7 @@ class Preset:
         """A copy with other files, by the names of `own_files`."""
         preset = self
         for name, given in files.items():
-            file = Path(given).expanduser().resolve()
+            file = real_path(Path(given).expanduser())
             if name == "eyes":
                 preset = replace(preset, refiner_file=file)
             else:

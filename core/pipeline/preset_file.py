@@ -14,6 +14,7 @@ from facesieve.core.detectors.downloads import HUB_MODELS
 from facesieve.core.errors import FacesieveError, came_from
 from facesieve.core.files import MOST_DOTS, replacing
 from facesieve.core.hdf5_limits import CheckedFile, attribute
+from facesieve.core.paths import real_path
 from facesieve.core.pipeline.plan import detectors_in_use
 from facesieve.core.pipeline.preset import (
     KEYS,
@@ -272,6 +273,6 @@ def _table(given: object, where: str, keys: Iterable[str], folder: Path) -> dict
 def _relative(file: Path, folder: Path | None) -> str:
     if folder is None:
         return file.name
-    file, folder = file.resolve(), folder.resolve()
+    file, folder = real_path(file), real_path(folder)
     # On Windows there is no relative path from one drive to another.
     return Path(os.path.relpath(file, folder) if file.anchor == folder.anchor else file).as_posix()

@@ -15,6 +15,7 @@ from facesieve.core.files import replacing
 from facesieve.core.folders import user_folder
 from facesieve.core.hdf5_limits import attribute, check_chunks, member
 from facesieve.core.model_files import LARGEST_MODEL_BYTES, file_hash
+from facesieve.core.paths import real_path
 from facesieve.core.pipeline.plan import model_files
 from facesieve.core.pipeline.preset import Preset
 from facesieve.core.pipeline.registry import registry
@@ -50,9 +51,9 @@ def used_models(preset: Preset, hashes: Mapping[Path, str]) -> dict[str, UsedMod
 
 def with_models_beside(preset: Preset, path: Path) -> Preset:
     """Copy the models that lie elsewhere into a folder beside the preset's file `path`."""
-    folder = path.resolve().parent
+    folder = real_path(path).parent
     for name, file in own_models(preset).items():
-        is_beside = folder in file.resolve().parents[:2]
+        is_beside = folder in real_path(file).parents[:2]
         if not is_beside and (content := _content(file)) is not None:
             copy = _stored(content, file.name, folder / f"{path.stem}.models")
             preset = preset.with_files({name: copy})

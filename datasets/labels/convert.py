@@ -9,6 +9,7 @@ from pathlib import Path
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.folders import user_folder
+from facesieve.core.paths import real_path
 from facesieve.core.text import counted, listed, shortened
 from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.files.pictures import picture_size
@@ -49,7 +50,7 @@ def placed_on(
     dataset: Dataset, path: Path, format_: LabelFormat | None = None, classes: Collection[str] = ()
 ) -> PlacedLabels:
     """The labels of a file, of a folder of files, or of another copy of the dataset."""
-    is_other = path.resolve() != dataset.path.resolve()
+    is_other = real_path(path) != real_path(dataset.path)
     if is_other and not format_ and not classes and (other := labelled_dataset(path)):
         gathered = from_dataset(other)
         file = LabelFile([*gathered.entries], [*gathered.remarks], title="a labelled dataset")

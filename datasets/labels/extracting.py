@@ -13,6 +13,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.files import Input
 from facesieve.core.frame import Frame
 from facesieve.core.labels.faces import FrameLabels, with_ids
+from facesieve.core.paths import real_path
 from facesieve.core.progress import Progress, unreported
 from facesieve.core.text import counted
 from facesieve.datasets.files.frame_names import stem
@@ -63,7 +64,7 @@ def extract_frames(
         raise FacesieveError(f"{folder} is a file, and the frames need a folder.")
     result, places = Extracted(), _places(dataset)
     for recording, place in places.items():
-        if (folder / place).resolve() == recording.path.resolve():
+        if real_path(folder / place) == real_path(recording.path):
             raise FacesieveError(
                 f"{folder / place} is the recording itself. Choose another folder."
             )
