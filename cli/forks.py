@@ -41,6 +41,7 @@ def _prepare_to_measure(dataset: Path) -> None:
 
     _import_jobs()
     import_module(_KERNELS)
+    import_module("numpy.ma")  # which the command and each worker would load for themselves
     if dataset.suffix.lower() in VIDEO_SUFFIXES:
         import_module("av")
     if not has_plug_ins():  # which may start threads or open a GPU
