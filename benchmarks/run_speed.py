@@ -1,7 +1,8 @@
 """`facesieve run`, from files to export with an empty cache, against `plain_script.py`.
 
 Times are CPU time, of the command and its worker together. The ratio is of whole runs. The
-start-up is a run of one frame, and a frame's time is what it adds to that.
+start-up is a run of one frame, and a frame's time is what it adds to that. The programs take
+turns, and each figure is the median of its runs.
 """
 
 import argparse
@@ -91,18 +92,23 @@ def main() -> None:
     parser.add_argument("--scene", default="rgbd/classroom", help="a recording of the real data")
     parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS)
     parser.add_argument("--sizes", nargs="*", choices=SIZES, default=SIZES)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments, rows = parser.parse_args(), []
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its byte code
     for size, kind in ((size, kind) for size in arguments.sizes for kind in arguments.kinds):
         count = arguments.frames // (1 if size == "640x480" else 5)
         with tempfile.TemporaryDirectory() as folder:
             path = write(arguments.scene, kind, Path(folder), SIZES[size], count)
-            if not rows:
-                seconds("default", kind, path, 3)  # compiles the kernels
-            whole = {}
-            for who in ("plain", *TARGETS):
-                start, whole[who] = seconds(who, kind, path, 1), seconds(who, kind, path, count)
-                each, ratio = 1000 * (whole[who] - start) / (count - 1), whole[who] / whole["plain"]
-                rows.append([size, kind, who, start, each, whole[who], ratio, TARGETS.get(who, "")])
+            seconds("default", kind, path, 3)  # compiles the kernels and the byte code
+            programs = "plain", *TARGETS
+            times = [
+                [[seconds(who, kind, path, frames) for frames in (1, count)] for who in programs]
+                for _ in range(arguments.repeats)
+            ]
+        medians = np.median(times, axis=0)
+        for who, (start, whole) in zip(programs, medians, strict=True):
+            each, ratio = 1000 * (whole - start) / (count - 1), whole / medians[0, 1]
+            rows.append([size, kind, who, start, each, whole, ratio, TARGETS.get(who, "")])
     header = "size", "files", "", "start-up s", "ms a frame", "s", "over the script's", "target"
     print_table("From files to export, on one core", header, rows)
 
