@@ -32,13 +32,7 @@ def fit_wav(judgement: Judgement, frames: np.ndarray) -> facesieve.Preset:
     return preset
 
 
-def main() -> None:
-    dataset = facesieve.open_dataset(shared("rgbd"))
-    preset = facesieve.Preset().with_only_detectors(["vj", "sfd"]).with_poses()
-    judgement = facesieve.run(dataset, preset.with_only_filters(FILTERS)).judgement
-    in_a = np.array([recording.name in FOLD_A for recording in dataset.recordings])
-    in_a = in_a[dataset.recording_index]
-
+def fold_table(title: str, judgement: Judgement, in_a: np.ndarray) -> None:
     counts = {}
     for fold, frames in (("A", in_a), ("B", ~in_a)):
         before = judgement.unfiltered.totals_in(frames)
@@ -46,10 +40,22 @@ def main() -> None:
         counts[fold] = before.hits, after.hits, before.false_positives, after.false_positives
     counts["Pooled"] = tuple(np.sum(list(counts.values()), axis=0))
     print_table(
-        "WAV fitted on the other fold. Targets: at most 2% lost, at least 60% removed",
+        title,
         ("Fold", "Faces found", "Kept", "False positives", "Left", "Lost %", "Removed %"),
         [(f, *c, 100 * (1 - c[1] / c[0]), 100 * (1 - c[3] / c[2])) for f, c in counts.items()],
     )
+
+
+def main() -> None:
+    dataset = facesieve.open_dataset(shared("rgbd"))
+    preset = facesieve.Preset().with_only_detectors(["vj", "sfd"]).with_poses()
+    judgement = facesieve.run(dataset, preset.with_only_filters(FILTERS)).judgement
+    in_a = np.array([recording.name in FOLD_A for recording in dataset.recordings])
+    in_a = in_a[dataset.recording_index]
+
+    fold_table("WAV fitted on the other fold. The paper removes 74%", judgement, in_a)
+    covered = facesieve.run(dataset, judgement.preset.with_filter("coverage", enabled=True))
+    fold_table("The same, with the filter coverage", covered.judgement, in_a)
     print_table(
         "As shipped, fitted on both",
         ("After", "Faces", "False positives"),
@@ -60,8 +66,6 @@ def main() -> None:
         trial = replace(judgement.preset, segmentation=SegmentationSettings(colour_floor=floor))
         totals = facesieve.run(dataset, trial).totals
         rows.append((floor, totals.hits, totals.false_positives))
-    totals = facesieve.run(dataset, judgement.preset.with_filter("coverage", enabled=True)).totals
-    rows.append(("60, and the filter coverage", totals.hits, totals.false_positives))
     print_table("Letting colour count", ("Colour floor", "Faces", "False positives"), rows)
 
 
