@@ -6,14 +6,12 @@ import numpy as np
 
 from facesieve.core.training.conv_net import ConvLayer, ConvNet
 from facesieve.core.training.muon import Tensor
-from facesieve.core.training.onnx_chain import OnnxChain, folded
+from facesieve.core.training.onnx_chain import OnnxChain
 
 # The first layer sees blocks of this many pixels a side. A block's row counts as 12 channels,
 # which costs no copy and suits the 8-bit kernels, as 3 channels do not.
 BLOCK = 4
 MID_GREY, GREY_STEP = 128, 1 / 64
-LARGEST_WEIGHT = 63  # with more, sums overflow on processors that lack VNNI
-CLIPPED_SHARE = 1e-5  # of a layer's outputs may lie beyond its 8 bits
 
 
 class ColourNetwork(ConvNet):
@@ -53,19 +51,10 @@ class ColourNetwork(ConvNet):
         """The network as bytes, for N x H x W/4 x 12 uint8. `samples` set each layer's range."""
         add = (chain := OnnxChain()).add
         add("Transpose", perm=(0, 3, 1, 2))
-        step, zero = np.float32(GREY_STEP), np.uint8(MID_GREY)
-        for (convolution, norm, _), top in zip(self.body, self._ranges(samples), strict=True):
-            weight, bias = folded(convolution, norm)
-            unit = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-6) / LARGEST_WEIGHT
-            whole = np.rint(weight / unit[:, None, None, None]).astype(np.int8)
-            add(
-                "QLinearConv", step, zero, whole, unit, np.zeros(len(unit), np.int8),
-                np.float32(top / 255), np.uint8(0), np.rint(bias / unit / step).astype(np.int32),
-                strides=convolution.stride, pads=convolution.padding * 2,
-            )  # fmt: skip
-            step, zero = np.float32(top / 255), np.uint8(0)
+        greys = np.float32(GREY_STEP), np.uint8(MID_GREY)
+        steps = chain.add_8_bit(self.body, self.ranges(self._input(samples)), greys)
         add("Transpose", perm=(0, 2, 3, 1))
-        add("DequantizeLinear", step, zero)
+        add("DequantizeLinear", *steps)
         weight, bias = (values.detach().cpu().numpy() for values in self.head.parameters())
         add("MatMul", np.ascontiguousarray(weight[:, :, 0, 0].T))
         add("Add", bias)
@@ -75,14 +64,3 @@ class ColourNetwork(ConvNet):
     def _input(self, pictures: np.ndarray) -> Tensor:
         blocks = self.tensor(pictures.reshape(*pictures.shape[:2], -1, 3 * BLOCK))
         return blocks.permute(0, 3, 1, 2).float().sub_(MID_GREY).mul_(GREY_STEP)
-
-    def _ranges(self, samples: np.ndarray) -> list[float]:
-        was_training, ranges = self.module.training, []
-        self.module.eval()
-        with self.torch.no_grad():
-            values = self._input(samples)
-            for block in self.body:
-                values = block(values)
-                ranges.append(float(np.quantile(values.cpu().numpy(), 1 - CLIPPED_SHARE)) + 1e-3)
-        self.module.train(was_training)
-        return ranges

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from facesieve.core.errors import import_extra
 from facesieve.core.training.muon import Muon, Tensor
 
 ConvLayer = tuple[int, Any, int]  # channels, kernel size (one, or rows and columns) and stride
+
+CLIPPED_SHARE = 1e-5  # of a layer's outputs may lie beyond its 8 bits
 
 
 class ConvNet:
@@ -46,3 +50,14 @@ class ConvNet:
         with self.torch.autocast("cpu", self.torch.bfloat16, enabled=self._bfloat16):
             features = self.body(inputs)
         return self.head(features.float())
+
+    def ranges(self, inputs: Tensor) -> list[float]:
+        """How far the outputs of each layer of the body reach, for writing it in 8 bits."""
+        was_training, ranges = self.module.training, []
+        self.module.eval()
+        with self.torch.no_grad():
+            for block in self.body:
+                inputs = block(inputs)
+                ranges.append(float(np.quantile(inputs.cpu().numpy(), 1 - CLIPPED_SHARE)) + 1e-3)
+        self.module.train(was_training)
+        return ranges

@@ -35,16 +35,23 @@ class Learner(ConvNet):
         self.optimiser.step(pace(done))
         return values
 
-    def onnx(self, mix: np.ndarray | None = None, *, head: bool = True) -> np.ndarray:
+    def onnx(
+        self, mix: np.ndarray | None = None, *, head: bool = True, samples: np.ndarray | None = None
+    ) -> np.ndarray:
         """The network as it stands, as bytes. The matrix `mix` makes new outputs of the old.
 
         Without its `head`, it gives the last layer's channels, to which another head can be fitted.
+        With `samples` of patches, which set their ranges, all layers but the first have 8 bits.
         """
         add = (chain := OnnxChain()).add
-        for layer, norm, _ in self.body:
+        for layer, norm, _ in self.body if samples is None else self.body[:1]:
             weight, bias = folded(layer, norm)
             add("Conv", weight, bias, kernel_shape=layer.kernel_size, strides=layer.stride)
             add("Relu")
+        if samples is not None:
+            first, *ranges = self.ranges(self.torch.from_numpy(samples[:, None]))
+            add("QuantizeLinear", *(steps := (np.float32(first / 255), np.uint8(0))))
+            add("DequantizeLinear", *chain.add_8_bit(self.body[1:], ranges, steps))
         if head:
             weight, bias = (values.detach().numpy() for values in self.head.parameters())
             if mix is not None:

@@ -1,5 +1,6 @@
 """Writing a network as ONNX, where each operator takes the output of the one before."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from facesieve.core.errors import import_extra
 
 TensorShape = tuple[int | str, ...]
+Steps = tuple[np.float32, np.uint8]  # of 8-bit values: what one is worth, and which stands for 0
+
+LARGEST_WEIGHT = 63  # with more, sums overflow on processors that lack VNNI
 
 
 class OnnxChain:
@@ -23,6 +27,21 @@ class OnnxChain:
         self._nodes.append(
             self._onnx.helper.make_node(operator, [f"x{at}", *names], [f"x{at + 1}"], **attributes)
         )
+
+    def add_8_bit(self, body: Any, ranges: Sequence[float], taken: Steps) -> Steps:
+        """A `ConvNet`'s body, whose layers give at most `ranges`. Returns the last one's steps."""
+        for (convolution, norm, _), top in zip(body, ranges, strict=True):
+            weight, bias = folded(convolution, norm)
+            unit = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-6) / LARGEST_WEIGHT
+            whole = np.rint(weight / unit[:, None, None, None]).astype(np.int8)
+            given = np.float32(top / 255), np.uint8(0)
+            self.add(
+                "QLinearConv", *taken, whole, unit, np.zeros(len(unit), np.int8),
+                *given, np.rint(bias / unit / taken[0]).astype(np.int32),
+                strides=convolution.stride, pads=convolution.padding * 2,
+            )  # fmt: skip
+            taken = given
+        return taken
 
     def as_bytes(
         self, takes: TensorShape, gives: TensorShape, *, pixels: bool = False
