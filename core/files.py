@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import stat
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,7 @@ _ANNOTATION_SUFFIXES = {
     *(".eye", ".pts", ".mat", ".sqlite", ".xlsx", ".zip"),
 }
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".tif", ".tiff", ".webp")
+_DEVICES = Path("/dev")  # where stdout may be a link to an ordinary file
 _DIGEST_BYTES = 8
 _MOST_LEDGER_BYTES = 2**23
 
@@ -53,9 +55,10 @@ class WriteGuard:
 
     def check(self, *targets: str | Path | None) -> None:
         """Raise WouldOverwrite for the first target that must not be replaced."""
-        if self._overwrite:
-            return
         for target in map(Path, filter(None, targets)):
+            _require_replaceable(target)
+            if self._overwrite:
+                continue
             if _identity(target) and not target.is_dir() and (why := self._objection(target)):
                 raise WouldOverwrite(f"{target} {why}.")
 
@@ -104,6 +107,7 @@ def partial_path(folder: Path, suffix: str = "") -> Iterator[Path]:
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a temporary path beside `target`, which takes its place if the block succeeds."""
     try:
+        _require_replaceable(target)
         with partial_path(target.parent, target.suffix) as temporary:
             temporary.touch()
             yield temporary
@@ -143,6 +147,16 @@ def remove_partial_files() -> None:
             with suppress(OSError):  # out of a writer's way, who would otherwise add to a folder
                 path = path.rename(path.with_name(f".{path.name}"))
             _remove(path)
+
+
+def _require_replaceable(target: Path) -> None:
+    """A file is written by a rename, which in a container would take /dev/null's place."""
+    try:
+        mode = target.stat().st_mode
+    except OSError:
+        return
+    if not stat.S_ISDIR(mode) and (not stat.S_ISREG(mode) or target.parent.absolute() == _DEVICES):
+        raise FacesieveError(f"Cannot write {target}: it is a pipe or a device. Name a file.")
 
 
 def _sync(file: Path) -> None:

@@ -35,7 +35,8 @@ class FolderWriter:
         """A file that has this content already is left alone."""
         self.targets.add(target := self._folder / name)
         with suppress(OSError):
-            if target.stat().st_size == len(content) and target.read_bytes() == content:
+            is_as_long = target.is_file() and target.stat().st_size == len(content)
+            if is_as_long and target.read_bytes() == content:
                 return
         self._guard.check(target)
         if target.suffix.lower() in PICTURE_SUFFIXES and target.exists() and not self._overwrite:

@@ -1,5 +1,6 @@
 """Links that loop, pipes as outputs, deep folders, and names in another code page."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def in_folder(synthetic, monkeypatch):
 
 
 def succeed(line):
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         run_command(line.split())
 
 
@@ -46,3 +47,31 @@ def test_a_preset_is_saved_in_spite_of_links_that_loop():
     preset = facesieve.load_preset(files={"head": "loop"})
     assert with_models_beside(preset, Path("loop")) == preset
     facesieve.save_preset(preset, "loop")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run recording -o pipe --overwrite",
+        "tune recording -o pipe",
+        "convert recording pipe --to csv --overwrite",
+    ],
+)
+def test_a_pipe_is_never_replaced(line, monkeypatch):
+    monkeypatch.setattr("facesieve.cli.options.run_with_progress", None)  # it is refused before
+    os.mkfifo("pipe")
+    with pytest.raises(FacesieveError, match="pipe: it is a pipe or a device"):
+        run_command(line.split())
+    with pytest.raises(FacesieveError, match="pipe: it is a pipe or a device"):
+        facesieve.save_preset(facesieve.Preset(), "pipe")
+    assert Path("pipe").is_fifo() and not any(Path().glob(".*"))
+
+
+def test_standard_output_that_goes_to_a_file_is_not_replaced(monkeypatch):
+    Path("dev").mkdir()
+    Path("redirected").touch()
+    Path("dev/stdout").symlink_to("../redirected")
+    monkeypatch.setattr("facesieve.core.files._DEVICES", Path("dev").absolute(), raising=False)
+    with pytest.raises(FacesieveError, match="a pipe or a device"):
+        run_command(["convert", "recording", "dev/stdout", "--to", "csv"])
+    assert Path("dev/stdout").is_symlink()
