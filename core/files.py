@@ -115,6 +115,11 @@ def replacing(target: Path) -> Iterator[Path]:
             _move_all([(temporary, target)])
     except OSError as error:
         raise FacesieveError(f"Cannot write {target}: {error.strerror or error}") from error
+    except UnicodeEncodeError as error:
+        line = error.object.split("\n")[error.object.count("\n", 0, error.start)]
+        raise FacesieveError(
+            f"Cannot write {target}: the name in {line} is not UTF-8. Rename that file or folder."
+        ) from error
 
 
 @contextmanager

@@ -272,7 +272,7 @@ def _table(given: object, where: str, keys: Iterable[str], folder: Path) -> dict
 
 def _relative(file: Path, folder: Path | None) -> str:
     if folder is None:
-        return file.name
+        return file.name.encode(errors="backslashreplace").decode()  # TOML holds only UTF-8
     file, folder = real_path(file), real_path(folder)
     # On Windows there is no relative path from one drive to another.
     return Path(os.path.relpath(file, folder) if file.anchor == folder.anchor else file).as_posix()

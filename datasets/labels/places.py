@@ -22,6 +22,7 @@ from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import STORE_FOLDER
 from facesieve.core.folders import user_folder
 from facesieve.core.labels.records import digest
+from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.labels.pictures import RecordingPictures, is_file_of, video_of
 from facesieve.datasets.labels.recognition import Likeness, StoreCandidate, StoreIndex
 from facesieve.datasets.labels.rows import Row
@@ -135,11 +136,11 @@ class StoreFinder:
             found += [FoundStore(file, "related", f"{folder}/") for file in files]
         # A video is a recording of its own, until depth lies beside it.
         if (video := pictures.video) and video != recording:
-            way = video.relative_to(recording).as_posix()
+            way = plain(video.relative_to(recording).as_posix())
             found += [FoundStore(file, "related", f"{way}#") for file in self.own_files(video)]
         for parent in recording.parents if video or not pictures.in_container else ():
             for file in self._outer_files(parent / STORE_FOLDER):
-                way = recording.relative_to(parent).as_posix()
+                way = plain(recording.relative_to(parent).as_posix())
                 found.append(FoundStore(file, "outer", way + ("#" if video == recording else "/")))
         return found
 
@@ -215,7 +216,7 @@ def _is_of_the_original(
     if any(other.folder == place.folder and home in other.homes for other in kept):
         return True
     with suppress(FacesieveError), place.store.open() as connection:
-        return candidate.folder.name in connection.about().absorbed
+        return plain(candidate.folder.name) in map(plain, connection.about().absorbed)
     return False
 
 

@@ -12,6 +12,7 @@ from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.labels.attributes import Declaration
 from facesieve.core.labels.records import NO_RECORD, FrameRecord
+from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.labels.backups import back_up, list_backups
 from facesieve.datasets.labels.loading import LoadedStores, load_stores, merged_rows, rescue
 from facesieve.datasets.labels.pictures import RecordingPictures
@@ -246,7 +247,7 @@ class RecordingStores:
         about, target = loaded.about, self.place.store.path
         samples = about.samples if self._has_written else self.pictures.samples() or about.samples
         distant = (own.path for own in self.found if own.role == "distant" and own.path != target)
-        absorbed = tuple(sorted({*about.absorbed, *(path.parent.name for path in distant)}))
+        absorbed = tuple(sorted({*about.absorbed, *(plain(path.parent.name) for path in distant)}))
         return About(samples, declaration.merged(loaded.declaration), absorbed)
 
     def _row_by_name(self, connection: Connection, position: int) -> Row | None:

@@ -1,14 +1,17 @@
 """Links that loop, pipes as outputs, deep folders, and names in another code page."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from label_support import labelled, make_pictures, open_labels, set_writable, with_faces
 
 import facesieve
 from facesieve.cli.commands import run_command
 from facesieve.core.errors import FacesieveError
+from facesieve.core.model_files import shipped_model
 from facesieve.core.pipeline.preset_models import with_models_beside
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems lack some of these")
@@ -75,3 +78,37 @@ def test_standard_output_that_goes_to_a_file_is_not_replaced(monkeypatch):
     with pytest.raises(FacesieveError, match="a pipe or a device"):
         run_command(["convert", "recording", "dev/stdout", "--to", "csv"])
     assert Path("dev/stdout").is_symlink()
+
+
+@pytest.mark.parametrize("name", [LATIN, "cafe\u0301"])  # the second as macOS spells it
+def test_a_folder_has_the_labels_of_the_store_above_it_whatever_its_name(name):
+    make_pictures(Path("outer", name))
+    options = facesieve.OpenOptions(colour="*/*.png")
+    with open_labels("outer", options) as labels:
+        labels.edit({1: with_faces(10)}, "Label")
+    with open_labels(Path("outer", name)) as labels:
+        assert list(labels.all()) == [1]
+
+
+def test_labels_come_home_to_a_folder_whose_name_is_not_utf8():
+    set_writable(folder := make_pictures(Path(LATIN)), False)
+    labelled(folder, {0: with_faces(10)})
+    set_writable(folder, True)
+    labelled(folder, {1: with_faces(20)})
+    with open_labels(folder) as labels:
+        assert sorted(labels.all()) == [0, 1]
+
+
+def test_an_export_takes_along_a_model_whose_name_is_not_utf8():
+    shutil.copyfile(shipped_model("head"), model := Path(f"{LATIN}.npz"))
+    succeed(f"run recording -o out.h5 --stop 1 --workers 1 --model head={model}")
+    assert facesieve.load_preset("out.h5").own_files["head"].read_bytes() == model.read_bytes()
+
+
+def test_settings_that_cannot_hold_a_name_say_which():
+    shutil.copyfile("recording/intrinsic.json", f"{LATIN}.json")
+    with pytest.raises(FacesieveError, match=rf"{LATIN}\.json.* not UTF-8"):
+        run_command(["info", "recording", "--camera", f"{LATIN}.json", "--save"])
+    preset = facesieve.load_preset(files={"head": f"{LATIN}.npz"})
+    with pytest.raises(FacesieveError, match=rf"{LATIN}\.npz.* not UTF-8"):
+        facesieve.save_preset(preset, "mine.toml")
