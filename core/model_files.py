@@ -14,6 +14,7 @@ import xxhash
 from facesieve.core.errors import FacesieveError
 from facesieve.core.file_stamp import file_stamp
 from facesieve.core.files import replacing
+from facesieve.core.paths import files_below
 from facesieve.resources import MODELS
 
 FORMAT_VERSION = 1
@@ -65,7 +66,7 @@ def forget_folder_hashes() -> None:
 
 @lru_cache(maxsize=8)
 def _folder_hash(path: Path, _stamps: object) -> str:
-    files = (file for file in sorted(path.rglob("*.txt")) if file.is_file())
+    files = sorted(file for file in files_below(path) if file.match("*.txt") and file.is_file())
     parts = [(file.name, _hash.__wrapped__(file, None)) for file in files]
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from facesieve.core.camera.orientation import Size
 from facesieve.core.errors import FacesieveError
 from facesieve.core.folders import user_folder
-from facesieve.core.paths import real_path
+from facesieve.core.paths import files_below, real_path
 from facesieve.core.text import counted, listed, shortened
 from facesieve.datasets.files.frame_names import plain
 from facesieve.datasets.files.pictures import picture_size
@@ -93,7 +93,7 @@ def from_file_on(
         dataset_entries(dataset, placed.labels),
         placed.account,
         placed.unmatched,
-        [DatasetLabels(dataset).files, lambda: placed.file.files or [*path.rglob("*")]],
+        [DatasetLabels(dataset).files, lambda: placed.file.files or files_below(path)],
         dataset,
         root=dataset.root,
     )

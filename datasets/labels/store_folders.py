@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from facesieve.core.files import STORE_FOLDER, is_writable
+from facesieve.core.paths import MOST_LEVELS
 from facesieve.datasets.files.reading import MOST_SETTINGS_BYTES, read_bytes
 from facesieve.datasets.labels.store import FILE_NAME, LabelStore
 
@@ -54,15 +55,15 @@ def store_files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: (file != folder / FILE_NAME, file))
 
 
-def store_folders_in(folder: Path) -> Iterator[Path]:
+def store_folders_in(folder: Path, levels: int = MOST_LEVELS) -> Iterator[Path]:
     with suppress(OSError):
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         for name in names:
             if name.startswith(STORE_FOLDER) or f".{STORE_FOLDER}" in name:
                 yield folder / name
-            elif not name.startswith("."):
-                yield from store_folders_in(folder / name)
+            elif levels > 1 and not name.startswith("."):
+                yield from store_folders_in(folder / name, levels - 1)
 
 
 def stores_of_siblings(opened: Path) -> list[Path]:

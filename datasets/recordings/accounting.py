@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from facesieve.core.paths import MOST_LEVELS
 from facesieve.core.text import shortened
 from facesieve.datasets.files.arrays import ARRAY_SUFFIXES
 from facesieve.datasets.files.pictures import PICTURE_SUFFIXES, has_further_pages
 from facesieve.datasets.recordings.dataset import Dataset, Recording
 from facesieve.datasets.recordings.names import (
-    MOST_LEVELS,
     UNREAD_SUFFIXES,
     VIDEO_SUFFIXES,
     is_stray,

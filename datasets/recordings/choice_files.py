@@ -18,6 +18,7 @@ import xxhash
 from facesieve.core.file_stamp import FileStamp, file_stamp
 from facesieve.core.files import STORE_FOLDER, is_writable
 from facesieve.core.folders import user_folder
+from facesieve.core.paths import walk_folders
 from facesieve.datasets.recordings.names import is_role
 
 FILE_NAME = "facesieve.toml"
@@ -84,9 +85,8 @@ def _telling_files(recording: Path) -> Iterator[Path]:
     """The first, the middle and the last of each folder."""
     if recording.is_file():
         yield recording
-    for folder, folders, names in os.walk(recording):
-        folders[:] = sorted(own for own in folders if own[0] != "." and STORE_FOLDER not in own)
-        names = sorted(n for n in names if n[0] != "." and not n.lower().endswith(_NOT_CONTENT))
+    for folder, names in walk_folders(recording, lambda n: n[0] != "." and STORE_FOLDER not in n):
+        names = [n for n in names if n[0] != "." and not n.lower().endswith(_NOT_CONTENT)]
         chosen = dict.fromkeys((*names[:1], *names[len(names) // 2 :][:1], *names[-1:]))
         yield from (file for name in chosen if (file := Path(folder, name)).is_file())
 

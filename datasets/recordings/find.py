@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.paths import MOST_LEVELS
 from facesieve.datasets.files.reading import reading
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.formats import (
@@ -31,7 +32,6 @@ from facesieve.datasets.recordings.formats.video import azure_kinect
 from facesieve.datasets.recordings.formats.video import files as video
 from facesieve.datasets.recordings.listing import Listing
 from facesieve.datasets.recordings.names import (
-    MOST_LEVELS,
     UNREAD_SUFFIXES,
     VIDEO_SUFFIXES,
     Folder,

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from facesieve.core.paths import MOST_LEVELS
 from facesieve.datasets.files.reading import reading
 
 Role = Literal["colour", "depth", "infrared"]
@@ -41,7 +42,6 @@ UNREAD_SUFFIXES = (
     *OTHER_VIDEO_SUFFIXES,
     *(".svo", ".svo2", ".oni", ".xef", ".sens", ".rrf", ".vrs", ".ply"),
 )
-MOST_LEVELS = 64  # of folders within folders
 _PREVIEW_WORDS = ("colormap", "colorized", "colored", "jet", "vis", "viz", "preview")
 _FILLERS = (
     *("raw", "aligned", "to", "registered", "map", "maps", "frame", "frames", "data"),

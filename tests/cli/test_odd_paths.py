@@ -11,8 +11,9 @@ from label_support import labelled, make_pictures, open_labels, set_writable, wi
 import facesieve
 from facesieve.cli.commands import run_command
 from facesieve.core.errors import FacesieveError
-from facesieve.core.model_files import shipped_model
+from facesieve.core.model_files import file_hash, shipped_model
 from facesieve.core.pipeline.preset_models import with_models_beside
+from facesieve.datasets.labels.formats.catalogue import read_labels
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems lack some of these")
 
@@ -112,3 +113,25 @@ def test_settings_that_cannot_hold_a_name_say_which():
     preset = facesieve.load_preset(files={"head": f"{LATIN}.npz"})
     with pytest.raises(FacesieveError, match=rf"{LATIN}\.npz.* not UTF-8"):
         facesieve.save_preset(preset, "mine.toml")
+
+
+@pytest.fixture
+def deep():
+    """Deeper than Python recurses, which before 3.12 its own walks and `rmtree` do."""
+    folders = [Path("recording", *"x" * level) for level in range(1, 1100)]
+    for folder in folders:
+        folder.mkdir()
+    yield folders[0]
+    for folder in reversed(folders):
+        folder.rmdir()
+
+
+def test_very_deep_folders_cost_only_themselves(deep):
+    Path(deep, "0.txt").write_text("0 0.5 0.5 0.2 0.2")
+    try:
+        succeed("convert recording out.csv")
+        succeed("info recording --turn 180 --save")
+        assert file_hash(deep)
+        assert "Passed over 1 other file: 'x/x/x" in " ".join(read_labels(deep).remarks)
+    finally:
+        Path(deep, "0.txt").unlink()

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.files import STORE_FOLDER
+from facesieve.core.paths import walk_folders
 from facesieve.datasets.files.frame_names import plain, stem
 from facesieve.datasets.files.pictures import PICTURE_SUFFIXES
 from facesieve.datasets.files.text_files import start_of
@@ -18,10 +19,12 @@ Read = TypeVar("Read")
 
 def walk(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Each folder from `path` down with its files, but for hidden ones and our stores."""
-    for folder, folders, names in os.walk(path):
-        shown = (name for name in folders if not name.startswith((".", "__MACOSX")))
-        folders[:] = sorted(name for name in shown if not name.endswith(STORE_FOLDER))
-        yield folder, sorted(name for name in names if not name.startswith("."))
+    for folder, names in walk_folders(path, _is_shown):
+        yield folder, [name for name in names if not name.startswith(".")]
+
+
+def _is_shown(folder: str) -> bool:
+    return not (folder.startswith((".", "__MACOSX")) or folder.endswith(STORE_FOLDER))
 
 
 def files_in(path: Path, suffix: str) -> Iterator[tuple[Path, str]]:

@@ -18,7 +18,7 @@ import pytest
 from made_recordings import open3d, save, walls
 
 from facesieve.core.errors import FacesieveError
-from facesieve.datasets.recordings import names
+from facesieve.core.paths import MOST_LEVELS
 from facesieve.datasets.recordings.dataset import open_dataset
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits and pipes")
@@ -213,7 +213,7 @@ def test_links_that_lead_back_or_upwards_add_nothing(tmp_path):
 
 def test_folders_past_the_limit_of_depth_are_named(tmp_path):
     save(tmp_path / "a.png", made.colour())
-    save(tmp_path.joinpath(*"x" * (names.MOST_LEVELS + 1), "b.png"), made.colour())
+    save(tmp_path.joinpath(*"x" * (MOST_LEVELS + 1), "b.png"), made.colour())
     dataset = open_dataset(tmp_path)
     assert (dataset.ids, "limit of 64 folders" in dataset.unreadable[0]) == (["a.png"], True)
 
