@@ -20,6 +20,7 @@ from facesieve.core.hdf5_limits import attribute, member
 from facesieve.core.progress import Progress, unreported
 from facesieve.datasets.files.hdf5_files import open_hdf5, picture_dataset
 from facesieve.datasets.files.hdf5_tables import read_table, write_table
+from facesieve.datasets.files.reading import check_count
 from facesieve.datasets.recordings.choices import Choices
 from facesieve.datasets.recordings.listing import Listing, Stream
 from facesieve.datasets.recordings.source import Item
@@ -78,7 +79,7 @@ def write_frames(
 
 def read(path: Path, _choices: Choices) -> list[Listing]:
     with open_hdf5(path, for_text=True) as file:
-        if member(file, "pixels/index") is None:
+        if (index := member(file, "pixels/index")) is None:
             raise ValueError(
                 "it holds no frames. Open its dataset and import this file as labels, "
                 "or export again with the frames"
@@ -88,6 +89,7 @@ def read(path: Path, _choices: Choices) -> list[Listing]:
             raise ValueError("its frames have no format_version")
         if version > FORMAT_VERSION:
             raise ValueError("a newer Facesieve wrote it")
+        check_count(getattr(index, "size", None) or 0)
         table = read_table(file["pixels"], "index")
     if absent := {"id", "recording", "time", "has_colour", *_CAMERA} - table.keys():
         raise ValueError(f"its table of frames lacks the column {min(absent)}")

@@ -58,3 +58,11 @@ def test_a_name_that_is_not_text_is_named(tmp_path):
     path.write_bytes(b"MATLAB 7.3" + path.read_bytes()[10:])
     with pytest.raises(FacesieveError, match=r"a\.mat: a name in it is damaged"):
         read_depth(str(path))
+
+
+def test_an_export_is_held_to_the_limit_of_frames_before_its_table_is_read(tmp_path):
+    with h5py.File(path := tmp_path / "long.h5", "w") as file:
+        file.create_dataset("pixels/index", (5_000_001,), [("id", "S8")], chunks=True)
+        file["pixels"].attrs["format_version"] = 1
+    with pytest.raises(FacesieveError, match=r"long\.h5: it claims 5,000,001 frames"):
+        open_dataset(path)
