@@ -60,6 +60,8 @@ class StoredRun:
                 raise FacesieveError(f"The table '{table}' in {path} lacks '{lacking[0]}'.")
             if "frame" in needed and not np.isin(columns["frame"], range(len(frames["id"]))).all():
                 raise FacesieveError(f"The table '{table}' in {path} names frames that it lacks.")
+        if not len(frames["id"]):
+            raise FacesieveError(f"{path} holds no frames.")
         try:
             preset = parse_preset(text, source=path)
         except FacesieveError:

@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
+import h5py
 import pytest
 
 import facesieve
@@ -107,3 +108,12 @@ def test_a_refit_is_written_and_run_marks_its_frames(command, synthetic):
     assert json.loads(command(*run, "--json")[1])["fitted_frames"] == 3
     code, _, errors = command("refit", synthetic, "-o", "x.npz", "--filter", "size")
     assert code == 2 and "learned" in errors
+
+
+def test_an_export_whose_rows_were_all_filtered_out_is_named(synthetic, tmp_path):
+    (result := analysed(synthetic, LOOSE, stop=1)).export(path := tmp_path / "empty.h5")
+    with h5py.File(path, "r+") as file:
+        for name in ("frames", "labels", "candidates"):
+            file[name] = file.pop(name)[:0]
+    with pytest.raises(FacesieveError, match=r"empty\.h5 holds no frames"):
+        facesieve.compare(result, path)
