@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from facesieve.core.errors import FacesieveError
 
 def main() -> None:
     gc.set_threshold(500_000)  # importing makes many objects and no garbage
+    if sys.stderr is None:  # it was closed, or pythonw gave none
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):  # a code page may lack a name's letters
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

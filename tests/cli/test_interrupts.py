@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from facesieve.core.files import replacing_together
+from support import command
 
 SCRIPT = """
 import signal, sys, time
@@ -97,3 +98,9 @@ def test_a_full_disk_behind_standard_output_is_a_failed_write():
         line = [sys.executable, "-m", "facesieve", "--help"]
         done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (2, "Error: [Errno 28] No space left on device\n")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="closes a POSIX descriptor")
+def test_a_command_needs_no_standard_error(synthetic, tmp_path):
+    done = command("extract", synthetic, tmp_path / "out", preexec_fn=lambda: os.close(2))
+    assert done.returncode == 0 and "Wrote 3 frames" in done.stdout
