@@ -12,6 +12,7 @@
 import errno
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -72,8 +73,9 @@ class StoreFinder:
         kept = self._elsewhere.like(pictures, thorough=thorough)
         left = self._left_behind.like(pictures, thorough=True) if thorough else {}
         place = self._for_edits(pictures, kept)
+        is_of_the_original = _test_for_originals(place, kept) if kept or left else None
         for candidate, likeness in (kept | left).items():
-            if not _is_of_the_original(candidate, place, kept):
+            if not (is_of_the_original and is_of_the_original(candidate)):
                 is_same = likeness == Likeness.SAME and not _was_labelled_apart(home, candidate)
                 is_here = home in candidate.homes
                 found += [
@@ -202,22 +204,25 @@ def _is_another_copy(home: Path, candidate: StoreCandidate) -> bool:
     )
 
 
-def _is_of_the_original(
-    candidate: StoreCandidate, place: StorePlace, kept: dict[StoreCandidate, Likeness]
-) -> bool:
-    """Whether the recording is an edited copy, and the candidate a store of its original.
+def _test_for_originals(
+    place: StorePlace, kept: dict[StoreCandidate, Likeness]
+) -> Callable[[StoreCandidate], bool] | None:
+    """If the recording is edited: whether it is a copy, and a candidate a store of its original.
 
     A copy starts with the original's labels, and has its own from its first edit.
     """
-    home = place.recording.resolve()
-    is_edited = candidate.folder != place.folder and place.store.path.exists()
-    if not (is_edited and _is_another_copy(home, candidate)):
-        return False
-    if any(other.folder == place.folder and home in other.homes for other in kept):
-        return True
-    with suppress(FacesieveError), place.store.open() as connection:
-        return plain(candidate.folder.name) in map(plain, connection.about().absorbed)
-    return False
+    if not place.store.path.exists():
+        return None
+    home, absorbed = place.recording.resolve(), set()
+    is_kept_here = any(other.folder == place.folder and home in other.homes for other in kept)
+    if not is_kept_here:
+        with suppress(FacesieveError), place.store.open() as connection:
+            absorbed = set(map(plain, connection.about().absorbed))
+    return lambda candidate: (
+        candidate.folder != place.folder
+        and (is_kept_here or plain(candidate.folder.name) in absorbed)
+        and _is_another_copy(home, candidate)
+    )
 
 
 def _was_labelled_apart(home: Path, candidate: StoreCandidate) -> bool:
