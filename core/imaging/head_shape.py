@@ -3,6 +3,7 @@
 import numpy as np
 
 from facesieve.core.geometry import Box
+from facesieve.core.imaging.networks import in_batches
 from facesieve.core.imaging.relief import SIDE, as_picture, relief
 from facesieve.core.imaging.runtime import Network
 
@@ -23,5 +24,5 @@ def surroundings(
 
 def features(network: Network, reliefs: np.ndarray) -> np.ndarray:
     """N x F for N reliefs, to which a linear last layer applies. The last is 1, for its bias."""
-    seen = network(as_picture(reliefs)[:, None]).reshape(len(reliefs), -1)
+    seen = in_batches(lambda some: network(as_picture(some)[:, None]), reliefs)
     return np.hstack([seen, np.ones((len(seen), 1), np.float32)])

@@ -1,5 +1,6 @@
 """What our networks on grey patches share: how they see a face, and what they say of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +9,8 @@ import numpy as np
 from facesieve.core.geometry import FACE_CENTRE_BELOW_EYES
 from facesieve.core.imaging.runtime import Network
 from facesieve.core.imaging.sampling import Pyramid, as_points, cut
+
+BATCH = 256
 
 # On a logarithmic scale, a face in shadow has the contrast that it has in the light.
 BRIGHTNESS = (np.log(np.arange(256) + 12) - 4.4).astype(np.float32)
@@ -41,7 +44,13 @@ class FaceView:
 
 def on_patches(network: Network, patches: np.ndarray) -> np.ndarray:
     """N x C outputs for at least one grey uint8 patch."""
-    return network(standardised(patches)[:, None]).reshape(len(patches), -1)
+    return in_batches(lambda some: network(standardised(some)[:, None]), patches)
+
+
+def in_batches(look: Callable[[np.ndarray], np.ndarray], patches: np.ndarray) -> np.ndarray:
+    """N x C outputs. A network's layers take a hundred times the memory of its patches."""
+    outputs = [look(patches[at : at + BATCH]) for at in range(0, len(patches), BATCH)]
+    return np.concatenate(outputs).reshape(len(patches), -1)
 
 
 def standardised(patches: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from facesieve.core.detectors.anypose import layout
 from facesieve.core.detectors.anypose.layout import CONTEXT, PATCH
+from facesieve.core.imaging.networks import in_batches
 from facesieve.core.imaging.runtime import Network
 from facesieve.core.imaging.sampling import Pyramid, cut
 
@@ -25,7 +26,7 @@ def look(
     patches = cut(levels, centres @ (1, 1j), steps, PATCH, mirrored=mirrored)
     for patch in patches:
         layout.stretch_contrast(patch)
-    output = network(patches.reshape(len(patches), PATCH, -1, 12))[:, 0, 0]
+    output = in_batches(network, patches.reshape(len(patches), PATCH, -1, 12))
 
     side = -1 if mirrored else 1
     axes = sizes * (side, 1)

@@ -9,6 +9,7 @@ from facesieve import Abstain, Candidate, Frame, Reason
 from facesieve.core.filters import coverage
 from facesieve.core.filters.head.filter import FILTER
 from facesieve.core.model_files import load_model
+from facesieve.core.pipeline.measure import filter_values
 
 HEAD_ONLY = facesieve.Preset().with_only_filters(["head"])
 
@@ -69,6 +70,19 @@ def test_without_depth_on_the_face_it_abstains_and_says_why():
     for filter_ in (FILTER, coverage.FILTER):
         with pytest.raises(Abstain, match="no depth"):
             filter_.measure(photograph)
+
+
+def test_a_frames_candidates_get_the_same_values_together_as_alone():
+    frame, face, _ = head_scene(1, distance=1.2)
+    depth = frame.depth.copy()
+    depth[:60, :60] = np.nan
+    boxes = facesieve.Box(5, 5, 40, 40), face.box, facesieve.Box(250, 20, 50, 60)
+    holed = replace(frame, depth=depth)
+    hole, *others = (Candidate(holed, box, (0, 0), (0, 0)) for box in boxes)
+    values = filter_values(FILTER, [hole, *others])
+    assert values[0, 0] == Reason.TOO_LITTLE_DEPTH and values[1, 1] > 0.5 > values[2, 1]
+    for row, candidate in zip(values[1:], others, strict=True):
+        assert row[1:] == pytest.approx(list(FILTER.measure(candidate).values()), rel=1e-4)
 
 
 def test_coverage_is_the_share_of_the_box_with_depth():
