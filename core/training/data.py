@@ -115,9 +115,13 @@ class TrainingData:
                 )
 
 
+def _lot(group: str) -> bytes:
+    return xxhash.xxh3_64_digest(group.encode(errors="backslashreplace"))
+
+
 def split(items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
     """Items to train on and items held out. With two groups or more, neither is empty."""
-    groups = sorted({item.group for item in items}, key=lambda g: xxhash.xxh3_64_digest(g.encode()))
+    groups = sorted({item.group for item in items}, key=_lot)
     held_out = set(groups[: min(math.ceil(HELD_OUT_SHARE * len(groups)), len(groups) - 1)])
     return (
         [item for item in items if item.group not in held_out],
