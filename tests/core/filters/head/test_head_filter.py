@@ -80,7 +80,7 @@ def test_a_frames_candidates_get_the_same_values_together_as_alone():
     holed = replace(frame, depth=depth)
     hole, *others = (Candidate(holed, box, (0, 0), (0, 0)) for box in boxes)
     values = filter_values(FILTER, [hole, *others])
-    assert values[0, 0] == Reason.TOO_LITTLE_DEPTH and values[1, 1] > 0.5 > values[2, 1]
+    assert values[0, 0] == Reason.TOO_LITTLE_DEPTH and values[1, 1] > 0.02 > values[2, 1]
     for row, candidate in zip(values[1:], others, strict=True):
         assert row[1:] == pytest.approx(list(FILTER.measure(candidate).values()), rel=1e-4)
 
