@@ -1,7 +1,7 @@
 """Sub-pixel eye centres from a rough guess, whichever detector made it.
 
 One network sees the whole face and moves both eyes until they settle. Another then finds each
-pupil in a close-up, where the face is large enough for pupils to show.
+pupil in a close-up, where the face is large enough for pupils to show, and says how sure it is.
 """
 
 from collections.abc import Mapping
@@ -25,6 +25,9 @@ CLOSE_UP_SIDE, CLOSE_UP_EYE_DISTANCE = 32, 40
 # The zooms and turns of the first close-up, and of the second, whose errors partly cancel.
 CLOSE_UP_VIEWS = np.ones(1), np.array([0.92, 1.09]) * np.exp([0.1j, -0.1j])
 PUPILS_SHOW = (6, 16)  # the close-up's say grows from none to all between these eye distances
+# Deviations in eye distances: of the first network's error, as far as both eyes share it and as
+# far as each has its own, and of a close-up whose doubt is 0.
+SHARED_ERROR, OWN_ERROR, CLOSE_UP_ERROR = 0.03, 0.03, 0.007
 
 
 def refine_eyes(
@@ -53,11 +56,24 @@ def refine(
     eyes = _aligned(networks["face"], levels, eyes)
     trust = np.interp(np.abs(eyes[:, 1] - eyes[:, 0]), PUPILS_SHOW, (0, 1))
     if (large := trust > 0).any():
-        pupils = eyes[large]
+        pupils, doubts = eyes[large], []
         for views in CLOSE_UP_VIEWS[: 1 + twice]:
-            pupils = pupils + _to_pupils(networks["pupil"], levels, pupils, views)
-        eyes[large] += trust[large, None] * (pupils - eyes[large])
+            shifts, doubt = _to_pupils(networks["pupil"], levels, pupils, views)
+            pupils = pupils + shifts
+            doubts.append(doubt)
+        eyes[large] += trust[large, None] * believed(pupils - eyes[large], np.mean(doubts, axis=0))
     return eyes
+
+
+def believed(shifts: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """The likeliest N x 2 shifts, given those that the close-ups ask for: a Kalman update.
+
+    So an eye behind a reflection or a dark lens stays where the face puts it, and only follows
+    the other's gaze a little. Squaring the expected error is what worked on held-out faces.
+    """
+    prior = SHARED_ERROR**2 + OWN_ERROR**2 * np.eye(2)
+    noise = (CLOSE_UP_ERROR * np.exp(2 * doubts.clip(-9, 9)))[..., None] ** 2 * np.eye(2)
+    return (prior @ np.linalg.solve(prior + noise, shifts[..., None]))[..., 0]
 
 
 def _aligned(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
@@ -75,11 +91,16 @@ def _aligned(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
 
 def _to_pupils(
     network: Network, levels: Pyramid, eyes: np.ndarray, views: np.ndarray
-) -> np.ndarray:
-    """The way from each eye to its pupil: the mean over the views and their mirror images."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The way from each eye to its pupil, and the doubt: means over the views and their mirrors.
+
+    A doubt is the log of the expected error over the usual one. A model may give none.
+    """
     axes = np.outer(views, np.repeat(eyes[:, 1] - eyes[:, 0], 2)).ravel()
     centres = np.tile(eyes.ravel(), len(views))
     patches = cut(levels, centres, axes / CLOSE_UP_EYE_DISTANCE, CLOSE_UP_SIDE)
     found = on_patches(network, np.concatenate([patches, patches[:, :, ::-1]]))
-    direct, mirrored = as_points(found).reshape(2, -1)
-    return ((direct - mirrored.conj()) / 2 * axes).reshape(len(views), -1, 2).mean(axis=0)
+    direct, mirrored = as_points(found[:, :2]).reshape(2, -1)
+    shifts = ((direct - mirrored.conj()) / 2 * axes).reshape(len(views), -1, 2)
+    doubts = found[:, 2] if found.shape[1] > 2 else np.full(len(found), -np.inf)
+    return shifts.mean(axis=0), doubts.reshape(-1, *eyes.shape).mean(axis=0)

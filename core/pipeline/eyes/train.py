@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facesieve.core.imaging.networks import standardised
-from facesieve.core.imaging.runtime import Network
+from facesieve.core.imaging.runtime import networks_of
 from facesieve.core.imaging.sampling import as_coordinates, as_points, cut, pyramid
 from facesieve.core.imaging.window import Window
 from facesieve.core.model_files import Model
@@ -37,6 +37,10 @@ AS_RECORDED = Variation(0, 0, 0, mirrored=0, small=0.25, degraded=0.5, from_abov
 # Labels mean different things, so each kind has its own output: a click on the eye, the fitted
 # iris, and the middle of the lids. The last only helps the network to learn.
 CLICK, IRIS, LIDS = range(3)
+# Of each, across and down. Clicks stop halfway to an averted pupil, but know more kinds of eye.
+SAY = np.array([(1, 3, 0), (1, 1, 0)])
+UNIT = 0.1  # of those outputs, in eye distances, so that the last layer's steps are fine enough
+USUAL_ERROR = 0.02  # in eye distances. One more output is the log of the expected error over this
 
 
 def train(data: TrainingData, job: Job) -> Model:
@@ -57,7 +61,7 @@ def held_out_errors(
     model: Model, faces: Sequence[TrainingFace], rng: np.random.Generator
 ) -> np.ndarray:
     """Each face's ED against its labelled eyes, after refining a wrong start."""
-    networks = {name: Network(onnx) for name, onnx in model.items()}
+    networks = networks_of(model)
     errors = []
     for face in faces:
         eyes = as_points(face.eyes).T
@@ -82,7 +86,7 @@ def _fit_face(data: TrainingData, rng: np.random.Generator, job: Job) -> np.ndar
 
 
 def _fit_pupil(faces: Sequence[TrainingFace], rng: np.random.Generator, job: Job) -> np.ndarray:
-    learner = Learner(PUPIL_LAYERS, 6, rng)
+    learner = Learner(PUPIL_LAYERS, 7, rng)
     chosen = rng.permutation(len(faces))[: job.scaled(20_000, 32)]
     examples = []
     for done, index in enumerate(chosen):
@@ -96,11 +100,26 @@ def _fit_pupil(faces: Sequence[TrainingFace], rng: np.random.Generator, job: Job
     for step, batch in enumerate(rng.choice(len(eyes), (steps, BATCH), p=odds / odds.sum())):
         job.progress(0.1 + 0.9 * step / steps, "Learning to find pupils")
         patches, wanted = _close_ups(eyes[batch], labels[batch], rng)
-        # In tenths, so that the last layer's steps are fine enough.
-        slope = partial(pull, wanted=10 * as_coordinates(wanted), slack=0.15)
-        learner.learn(standardised(patches), slope, step / steps)
-    say = known.any(axis=0) * (1, 1, 0)
-    return learner.onnx(np.kron(say / max(say.sum(), 1) / 10, np.eye(2)))
+        patches = standardised(patches)
+        learner.learn(patches, partial(_slope, wanted=wanted / UNIT), step / steps)
+    return learner.onnx(_mix(known.any(axis=0)), samples=patches)
+
+
+def _slope(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each kind of label, and for the doubt, by the likelihood of a Laplace distribution."""
+    misses = np.abs(as_points(found[:, :6]) - wanted)
+    errors = UNIT * np.fmin(misses[:, CLICK], misses[:, IRIS]) / USUAL_ERROR
+    surprise = np.nan_to_num(1 - errors.clip(0.2) * np.exp(-found[:, 6])).clip(-4, 1)
+    return np.c_[pull(found[:, :6], as_coordinates(wanted), slack=0.15), 0.5 * surprise]
+
+
+def _mix(has_labels: np.ndarray) -> np.ndarray:
+    """From the seven outputs to x, y and the doubt, by the kinds of label that there were."""
+    say = SAY * has_labels
+    mix = np.zeros((3, 7))
+    mix[0, 0:6:2], mix[1, 1:6:2] = UNIT * say / say.sum(axis=1, keepdims=True).clip(1e-9)
+    mix[2, 6] = 1
+    return mix
 
 
 def _eye_chips(face: TrainingFace, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -26,7 +26,8 @@ def data():
     return TrainingData(everything.faces[::100], everything.backgrounds[::100])
 
 
-def test_onnx_runs_what_torch_learnt():
+@pytest.mark.parametrize("bits", [32, 8])
+def test_onnx_runs_what_torch_learnt(bits):
     rng = np.random.default_rng(0)
     learner = Learner(((8, 4, 2), (16, 3, 1)), 1, rng)
 
@@ -38,7 +39,9 @@ def test_onnx_runs_what_torch_learnt():
         patches, wanted = examples()
         learner.learn(patches, partial(pull, wanted=wanted, slack=0.1), step / 300)
     patches, wanted = examples()
-    found = Network(learner.onnx(np.array([[-2.0]])))(patches[:, None])[:, :, 0, 0]
+    onnx = learner.onnx(np.array([[-2.0]]), samples=examples()[0] if bits == 8 else None)
+    assert (b"QLinearConv" in onnx.tobytes()) == (bits == 8)
+    found = Network(onnx)(patches[:, None])[:, :, 0, 0]
     assert np.abs(found + 2 * wanted).mean() < 0.25 * np.abs(2 * wanted).mean()
 
 

@@ -4,8 +4,11 @@ import pytest
 from skimage.data import astronaut
 
 from facesieve.core.frame import Frame
+from facesieve.core.imaging.runtime import load_networks
+from facesieve.core.imaging.sampling import as_points, pyramid
 from facesieve.core.model_files import load_model
-from facesieve.core.pipeline.eyes.refiner import refine_eyes
+from facesieve.core.pipeline.eyes.irises import iris_centres
+from facesieve.core.pipeline.eyes.refiner import MODEL, believed, refine, refine_eyes
 from facesieve.core.pipeline.eyes.train import held_out_errors
 from facesieve.core.training.folder import read_data_folder
 from support import shared
@@ -64,3 +67,50 @@ def test_held_out_faces_are_placed_within_a_tenth_of_their_eye_distance():
     faces = read_data_folder(shared("faces").parent).split()[1].faces[::8]
     errors = held_out_errors(load_model("eyes"), faces, np.random.default_rng(0))
     assert np.mean(errors < 0.1) > 0.92
+
+
+def test_a_doubtful_eye_stays_near_its_place_and_follows_the_other_a_little():
+    asked = np.array([[4 + 0j, -20j]] * 2)
+    sure, half_hidden = believed(asked, np.array([(-0.5, -0.5), (-0.5, 2)]))
+    np.testing.assert_allclose(sure, asked[0], atol=0.2)
+    np.testing.assert_allclose(half_hidden, [4, 2], atol=0.3)
+
+
+def test_a_model_that_gives_no_doubt_is_believed(frame):
+    networks = dict(load_networks("eyes", MODEL))
+    levels, start = pyramid(frame.grey), as_points(PUPILS)[None]
+    networks["pupil"] = lambda patches: np.zeros((len(patches), 2))
+    aligned = refine(networks, levels, start)
+    networks["pupil"] = lambda patches: np.tile([0, 0.1], (len(patches), 1))
+    moved = refine(networks, levels, start) - aligned
+    np.testing.assert_allclose(moved, np.full((1, 2), 0.1j * np.diff(aligned)), atol=1e-6)
+
+
+@pytest.fixture(scope="module")
+def outlined():
+    """Held-out faces as pyramids, with the middles of their lids and their irises."""
+    faces = read_data_folder(shared("faces").parent).split()[1].faces
+    greys = [(face, face.grey()) for face in faces if face.points68 is not None]
+    return [(pyramid(g), as_points(f.eyes).T, iris_centres(g, f.points68)) for f, g in greys]
+
+
+def test_an_averted_pupil_is_followed_nearly_all_the_way(outlined):
+    networks, shares = load_networks("eyes", MODEL), []
+    for levels, lids, irises in outlined:
+        found = refine(networks, levels, lids, twice=True)
+        gone, wanted = (((to - lids) / np.diff(lids)).real for to in (found, irises))
+        shares += list(gone[abs(wanted) > 0.04] / wanted[abs(wanted) > 0.04])
+    assert len(shares) > 50 and 0.84 < np.median(shares) < 1.1
+
+
+def test_eyes_behind_dark_lenses_stray_less_for_the_doubt(outlined):
+    networks, rng, errors = load_networks("eyes", MODEL), np.random.default_rng(0), []
+    credulous = networks | {"pupil": lambda patches: networks["pupil"](patches)[:, :2]}
+    for levels, lids, _ in outlined[::3]:
+        grey, apart = levels[0].copy(), abs(np.diff(lids).item())
+        for lens in lids[0] + 0.1 * apart * (rng.random(2) + 1j * rng.random(2)):
+            cv2.circle(grey, (round(lens.real), round(lens.imag)), round(0.38 * apart), 15, -1)
+        found = [refine(own, pyramid(grey), lids, twice=True) for own in (networks, credulous)]
+        errors.append(np.abs(np.array(found) - lids).mean(axis=(1, 2)) / apart)
+    doubting, believing = np.mean(errors, axis=0)
+    assert doubting < 0.9 * believing
