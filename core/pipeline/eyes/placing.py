@@ -10,10 +10,12 @@ from facesieve.core.detectors.anypose.detector import as_detections, levels_of
 from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW, Detections
 from facesieve.core.frame import Frame
 from facesieve.core.imaging.runtime import load_networks
+from facesieve.core.imaging.sampling import as_points
 from facesieve.core.pipeline.eyes.refiner import refine_eyes
 
 LARGEST_YAW = 45  # degrees
 LEAST_EYE_DISTANCE = 9  # pixels
+LONGEST_MOVE = 0.4  # eye distances. From a good start, a longer one ends on hair or a hand
 
 
 def with_our_eyes(
@@ -32,7 +34,12 @@ def with_our_eyes(
     chosen = slice(None) if sure is None else improvable(found, sure)
     # A second close-up is more precise, but would move the results of the papers' detectors.
     twice = not quick and (anew or not lacks_yaw.all())
-    found[chosen, EYES] = refine_eyes(frame, found[chosen, EYES], model=refiner, twice=twice)
+    starts = found[chosen, EYES]
+    refined = refine_eyes(frame, starts, model=refiner, twice=twice)
+    if sure is not None:
+        is_lost = np.isfinite(found[chosen, YAW]) & _went_far(starts, refined)
+        refined[is_lost] = starts[is_lost]
+    found[chosen, EYES] = refined
     found[rows, YAW] = posed[:, YAW]
     return found
 
@@ -47,6 +54,11 @@ def improvable(found: Detections, sure: float) -> np.ndarray:
     is_large = np.hypot(eyes[:, 2] - eyes[:, 0], eyes[:, 3] - eyes[:, 1]) >= LEAST_EYE_DISTANCE
     is_clear = (np.abs(yaw) < LARGEST_YAW) & found[:, VISIBLE].all(axis=1)
     return np.isnan(yaw) | (is_clear & is_large & (found[:, SCORE] >= sure))
+
+
+def _went_far(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    before, after = as_points(starts), as_points(ends)
+    return np.abs(after - before).max(axis=1) > LONGEST_MOVE * np.abs(before[:, 1] - before[:, 0])
 
 
 def _posed(frame: Frame, boxes: np.ndarray) -> Detections:

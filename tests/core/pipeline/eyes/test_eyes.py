@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from skimage.data import astronaut
 
+from facesieve.core.detectors.base import EYES, detections
 from facesieve.core.frame import Frame
 from facesieve.core.imaging.runtime import load_networks
 from facesieve.core.imaging.sampling import as_points, pyramid
 from facesieve.core.model_files import load_model
+from facesieve.core.pipeline.eyes import placing
 from facesieve.core.pipeline.eyes.irises import iris_centres
 from facesieve.core.pipeline.eyes.refiner import MODEL, believed, refine, refine_eyes
 from facesieve.core.pipeline.eyes.train import held_out_errors
@@ -67,6 +69,14 @@ def test_held_out_faces_are_placed_within_a_tenth_of_their_eye_distance():
     faces = read_data_folder(shared("faces").parent).split()[1].faces[::8]
     errors = held_out_errors(load_model("eyes"), faces, np.random.default_rng(0))
     assert np.mean(errors < 0.1) > 0.92
+
+
+@pytest.mark.parametrize(("yaw", "move", "kept"), [(0, 0.3, 0.3), (0, 0.5, 0), (np.nan, 0.5, 0.5)])
+def test_a_long_move_is_refused_only_from_a_good_start(frame, monkeypatch, yaw, move, kept):
+    monkeypatch.setattr(placing, "refine_eyes", lambda _, eyes, **__: eyes + (0, move * APART) * 2)
+    found = detections(np.array([(175, 65, 100, 115)]), np.array([9]), PUPILS[None], yaw=[yaw])
+    placed = placing.with_our_eyes(frame, found, MODEL, 2, anew=False, quick=False)
+    np.testing.assert_allclose(placed[0, EYES] - PUPILS, (0, kept * APART) * 2, atol=1e-3)
 
 
 def test_a_doubtful_eye_stays_near_its_place_and_follows_the_other_a_little():
