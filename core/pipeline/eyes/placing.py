@@ -7,7 +7,7 @@ import numpy as np
 from facesieve.core.detectors.anypose import verification
 from facesieve.core.detectors.anypose.detector import MODEL as POSE_MODEL
 from facesieve.core.detectors.anypose.detector import as_detections, levels_of
-from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW, Detections
+from facesieve.core.detectors.base import BOX, COLUMNS, EYES, SCORE, VISIBLE, YAW, Detections
 from facesieve.core.frame import Frame
 from facesieve.core.imaging.runtime import load_networks
 from facesieve.core.imaging.sampling import as_points
@@ -63,8 +63,8 @@ def _went_far(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 def _posed(frame: Frame, boxes: np.ndarray) -> Detections:
     """What the verifier of `anypose` sees in each box."""
-    looks = np.empty((0, verification.COLUMNS))
-    if len(boxes):
-        network, levels = load_networks("anypose", POSE_MODEL)["verifier"], levels_of(frame)
-        looks = verification.look_again(network, levels, verification.look(network, levels, boxes))
+    if not len(boxes):
+        return np.empty((0, len(COLUMNS)), np.float32)
+    network, levels = load_networks("anypose", POSE_MODEL)["verifier"], levels_of(frame)
+    looks = verification.look_again(network, levels, verification.look(network, levels, boxes))
     return as_detections(looks, frame)

@@ -71,9 +71,10 @@ def believed(shifts: np.ndarray, doubts: np.ndarray) -> np.ndarray:
     So an eye behind a reflection or a dark lens stays where the face puts it, and only follows
     the other's gaze a little. Squaring the expected error is what worked on held-out faces.
     """
-    prior = SHARED_ERROR**2 + OWN_ERROR**2 * np.eye(2)
-    noise = (CLOSE_UP_ERROR * np.exp(2 * doubts.clip(-9, 9)))[..., None] ** 2 * np.eye(2)
-    return (prior @ np.linalg.solve(prior + noise, shifts[..., None]))[..., 0]
+    noise = CLOSE_UP_ERROR**2 * np.exp(np.minimum(4 * doubts, 36))
+    weights = 1 / (OWN_ERROR**2 + noise)
+    shared = (weights * shifts).sum(axis=1) / (weights.sum(axis=1) + 1 / SHARED_ERROR**2)
+    return shifts - noise * weights * (shifts - shared[:, None])
 
 
 def _aligned(network: Network, levels: Pyramid, eyes: np.ndarray) -> np.ndarray:
