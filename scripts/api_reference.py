@@ -28,7 +28,7 @@ INTERNAL = {
     "DatasetLabels": {
         *("all_decisions", "answer", "change", "errors", "files"),
         *("has_acceptable_offers", "hash_pictures", "notices", "place_of", "poll", "redeclare"),
-        *("require_readable", "roll_back", "saved", "strays", "unreadable_stores"),
+        *("look_again", "require_readable", "roll_back", "saved", "strays", "unreadable_stores"),
     },
     "Frame": {"content_hash", "unchecked"},
     "Lane": {"could_be_at", "heads", "loose_ends", "missing"},

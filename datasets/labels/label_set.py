@@ -162,6 +162,11 @@ class LabelSet:
         """Take in what other windows have written, and return the frames that changed."""
         return sorted(index for recording in self._opened for index in recording.refresh(poll=look))
 
+    def look_again(self) -> None:
+        """Before the first edit: a `refresh` that does not wait for a large store to be read."""
+        for recording in self._opened:
+            recording.look_again()
+
     def _state(self, index: int) -> FrameState:
         if self.replacement is not None:
             return NO_STATE

@@ -234,6 +234,13 @@ class RecordingLabels:
             changed, self._unreported = self._unreported, set()
         return changed
 
+    def look_again(self) -> None:
+        """Before the first edit: a `refresh` that does not wait for a large store to be read."""
+        if self.stores.loaded is None and not self.failure:
+            self._shown.clear()
+        else:
+            self.refresh(poll=True)
+
     def poll(self) -> None:
         """The slow half of `refresh`, which changes nothing that is shown."""
         with self._disk:

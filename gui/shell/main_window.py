@@ -108,7 +108,7 @@ class MainWindow(QMainWindow):
         if self.workspace and self.workspace.request.preset == opened.request.preset:
             preset = self.document.settings.preset
         if self._leave_workspace():
-            opened.labels.refresh()  # the last workspace could still edit while these were read
+            opened.labels.look_again()  # the last workspace could still edit while these were read
             self.workspace = Workspace(
                 opened, preset, self.opener, self.menus, self.messages, self.statusBar()
             )
