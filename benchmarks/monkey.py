@@ -186,6 +186,7 @@ class Monkey:
             return
         document = self._window.document
         self._window.workspace.frame_panel.save_note()
+        document.labels._finish_queue()  # a background edit is in memory before it is on disk
         history, shown, steps = document.history, document.labels.source.all(), 0
         if DatasetLabels(document.dataset).all() != shown:
             self.failures.append("The labels on disk differ from those that are shown.")
