@@ -12,7 +12,7 @@
 import errno
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -73,9 +73,9 @@ class StoreFinder:
         kept = self._elsewhere.like(pictures, thorough=thorough)
         left = self._left_behind.like(pictures, thorough=True) if thorough else {}
         place = self._for_edits(pictures, kept)
-        is_of_the_original = _test_for_originals(place, kept) if kept or left else None
+        of_originals = _stores_of_originals(kept | left, place, kept)
         for candidate, likeness in (kept | left).items():
-            if not (is_of_the_original and is_of_the_original(candidate)):
+            if candidate not in of_originals:
                 is_same = likeness == Likeness.SAME and not _was_labelled_apart(home, candidate)
                 is_here = home in candidate.homes
                 found += [
@@ -204,25 +204,27 @@ def _is_another_copy(home: Path, candidate: StoreCandidate) -> bool:
     )
 
 
-def _test_for_originals(
-    place: StorePlace, kept: dict[StoreCandidate, Likeness]
-) -> Callable[[StoreCandidate], bool] | None:
-    """If the recording is edited: whether it is a copy, and a candidate a store of its original.
+def _stores_of_originals(
+    candidates: Collection[StoreCandidate], place: StorePlace, kept: dict[StoreCandidate, Likeness]
+) -> set[StoreCandidate]:
+    """If the recording is an edited copy, the candidates that are stores of its original.
 
     A copy starts with the original's labels, and has its own from its first edit.
     """
-    if not place.store.path.exists():
-        return None
+    if not (candidates and place.store.path.exists()):
+        return set()
     home, absorbed = place.recording.resolve(), set()
     is_kept_here = any(other.folder == place.folder and home in other.homes for other in kept)
     if not is_kept_here:
         with suppress(FacesieveError), place.store.open() as connection:
             absorbed = set(map(plain, connection.about().absorbed))
-    return lambda candidate: (
-        candidate.folder != place.folder
+    return {
+        candidate
+        for candidate in candidates
+        if candidate.folder != place.folder
         and (is_kept_here or plain(candidate.folder.name) in absorbed)
         and _is_another_copy(home, candidate)
-    )
+    }
 
 
 def _was_labelled_apart(home: Path, candidate: StoreCandidate) -> bool:
