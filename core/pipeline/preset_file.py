@@ -265,8 +265,8 @@ def _table(given: object, where: str, keys: Iterable[str], folder: Path) -> dict
     for key, value in table.items():
         look_up(known, prefix + key, "key")
         if key.endswith("file") and isinstance(value, str):
-            path = os.path.realpath(folder / os.path.expanduser(value))  # noqa: PTH111
-            table[key] = Path(path) if value else None
+            path = real_path(folder / os.path.expanduser(value))  # noqa: PTH111
+            table[key] = path if value else None
     return table
 
 
