@@ -53,7 +53,8 @@ def main() -> None:
     in_a = np.array([recording.name in FOLD_A for recording in dataset.recordings])
     in_a = in_a[dataset.recording_index]
 
-    fold_table("WAV fitted on the other fold. The paper removes 74%", judgement, in_a)
+    title = "WAV fitted on the other fold. Targets: at most 2% lost, and the paper's 74% removed"
+    fold_table(title, judgement, in_a)
     covered = facesieve.run(dataset, judgement.preset.with_filter("coverage", enabled=True))
     fold_table("The same, with the filter coverage", covered.judgement, in_a)
     print_table(
