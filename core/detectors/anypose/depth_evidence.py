@@ -30,16 +30,11 @@ def far_area(frame: Frame) -> Box | None:
     return Box(*(_STEP * value for value in cv2.boundingRect(solid)))
 
 
-def misfits(frame: Frame, boxes: np.ndarray) -> np.ndarray:
-    """Which boxes are far too small or too large for a head. None is, where depth is missing."""
-    return np.abs(_sized(frame, boxes)[1]) > LARGEST_MISFIT
-
-
 def log_odds(
     model: Model, networks: Mapping[str, Network], frame: Frame, boxes: np.ndarray
 ) -> np.ndarray:
     """What a head's size and shape add to the score of N boxes. Taking away is the filters' job."""
-    added, (distances, misfit) = np.zeros(len(boxes)), _sized(frame, boxes)
+    added, (distances, misfit) = np.zeros(len(boxes)), sized(frame, boxes)
     if "depth" in networks and len(rows := np.flatnonzero(np.abs(misfit) < LARGEST_MISFIT)):
         assert frame.depth is not None and frame.camera is not None
         reliefs = [
@@ -54,7 +49,7 @@ def log_odds(
     return added
 
 
-def _sized(frame: Frame, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sized(frame: Frame, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each box's distance and its `size_misfit`, or NaN."""
     if frame.depth is None or frame.camera is None:
         return np.full(len(boxes), np.nan), np.full(len(boxes), np.nan)

@@ -16,6 +16,7 @@ from facesieve.core.detectors.anypose.verification import BOX, EYES, LOG_ODDS, Y
 from facesieve.core.detectors.base import SCORE, VISIBLE, Detections, Detector, Search, detections
 from facesieve.core.detectors.five_points import HIDING_YAW, eyes_shown
 from facesieve.core.frame import Frame
+from facesieve.core.imaging.head_depth import LARGEST_MISFIT
 from facesieve.core.imaging.runtime import Network, load_networks
 from facesieve.core.imaging.sampling import Pyramid, pyramid
 from facesieve.core.imaging.suppression import leaders, suppress
@@ -27,11 +28,12 @@ MODEL = shipped_model("anypose")
 class Effort(NamedTuple):
     """The least log odds that a proposal needs to be verified."""
 
-    least: float
+    least: float  # where it has a head's size in the depth, which may then vouch for it
+    least_without_depth: float
     least_if_misfit: float  # where the depth says that it is far too small or too large
 
 
-FULL, GUIDED = Effort(-2.0, -0.5), Effort(-1.2, np.inf)
+FULL, GUIDED = Effort(-2.0, -2.0, -0.5), Effort(-1.1, -0.7, np.inf)
 BATCH = 16  # proposals are verified so many at a time, for as long as faces keep coming
 PROPOSER_WEIGHT = 0.4  # its log odds count so much, beside the verifier's
 WORTH_A_SECOND_LOOK = -3.2
@@ -67,8 +69,10 @@ def faces_in_colour(
     """The verifier's looks at the proposals, with scores to which depth has added nothing yet."""
     effort, far = (GUIDED, depth_evidence.far_area(frame)) if guided else (FULL, None)
     proposals = propose(networks["proposer"], levels, effort.least, finest=far)
-    misfit = depth_evidence.misfits(frame, proposals)
-    proposals = proposals[~misfit | (proposals[:, LOG_ODDS] >= effort.least_if_misfit)]
+    misfit = np.abs(depth_evidence.sized(frame, proposals)[1])
+    least = np.where(misfit > LARGEST_MISFIT, effort.least_if_misfit, effort.least)
+    least[np.isnan(misfit)] = effort.least_without_depth
+    proposals = proposals[proposals[:, LOG_ODDS] >= least]
     return _verified(networks["verifier"], levels, proposals, twice=not guided)
 
 
