@@ -70,10 +70,15 @@ class StoreFinder:
         """
         found = self._found_by_path(pictures, thorough=thorough)
         known, home = {store.path for store in found}, pictures.path.resolve()
-        kept = self._elsewhere.like(pictures, thorough=thorough)
+        kept = self._elsewhere.like(pictures, thorough=thorough, copies=False)
         left = self._left_behind.like(pictures, thorough=True) if thorough else {}
         place = self._for_edits(pictures, kept)
-        of_originals = _stores_of_originals(kept | left, place, kept)
+        is_kept_here = place.store.path.exists() and any(
+            other.folder == place.folder and home in other.homes for other in kept
+        )
+        if not is_kept_here:  # else the many stores of other copies are not even looked at
+            kept = self._elsewhere.like(pictures, thorough=thorough)
+        of_originals = _stores_of_originals(kept | left, place, is_kept_here=is_kept_here)
         for candidate, likeness in (kept | left).items():
             if candidate not in of_originals:
                 is_same = likeness == Likeness.SAME and not _was_labelled_apart(home, candidate)
@@ -205,7 +210,7 @@ def _is_another_copy(home: Path, candidate: StoreCandidate) -> bool:
 
 
 def _stores_of_originals(
-    candidates: Collection[StoreCandidate], place: StorePlace, kept: dict[StoreCandidate, Likeness]
+    candidates: Collection[StoreCandidate], place: StorePlace, *, is_kept_here: bool
 ) -> set[StoreCandidate]:
     """If the recording is an edited copy, the candidates that are stores of its original.
 
@@ -214,7 +219,6 @@ def _stores_of_originals(
     if not (candidates and place.store.path.exists()):
         return set()
     home, absorbed = place.recording.resolve(), set()
-    is_kept_here = any(other.folder == place.folder and home in other.homes for other in kept)
     if not is_kept_here:
         with suppress(FacesieveError), place.store.open() as connection:
             absorbed = set(map(plain, connection.about().absorbed))

@@ -66,12 +66,15 @@ class StoreIndex:
     def __init__(self, candidates: Iterable[StoreCandidate]) -> None:
         self._by_home: dict[Path, list[StoreCandidate]] = defaultdict(list)
         self._by_hash: dict[str, set[StoreCandidate]] = defaultdict(set)
+        self._by_parent: dict[Path, list[StoreCandidate]] = defaultdict(list)
         self._by_stamp: dict[str, str] = {}  # the file hashes of files that have not changed
         self._names: set[str] = set()
         self._positions: set[int] = set()
         for candidate in candidates:
             for home in candidate.homes:
                 self._by_home[home].append(candidate)
+                for parent in home.parents:
+                    self._by_parent[parent].append(candidate)
             for sample in candidate.samples:
                 self._by_hash[sample.content_hash].add(candidate)
                 self._by_hash[sample.file_hash].add(candidate)
@@ -79,21 +82,32 @@ class StoreIndex:
                 self._names.add(sample.name.rpartition("/")[2])
                 self._positions.add(sample.position)
         self._lengths = set(map(length_in, self._by_hash))
+        self._homeless: dict[str, list[StoreCandidate]] = {}  # by hash, once asked for
 
     def __bool__(self) -> bool:
         return bool(self._by_home)
 
     def like(
-        self, pictures: RecordingPictures, *, thorough: bool
+        self, pictures: RecordingPictures, *, thorough: bool, copies: bool = True
     ) -> dict[StoreCandidate, Likeness]:
-        """Unless `thorough`, samples are sought only under their own names and positions."""
+        """Unless `thorough`, samples are sought only under their own names and positions.
+
+        Without `copies`, it leaves out the stores of copies that are still in their own places.
+        """
         if not self:
             return {}
-        at_this_path = self._by_home.get(pictures.path.resolve(), [])
-        hashes = self._hashes_in(pictures, thorough=thorough)
-        hits = Counter(candidate for own in hashes for candidate in self._by_hash.get(own, ()))
+        at_this_path = self._by_home.get(home := pictures.path.resolve(), [])
+        proofs = dict.fromkeys(self._hashes_in(pictures, thorough=thorough), 1)
         if pictures.in_container:  # the same file needs no further proof
-            hits.update(dict.fromkeys(self._by_hash.get(self._file_hash(pictures, 0), ()), SAMPLES))
+            proofs[self._file_hash(pictures, 0)] = SAMPLES
+        nested = {*self._by_parent.get(home, ()), *at_this_path}
+        nested.update(*(self._by_home.get(parent, ()) for parent in home.parents))
+        hits = Counter[StoreCandidate]()
+        for own in proofs.keys() & self._by_hash.keys():
+            holders = self._by_hash[own]
+            if not copies:
+                holders = (holders & nested).union(self._homeless_with(own))
+            hits.update(dict.fromkeys(holders, proofs[own]))
         found = {}
         for candidate in sorted({*hits, *at_this_path}, key=lambda own: own.folder):
             is_here = candidate in at_this_path
@@ -106,6 +120,12 @@ class StoreIndex:
             elif is_here or (hits[candidate] >= min(kinds, 2) and not candidate.present_homes):
                 found[candidate] = Likeness.DOUBTFUL
         return found
+
+    def _homeless_with(self, sample_hash: str) -> list[StoreCandidate]:
+        if sample_hash not in self._homeless:
+            holders = self._by_hash[sample_hash]
+            self._homeless[sample_hash] = [own for own in holders if not own.present_homes]
+        return self._homeless[sample_hash]
 
     def _hashes_in(self, pictures: RecordingPictures, *, thorough: bool) -> set[str]:
         likely: list[int] = []

@@ -20,6 +20,7 @@ from facesieve.core.geometry import Box
 from facesieve.core.labels.faces import Face, FrameLabels, Origin
 from facesieve.core.pipeline.preset import Preset
 from facesieve.datasets.labels import backups as label_backups
+from facesieve.datasets.labels import recognition
 from facesieve.datasets.labels import store as label_store
 from facesieve.datasets.labels.dataset_labels import DatasetLabels
 from facesieve.datasets.recordings.choices import Choices
@@ -322,6 +323,18 @@ class TestElsewhere:
         assert open_labels(stranger, store_folder=stores).all() == {}
         labelled(moved, {1: with_faces(20)}, store_folder=stores)
         assert len(open_labels(moved, store_folder=stores).all()) == 2
+
+    def test_an_edited_copy_does_not_weigh_the_stores_of_other_copies(
+        self, tmp_path, folder, monkeypatch
+    ):
+        stores = tmp_path / "stores"
+        copies = [shutil.copytree(folder, tmp_path / f"copy {n}") for n in range(5)]
+        for number, copy in enumerate(copies):
+            labelled(copy, {0: with_faces(10 + number)}, store_folder=stores)
+        weighed, is_most = [], recognition._is_most
+        monkeypatch.setattr(recognition, "_is_most", lambda *a: weighed.append(a) or is_most(*a))
+        assert open_labels(copies[2], store_folder=stores).all() == {0: with_faces(12)}
+        assert 0 < len(weighed) < len(copies)
 
 
 DAMAGE = {
