@@ -124,8 +124,8 @@ class MainWindow(QMainWindow):
             if self.document.settings.is_kept:
                 self._preset = self.document.settings.preset
             self._top_bar.hand_back(self.workspace)
+            self.disposal.add(self.workspace)  # first, as dying workers take the processor
             self.workspace.shut_down()
-            self.disposal.add(self.workspace)
             self.workspace = None
         self.messages.clear()
         return True
