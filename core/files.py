@@ -30,6 +30,7 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".tif", ".
 _DEVICES = Path("/dev")  # where stdout may be a link to an ordinary file
 _DIGEST_BYTES = 8
 _MOST_LEDGER_BYTES = 2**23
+_MOST_DIGESTED_BYTES = 2**31  # a larger file is not read, and so counts as someone else's
 
 _partial_paths: set[Path] = set()  # being written, by any thread
 _moving = threading.RLock()
@@ -85,7 +86,8 @@ class WriteGuard:
     @cached_property
     def _written(self) -> set[bytes]:
         try:
-            ledger = _ledger().read_bytes()
+            with _ledger().open("rb") as file:
+                ledger = file.read(2 * _MOST_LEDGER_BYTES)
         except OSError:
             return set()
         return {ledger[at : at + _DIGEST_BYTES] for at in range(0, len(ledger), _DIGEST_BYTES)}
@@ -224,15 +226,18 @@ def _may_hold_annotations(path: Path) -> bool:
 
 def _ledger() -> Path:
     """The digests of the annotation files written here. Losing it costs only a question."""
-    return user_folder("cache") / "written-files"
+    path = user_folder("cache") / "written-files"
+    if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+        path.unlink()
+    return path
 
 
 def _digest(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, xxhash.xxh3_64).digest()
-    except OSError:
-        return b""
+    with suppress(OSError):
+        if path.stat().st_size <= _MOST_DIGESTED_BYTES:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, xxhash.xxh3_64).digest()
+    return b""
 
 
 def _note_as_written(path: Path) -> None:

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from facesieve.core.files import WouldOverwrite, WriteGuard, replacing
+from facesieve.core.folders import user_folder
 
 
 def written(path, text="ours"):
@@ -46,3 +47,19 @@ def test_an_earlier_export_is_replaced_until_someone_works_on_it(tmp_path, name)
     path.write_text("ours, and a chair")
     with pytest.raises(WouldOverwrite, match="annotations"):
         WriteGuard().check(path)
+
+
+def test_a_huge_file_is_refused_without_being_read(tmp_path, monkeypatch):
+    os.truncate(path := written(tmp_path / "faces.csv"), 2**31 + 1)
+    monkeypatch.delattr("hashlib.file_digest")
+    with pytest.raises(WouldOverwrite, match="annotations"):
+        WriteGuard().check(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes")
+def test_a_pipe_in_place_of_the_list_of_written_files_holds_nothing_up(tmp_path):
+    (cache := user_folder("cache")).mkdir(parents=True, exist_ok=True)
+    (cache / "written-files").unlink(missing_ok=True)
+    os.mkfifo(cache / "written-files")
+    WriteGuard().check(written(tmp_path / "faces.csv"))
+    assert (cache / "written-files").is_file()

@@ -2,13 +2,14 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from facesieve.core.camera.orientation import Orientation
 from facesieve.core.labels.attributes import as_text
+from facesieve.core.labels.checking import MOST_FACES
 from facesieve.core.labels.faces import AttributeValue, Face, FrameLabels
 from facesieve.datasets.files.hdf5_tables import (
     FORMAT_VERSION,
@@ -101,6 +102,8 @@ def read(path: Path, _request: ReadRequest) -> LabelFile:
     with reading(path):
         _check_columns("frames", frames, ("width", "height", "checked"), ("id",))
         _check_columns("labels", labels, ("frame", *GEOMETRY_COLUMNS, "ignore"), ())
+        if (most := np.unique(labels["frame"], return_counts=True)[1].max(initial=0)) > MOST_FACES:
+            raise ValueError(f"{most:,} faces are over the limit of {MOST_FACES:,} in one picture")
         faces: dict[int, list[Face]] = {row: [] for row in range(len(frames["id"]))}
         attributes = {
             attribute_in(title, _FIXED): _attribute_values(labels.pop(title))
@@ -157,9 +160,9 @@ def write(entries: Sequence[Entry]) -> bytes:
     return output.getvalue()
 
 
-def _records(table: dict[str, np.ndarray]) -> list[dict]:
+def _records(table: dict[str, np.ndarray]) -> Iterator[dict]:
     rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    return [dict(zip(table, row, strict=True)) for row in rows]
+    return (dict(zip(table, row, strict=True)) for row in rows)
 
 
 def _entry(frame: dict, faces: list[Face]) -> Entry:

@@ -60,6 +60,25 @@ def mcap(claimed):
     return b"\x89MCAP0\r\n" + struct.pack("<BQ", 6, len(chunk)) + chunk
 
 
+def with_topics(names, kind=b"std_msgs/Empty", message=b""):
+    """A bag that declares these topics, with a message on each."""
+
+    def record(data, *fields):
+        return counted(b"".join(map(counted, fields))) + counted(data)
+
+    records = [b"#ROSBAG V2.0\n"]
+    for number, name in enumerate(names):
+        key = b"conn=" + struct.pack("<I", number)
+        records.append(record(counted(b"type=" + kind), b"op=\7", key, f"topic={name}".encode()))
+        records.append(record(message, b"op=\2", key, b"time=" + bytes(8)))
+    return b"".join(records)
+
+
+def renaming_mcap(count):
+    channels = (bytes(4) + counted(b"/%d" % n) + counted(b"cdr") for n in range(count))
+    return b"\x89MCAP0\r\n" + b"".join(struct.pack("<BQ", 4, len(c)) + c for c in channels)
+
+
 def npy(shape):
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(
@@ -136,6 +155,10 @@ def test_claims_and_nesting_past_the_limits(tmp_path):
         "lying.bag": (bag(zeros, 1000), "more than its limit"),
         "header.bag": (b"#ROSBAG V2.0\n\xff\xff\xff\x7f" + bytes(99), "limit of 1 MiB"),
         "large.mcap": (mcap(2**60), "limit of 256 MiB"),
+        "topics.bag": (with_topics(range(10_001)), "limit of 10,000 topics"),
+        "topics.mcap": (renaming_mcap(10_001), "limit of 10,000 topics"),
+        "name.bag": (with_topics(["a" * 1001]), "limit of 1,000 letters"),
+        "cameras.bag": (with_topics(range(257), b"CameraInfo", bytes(2**18)), "limit of 64 MiB"),
         "many.mat": (nyu(tmp_path / "a", 2 * 10**9), "limit of 5,000,000"),
         "some.mat": (nyu(tmp_path / "b", 4 * 10**6), "too small to hold them"),
         "large.r3d": (zipped("metadata", bytes(2**26 + 2**20)), "limit of 64 MiB"),

@@ -7,7 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from facesieve.datasets.files.reading import check_bytes
-from facesieve.datasets.recordings.formats.bags.records import BagMessage, BagMessages, Topic
+from facesieve.datasets.recordings.formats.bags.records import (
+    BagMessage,
+    BagMessages,
+    Topic,
+    Topics,
+)
 
 
 @contextmanager
@@ -31,11 +36,13 @@ def messages(path: str, _damage: list[str]) -> BagMessages:
         if not {"topics", "messages"} <= tables:  # a view could compute for ever
             raise ValueError("it lacks the tables of a ROS 2 bag")
         rows = bag.execute("SELECT id, name, type, serialization_format FROM topics")
-        topics = {row[0]: Topic(*map(str, row[1:])) for row in rows}
+        topics = Topics()
+        for key, *names in rows:
+            topics.declare(key, Topic(*map(str, names)))
         query = "SELECT rowid, topic_id, CAST(timestamp AS INTEGER), length(data) FROM messages"
-        for row, topic, time, length in bag.execute(query):
-            if topic in topics and length and time is not None:
-                yield BagMessage(topics[topic], time, row, length, None, partial(_first, bag, row))
+        for row, key, time, length in bag.execute(query):
+            if (topic := topics.get(key)) and length and time is not None:
+                yield BagMessage(topic, time, row, length, None, partial(_first, bag, row))
 
 
 def read_row(path: str, row: int, length: int) -> bytes:

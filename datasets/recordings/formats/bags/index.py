@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from facesieve.datasets.files.pictures import as_colour
-from facesieve.datasets.files.reading import check_count, read_span
+from facesieve.datasets.files.reading import MOST_FRAMES, MOST_TEXT_BYTES, read_span
 from facesieve.datasets.recordings.formats.bags import db3, mcap, messages, ros1
 from facesieve.datasets.recordings.formats.bags.messages import FieldReader
 from facesieve.datasets.recordings.formats.bags.records import (
     ZSTD_MAGIC,
     BagMessage,
     Chunk,
+    OverLimit,
     read_chunk,
     unpack,
 )
@@ -33,6 +34,7 @@ _REALSENSE_SETTING = re.compile(r"/device_\d+/.*(Depth[ _]Units/value|/camera_in
 _REALSENSE_STAMP = re.compile(rb"\btimestamp=([0-9]{1,15}\.?[0-9]*)")
 _IMAGE_HEADER_BYTES = 1024
 _MOST_SMALL_BYTES = 2**18
+_MOST_STREAMS = 4  # that are as long as the limit: colour and depth, each with its exposure times
 
 
 def survey(path: Path) -> dict[str, Any]:
@@ -46,6 +48,8 @@ def survey(path: Path) -> dict[str, Any]:
                     index.add(message, number)
                 except ValueError as error:
                     damage.append(f"{error} in {message.topic.name}")
+        except OverLimit as error:
+            raise ValueError(str(error)) from error
         except EOFError:
             damage.append("it ends in the middle of a message, as when its recorder is interrupted")
         except ValueError as error:
@@ -68,6 +72,7 @@ class _Index:
         self.small: dict[str, list[tuple[str, bool]]] = defaultdict(list)
         self.exposures: dict[str, list[tuple[int, float]]] = defaultdict(list)
         self.others: dict[str, str] = {}
+        self._timed = self._small_bytes = 0
 
     def add(self, message: BagMessage, file: int) -> None:
         name, kind, encoding = message.topic
@@ -78,10 +83,11 @@ class _Index:
             self._add_image(message, file, compressed=short == "CompressedImage")
         elif short in _CALIBRATING or _REALSENSE_SETTING.fullmatch(name):
             if len(self.small[name]) < _CALIBRATING.get(short, 1):
-                self.small[name].append((_first(message, _MOST_SMALL_BYTES).hex(), cdr))
+                self._add_small(name, _first(message, _MOST_SMALL_BYTES), cdr=cdr)
         elif short == "String" and name.endswith("/image/metadata"):
             if stamp := _REALSENSE_STAMP.search(_first(message, _MOST_SMALL_BYTES)):
                 self.exposures[name].append((message.time, float(stamp[1]) / 1000))
+                self._count_timed(self.exposures[name])
         else:
             self.others[name] = kind
 
@@ -98,7 +104,18 @@ class _Index:
             topic["size"] = None
         place = message.start, message.length, message.chunk
         topic["messages"].append((min(message.time, 2**63 - 1), stamp, file, *place))
-        check_count(len(topic["messages"]))
+        self._count_timed(topic["messages"])
+
+    def _add_small(self, name: str, data: bytes, *, cdr: bool) -> None:
+        self.small[name].append((data.hex(), cdr))
+        self._small_bytes += len(data)
+        if self._small_bytes > MOST_TEXT_BYTES:
+            raise OverLimit(f"its calibrations are over the limit of {MOST_TEXT_BYTES >> 20} MiB")
+
+    def _count_timed(self, of_topic: list[Any]) -> None:
+        self._timed += 1
+        if len(of_topic) > MOST_FRAMES or self._timed > _MOST_STREAMS * MOST_FRAMES:
+            raise OverLimit(f"it is over the limit of {MOST_FRAMES:,} frames")
 
 
 def _first(message: BagMessage, count: int) -> bytes:

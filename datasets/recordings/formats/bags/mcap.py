@@ -9,6 +9,8 @@ from facesieve.datasets.recordings.formats.bags.records import (
     BagMessages,
     Chunk,
     Topic,
+    Topics,
+    checked_name,
     scan_chunk,
     span_reader,
     take,
@@ -31,7 +33,7 @@ class _McapScanner:
     def __init__(self, path: str, damage: list[str]) -> None:
         self._path, self._damage = path, damage
         self._kinds: dict[bytes, str] = {}
-        self._topics: dict[int, Topic] = {}
+        self._topics = Topics()
 
     def scan(self, file: BinaryIO, end: int, chunk: Chunk | None) -> BagMessages:
         for _ in while_records(file, end, chunk):
@@ -52,18 +54,17 @@ class _McapScanner:
                 raise EOFError
             elif operation == _SCHEMA:
                 schema = take(file, 2)
-                self._kinds[schema] = _text(file)
+                self._kinds[schema] = checked_name(_text(file))
             elif operation == _CHANNEL:
                 channel, schema = struct.unpack("<H2s", take(file, 4))
-                self._topics[channel] = Topic(_text(file), self._kinds.get(schema, ""), _text(file))
+                topic = Topic(_text(file), self._kinds.get(schema, ""), _text(file))
+                self._topics.declare(channel, topic)
             elif operation == _MESSAGE:
                 channel, time = _MESSAGE_HEADER.unpack(take(file, _MESSAGE_HEADER.size))
                 start = file.tell()
-                if channel in self._topics and start <= after:
+                if (known := self._topics.get(channel)) and start <= after:
                     first = span_reader(file, start, after - start)
-                    yield BagMessage(
-                        self._topics[channel], time, start, after - start, chunk, first
-                    )
+                    yield BagMessage(known, time, start, after - start, chunk, first)
             file.seek(min(after, end))
 
 

@@ -15,6 +15,11 @@ MOST_HEADER_BYTES = 2**20
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_DAMAGED = 5
 _MOST_RECORDS = 200_000
+_MOST_TOPICS, _MOST_NAME_LETTERS = 10_000, 1000
+
+
+class OverLimit(Exception):
+    """Of a whole bag. Unlike damage, it is not passed over."""
 
 
 class Topic(NamedTuple):
@@ -23,6 +28,29 @@ class Topic(NamedTuple):
     name: str
     kind: str
     encoding: str
+
+
+class Topics:
+    """Those that a file has declared so far, by the keys that its messages use."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[object, Topic] = {}
+        self._declared: set[tuple[object, Topic]] = set()
+
+    def get(self, key: object) -> Topic | None:
+        return self._by_key.get(key)
+
+    def declare(self, key: object, topic: Topic) -> None:
+        self._by_key[key] = Topic(*map(checked_name, topic))
+        self._declared.add((key, topic))
+        if len(self._declared) > _MOST_TOPICS:
+            raise OverLimit(f"it is over the limit of {_MOST_TOPICS:,} topics")
+
+
+def checked_name(name: str) -> str:
+    if len(name) > _MOST_NAME_LETTERS:
+        raise ValueError(f"a topic's name is over the limit of {_MOST_NAME_LETTERS:,} letters")
+    return name
 
 
 class Chunk(NamedTuple):

@@ -10,6 +10,7 @@ from facesieve.datasets.recordings.formats.bags.records import (
     BagMessages,
     Chunk,
     Topic,
+    Topics,
     scan_chunk,
     span_reader,
     take,
@@ -50,7 +51,7 @@ class _Fields(dict[bytes, bytes]):
 class _Ros1Scanner:
     def __init__(self, path: str, damage: list[str]) -> None:
         self._path, self._damage = path, damage
-        self._topics: dict[bytes, Topic] = {}
+        self._topics = Topics()
 
     def scan(self, file: BinaryIO, end: int, chunk: Chunk | None) -> BagMessages:
         for _ in while_records(file, end, chunk):
@@ -76,7 +77,7 @@ class _Ros1Scanner:
 
     def _connect(self, fields: _Fields, data: bytes) -> None:
         kind = _Fields(data).text(b"type")
-        self._topics[fields[b"conn"]] = Topic(fields.text(b"topic"), kind, "ros1")
+        self._topics.declare(fields[b"conn"][:4], Topic(fields.text(b"topic"), kind, "ros1"))
 
     def _connect_ahead(self, file: BinaryIO, index: int) -> None:
         """Some writers name a topic only in the index, after its messages."""

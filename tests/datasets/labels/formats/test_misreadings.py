@@ -7,7 +7,10 @@ from label_support import labelled, make_pictures, with_faces
 from made_videos import moving_picture, write_video
 
 from facesieve.core.errors import FacesieveError
+from facesieve.core.labels.faces import FrameLabels
 from facesieve.datasets.labels.convert import placed_on
+from facesieve.datasets.labels.formats import hdf5
+from facesieve.datasets.labels.formats.base import Entry
 from facesieve.datasets.recordings.dataset import open_dataset
 
 BOX = (9.5, 19.5, 30, 40)
@@ -213,6 +216,14 @@ def test_label_studios_tracks_are_counted_before_they_are_filled_in(place, monke
     tracks = [studio_track(30, {"frame": 1, "x": 0})] * 2
     with pytest.raises(FacesieveError, match=r"a\.json.*8 frames are over the limit"):
         place({"a.json": [{"video": "clip.mp4", "annotation_id": 1, "box": tracks}]}, "clip.mp4")
+
+
+def test_the_faces_in_hdf5_are_counted_before_they_are_made(tmp_path, monkeypatch):
+    crowd = FrameLabels(with_faces(10).faces * 10_001)
+    (file := tmp_path / "a.h5").write_bytes(hdf5.write([Entry("a.png", crowd, size=(160, 120))]))
+    monkeypatch.delattr(hdf5, "face_from_cells")
+    with pytest.raises(FacesieveError, match=r"a\.h5.*10,001 faces are over the limit"):
+        hdf5.read(file, None)
 
 
 def test_label_studios_track_of_another_video_is_refused(place):
