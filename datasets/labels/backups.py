@@ -1,6 +1,7 @@
 """Rolling copies of a label store, in a folder beside it."""
 
 import math
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,6 +14,7 @@ from facesieve.datasets.labels.problems import LabelProblems
 from facesieve.datasets.labels.store import LabelStore
 
 INTERVAL_S = 300
+CALM_AFTER_S = 4  # by then a window has caught up with a large edit
 KEPT_LATEST = 10
 KEPT_DAYS = 10  # of the days with edits, each keeps its last copy
 _FOR_GOOD = ".format-1"
@@ -32,17 +34,21 @@ class BackupKeeper:
         self._worker = ThreadPoolExecutor(1, "label backups")
         self._copied_at: dict[Path, float] = {}
         self._behind: set[Path] = set()
+        self._closing = threading.Event()
 
-    def edited(self, store: LabelStore) -> None:
+    def edited(self, store: LabelStore, *, once_calm: bool = False) -> None:
         if time.monotonic() < self._copied_at.get(store.path, -math.inf) + INTERVAL_S:
             self._behind.add(store.path)
             return
         self._copied_at[store.path] = time.monotonic()
         self._behind.discard(store.path)
+        due = time.monotonic() + once_calm * CALM_AFTER_S
+        self._worker.submit(lambda: self._closing.wait(due - time.monotonic()))
         self._worker.submit(self._back_up, store.path)
 
     def close(self, *, wait: bool) -> None:
         """Without `wait`, the last copies are made behind the caller, and before Python exits."""
+        self._closing.set()
         if wait:
             self._worker.submit(int).result()  # the copies under way
         while self._behind:

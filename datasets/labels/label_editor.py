@@ -166,7 +166,7 @@ class LabelEditor(LabelSet):
             if declaration is self._declaration:
                 self._due.discard(recording)
             self._written.add(recording)
-            self._backups.edited(recording.stores.place.store)
+            self._backups.edited(recording.stores.place.store, once_calm=hash_later)
         if errors:
             raise FacesieveError("\n".join(shortened(errors)))
 

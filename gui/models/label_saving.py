@@ -13,6 +13,7 @@ from facesieve.gui.models.tasks import Tasks
 
 POLL_EVERY_MS = 1500  # for other windows' edits
 HASH_AFTER_CLOSING_S = 20
+HASH_PAUSE_S = 0.2  # while other tasks run, as each busy thread lengthens the window's stalls
 RESCUE = "To rescue them, use File > Export labels, as CSV."
 
 
@@ -74,6 +75,7 @@ class Saver(QObject):
         """A few pictures at a time, so that a save never waits long."""
         self._is_hashing = is_more_to_do and not self._is_closed
         if self._is_hashing:
+            self._thread.submit(time.sleep, HASH_PAUSE_S if self._tasks.busy else 0)
             self._tasks.watch(self._thread.submit(self._source.hash_pictures), self._hash)
 
     def _poll(self) -> None:

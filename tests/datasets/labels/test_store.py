@@ -382,6 +382,18 @@ def test_what_a_restore_replaces_is_backed_up(folder):
     assert labels.all() == {0: with_faces(10), 1: with_faces(20)}
 
 
+def test_the_backup_of_a_windows_large_edit_waits_but_not_past_closing(folder, monkeypatch):
+    monkeypatch.setattr(label_backups, "CALM_AFTER_S", 60)
+    monkeypatch.setattr("facesieve.datasets.labels.label_editor.HASHED_AT_ONCE", 1)
+    with open_labels(folder) as labels:
+        labels.is_interactive = True
+        labels.edit({0: with_faces(10), 1: with_faces(20)}, "Add")
+        labels.retry()
+        assert open_labels(folder).all() == labels.all() and labels.backups(0) == []
+        labels.is_interactive = False  # so that closing waits for the copy
+    assert len(labels.backups(0)) == 1
+
+
 def test_a_deleted_store_points_to_its_backups(folder):
     labelled(folder, {0: with_faces(10)})
     store_of(folder).unlink()
