@@ -1,6 +1,8 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from label_support import make_pictures
 
 from facesieve.core.errors import FacesieveError
 from facesieve.core.labels.faces import FrameLabels
@@ -47,6 +49,20 @@ def test_a_candidate_stays_selected_when_its_number_changes(document, settle):
     settle(document)
     assert document.selection.candidate != last
     assert document.analysis.judgement["x"][document.selection.candidate] == x
+
+
+@pytest.mark.parametrize("cores", [2, 8])
+def test_steps_and_jumps_show_each_frames_own_pixels(
+    open_window, settle, tmp_path, monkeypatch, cores
+):
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    document = open_window(
+        make_pictures(tmp_path / "walk", [f"{n}.png" for n in range(12)])
+    ).document
+    for index in (1, 2, 3, 4, 5, 4, 3, 11, 0, 7):
+        document.frames.go_to(index)
+        settle(document)
+        assert np.array_equal(document.frames.frame.colour, document.dataset.load(index).colour)
 
 
 def test_a_newer_task_replaces_an_older_and_failures_become_messages(document, settle):
