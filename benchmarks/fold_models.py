@@ -39,16 +39,16 @@ def effort_option(description: str | None) -> float:
     return parser.parse_args().effort
 
 
-def fold_model(kind: str, tested: str, effort: float) -> Path:
+def fold_model(kind: str, tested: str, effort: float, seed: int = 0) -> Path:
     """A model that never saw the fold `tested`. It is kept until the shipped model changes."""
-    name = f"{kind}-without-{tested}-{effort:g}-{file_hash(shipped_model(kind))[:8]}.npz"
+    name = f"{kind}-without-{tested}-{effort:g}-{seed}-{file_hash(shipped_model(kind))[:8]}.npz"
     path = user_folder("cache") / "fold-models" / name
     if not path.exists():
         print(f"Training {kind} without fold {tested}, at effort {effort:g}")
         data = training_data(shared(""))
         frames = [frame for frame in data.frames if fold_of(frame.recording) != tested]
         path.parent.mkdir(parents=True, exist_ok=True)
-        data, job = replace(data, frames=frames), Job(effort=effort)
+        data, job = replace(data, frames=frames), Job(seed, effort)
         if kind == "anypose":  # its colour networks have seen no recording
             save_model(path, kind, {**load_model(kind), **train_depth(data, job)})
         else:

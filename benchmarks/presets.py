@@ -36,13 +36,13 @@ def preset_of(name: str) -> Preset:
 
 
 def by_folds(
-    preset: Preset, effort: float, alter: Callable = lambda frame: frame
+    preset: Preset, effort: float, alter: Callable = lambda frame: frame, seed: int = 0
 ) -> list[Judgement]:
     dataset, labels = recordings()
     table, judgements = LabelTable.of(len(dataset), labels.all()), []
     for fold in FOLDS:
         unseen = preset.with_files(
-            {kind: fold_model(kind, fold, effort) for kind in ("anypose", "head")}
+            {kind: fold_model(kind, fold, effort, seed) for kind in ("anypose", "head")}
         )
         judgements.append(judge(measured(fold, unseen, alter), table, unseen))
     return judgements
@@ -96,6 +96,8 @@ def recordings_table(effort: float) -> None:
     for name in ("default", "live", "thorough"):
         rows += fold_rows(name, folds := by_folds(preset_of(name), effort))
         once[name] = sum(map(matched_once, folds))
+    alone = facesieve.load_preset("thorough")
+    rows += fold_rows("thorough without YuNet", by_folds(alone, effort))
     without_depth = by_folds(preset_of("default"), effort, lambda frame: Frame(frame.colour))
     rows += fold_rows("default without depth", without_depth)
     folds = by_folds(preset_of("yunet"), effort)

@@ -9,7 +9,7 @@ from facesieve.analysis.fitted import SHIPPED_MARKS, frame_marks
 
 LEARNT_FROM = {
     "rgbd": ["anypose", "head", "learned", "pixel", "region"],
-    "scenes/train": ["anypose"],
+    "scenes/train": ["anypose", "fused"],
 }
 LIMITS_FROM = {"rgbd": ["wav"]}  # filters whose default limits are the range of these faces
 

@@ -95,9 +95,7 @@ def _check_takes_a_file(name: str) -> None:
     detector = registry().detectors.get(name)
     if (detector or registry().filters[name]).model or (detector and detector.file_prompt):
         return
-    lenders = " and ".join(detector.borrows) if detector else ""
-    advice = f" It runs the files of {lenders}." if lenders else ""
-    raise FacesieveError(f"'{name}' takes no file.{advice}")
+    raise FacesieveError(f"'{name}' takes no file.")
 
 
 def _with_fetched(preset: Preset) -> Preset:

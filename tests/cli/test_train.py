@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from skimage.data import astronaut
 
+from facesieve import Pipeline, load_preset
 from facesieve.analysis.fitted import frame_marks, marks_in
 from facesieve.analysis.training import labelled_data, training_data
 from facesieve.cli.main import main
@@ -127,6 +128,17 @@ def test_a_stopped_training_resumes_to_the_same_model(train, pictures, tmp_path,
     assert train(*arguments, tmp_path / "resumed.npz")[0] == 0 and len(steps) == 5
     whole, resumed = (load_model("anypose", tmp_path / f"{n}.npz") for n in ("whole", "resumed"))
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+
+
+def test_a_verifier_that_is_trained_for_fused_is_used(train, pictures, tmp_path):
+    mine = tmp_path / "mine.npz"
+    assert train("fused", pictures, "--effort", 0.0001, "-o", mine)[0] == 0
+    frame = open_dataset(pictures).load(0)
+    shipped, own = (
+        Pipeline(load_preset("thorough", files=files).with_detector("fused", threshold=-3))(frame)
+        for files in ({}, {"fused": mine})
+    )
+    assert shipped[0].score > own[0].score + 1  # three steps have taught it nothing
 
 
 def test_a_test_only_recording_teaches_nothing(pictures):

@@ -30,11 +30,11 @@ def far_area(frame: Frame) -> Box | None:
     return Box(*(_STEP * value for value in cv2.boundingRect(solid)))
 
 
-def log_odds(
+def shapes(
     model: Model, networks: Mapping[str, Network], frame: Frame, boxes: np.ndarray
-) -> np.ndarray:
-    """What a head's size and shape add to the score of N boxes. Taking away is the filters' job."""
-    added, (distances, misfit) = np.zeros(len(boxes)), sized(frame, boxes)
+) -> tuple[np.ndarray, np.ndarray]:
+    """For N boxes: the log odds that the depth has a head's shape, or NaN, and `size_misfit`."""
+    said, (distances, misfit) = np.full(len(boxes), np.nan), sized(frame, boxes)
     if "depth" in networks and len(rows := np.flatnonzero(np.abs(misfit) < LARGEST_MISFIT)):
         assert frame.depth is not None and frame.camera is not None
         reliefs = [
@@ -43,10 +43,13 @@ def log_odds(
                 boxes[rows, :4].tolist(), distances[rows].tolist(), strict=True
             )
         ]
-        said = features(networks["depth"], np.array(reliefs)) @ model["depth_weights"]
-        shapes = np.interp(said, SHAPE_LOG_ODDS, (0, MOST))
-        added[rows] = shapes * np.exp(-0.5 * misfit[rows] ** 2)
-    return added
+        said[rows] = features(networks["depth"], np.array(reliefs)) @ model["depth_weights"]
+    return said, misfit
+
+
+def support(said: np.ndarray, misfit: np.ndarray) -> np.ndarray:
+    """What these `shapes` add to a score. It is never below 0."""
+    return np.fmax(np.interp(said, SHAPE_LOG_ODDS, (0, MOST)) * np.exp(-0.5 * misfit**2), 0)
 
 
 def sized(frame: Frame, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -31,9 +31,10 @@ class Effort(NamedTuple):
     least: float  # where it has a head's size in the depth, which may then vouch for it
     least_without_depth: float
     least_if_misfit: float  # where the depth says that it is far too small or too large
+    twice: bool  # likely faces then get a second look
 
 
-FULL, GUIDED = Effort(-2.0, -2.0, -0.5), Effort(-1.1, -0.7, np.inf)
+FULL, GUIDED = Effort(-2.0, -2.0, -0.5, twice=True), Effort(-1.1, -0.7, np.inf, twice=False)
 BATCH = 16  # proposals are verified so many at a time, for as long as faces keep coming
 PROPOSER_WEIGHT = 0.4  # its log odds count so much, beside the verifier's
 WORTH_A_SECOND_LOOK = -3.2
@@ -53,9 +54,12 @@ def detect(frame: Frame, search: Search) -> Detections:
 def find_faces(
     model: Model, networks: Mapping[str, Network], frame: Frame, search: Search
 ) -> Detections:
-    faces = faces_in_colour(networks, frame, levels_of(frame), guided=search.guided)
+    effort, far = (GUIDED, depth_evidence.far_area(frame)) if search.guided else (FULL, None)
+    proposals = propose(networks["proposer"], levels := levels_of(frame), effort.least, finest=far)
+    faces = verified(networks["verifier"], frame, levels, proposals, effort)
     faces = faces[faces[:, LOG_ODDS] >= search.floor - depth_evidence.MOST]
-    return distinct(faces, depth_evidence.log_odds(model, networks, frame, faces), frame, search)
+    added = depth_evidence.support(*depth_evidence.shapes(model, networks, frame, faces))
+    return distinct(faces, added, frame, search)
 
 
 def levels_of(frame: Frame) -> Pyramid:
@@ -63,17 +67,15 @@ def levels_of(frame: Frame) -> Pyramid:
     return pyramid(toned(frame.colour))
 
 
-def faces_in_colour(
-    networks: Mapping[str, Network], frame: Frame, levels: Pyramid, *, guided: bool
+def verified(
+    network: Network, frame: Frame, levels: Pyramid, proposals: np.ndarray, effort: Effort
 ) -> np.ndarray:
     """The verifier's looks at the proposals, with scores to which depth has added nothing yet."""
-    effort, far = (GUIDED, depth_evidence.far_area(frame)) if guided else (FULL, None)
-    proposals = propose(networks["proposer"], levels, effort.least, finest=far)
     misfit = np.abs(depth_evidence.sized(frame, proposals)[1])
     least = np.where(misfit > LARGEST_MISFIT, effort.least_if_misfit, effort.least)
     least[np.isnan(misfit)] = effort.least_without_depth
     proposals = proposals[proposals[:, LOG_ODDS] >= least]
-    return _verified(networks["verifier"], levels, proposals, twice=not guided)
+    return _looks_at(network, levels, proposals, twice=effort.twice)
 
 
 def distinct(faces: np.ndarray, added: np.ndarray, frame: Frame, search: Search) -> Detections:
@@ -100,7 +102,7 @@ def as_detections(faces: np.ndarray, frame: Frame) -> Detections:
     )
 
 
-def _verified(
+def _looks_at(
     network: Network, levels: Pyramid, proposals: np.ndarray, *, twice: bool
 ) -> np.ndarray:
     looks = [look(network, levels, proposals[:BATCH])]

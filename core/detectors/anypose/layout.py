@@ -1,6 +1,7 @@
 """What the two networks see and say. Detection and training must agree on all of it."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,10 +12,21 @@ CELL = 2 * STRIDE
 USUAL_SIZE = 20.0  # its boxes are given against this. A size is the root of a box's area
 SMALLEST, LARGEST = 7.0, 46.0  # the sizes that it learns, on any one level of the pyramid
 
-# The verifier sees a square patch around each proposal.
-PATCH = 64
-CONTEXT = 2.2  # the patch's side, in sizes of the proposal
-# Its outputs. Places count from the patch's centre, in sizes of the proposal.
+
+class PatchView(NamedTuple):
+    """The square patch that a verifier sees around each proposal."""
+
+    side: int  # in pixels
+    context: float  # the same, in sizes of the proposal
+
+    @property
+    def face(self) -> float:
+        """A proposal's size in the patch's pixels."""
+        return self.side / self.context
+
+
+CLOSE = PatchView(64, 2.2)
+# A verifier's outputs. Places count from the patch's centre, in sizes of the proposal.
 LOG_ODDS, CENTRE, LOG_SIDES, POINTS, YAW = 0, slice(1, 3), slice(3, 5), slice(5, 15), 15
 OUTPUTS = 16
 YAW_UNIT = 90.0
@@ -51,6 +63,7 @@ def _tables(brightest: int) -> tuple[np.ndarray, np.ndarray]:
 
 def stretch_contrast(patch: np.ndarray) -> None:
     """Give a patch's middle the same brightness and nearly the same contrast in any light."""
-    means, deviations = cv2.meanStdDev(patch[PATCH // 4 : -PATCH // 4, PATCH // 4 : -PATCH // 4])
+    middle = slice(len(patch) // 4, -len(patch) // 4)
+    means, deviations = cv2.meanStdDev(patch[middle, middle])
     gain = 48 / (sum(deviations.ravel().tolist()) / 3 + 10)
     cv2.addWeighted(patch, gain, patch, 0, 128 - gain * sum(means.ravel().tolist()) / 3, patch)

@@ -3,12 +3,13 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
 from facesieve.core.detectors.anypose import proposer_training, verifier_training
 from facesieve.core.detectors.anypose.detector import DETECTOR, find_faces
+from facesieve.core.detectors.anypose.layout import CLOSE, PatchView
 from facesieve.core.detectors.anypose.pictures import TrainingPictures
 from facesieve.core.detectors.base import BOX, Search
 from facesieve.core.errors import FacesieveError
@@ -17,6 +18,7 @@ from facesieve.core.geometry import on_head
 from facesieve.core.imaging.runtime import Network, networks_of
 from facesieve.core.model_files import Model
 from facesieve.core.training.colour_network import ColourNetwork
+from facesieve.core.training.conv_net import ConvLayer
 from facesieve.core.training.data import LabelledScene, TrainingData, split
 from facesieve.core.training.head_shape import HEAD, learn_head_shape
 from facesieve.core.training.job import Job
@@ -26,7 +28,7 @@ from facesieve.core.training.rounds import rounds
 
 FINE_TUNES = True
 
-PROPOSER_STEPS, VERIFIER_STEPS = 60_000, 60_000
+PROPOSER_STEPS = 60_000
 RATE = 0.014
 MINED_AT_FIRST, MINED_A_ROUND = 5000, 500  # pictures
 # Fine-tuning takes these shares of the steps and of the rate. More would forget the public data.
@@ -35,29 +37,46 @@ FINE_TUNING_STEPS, FINE_TUNING_RATE = 0.015, 0.06
 VALIDATION_GROUPS = ("wider_1", "wider_17")
 
 
+class VerifierDesign(NamedTuple):
+    view: PatchView
+    layers: Sequence[ConvLayer]
+    steps: int
+
+
+VERIFIER = VerifierDesign(CLOSE, verifier_training.LAYERS, 60_000)
+
+
 def train(data: TrainingData, job: Job) -> Model:
-    data.require("scenes")
-    taught, held_out = _split(data.scenes)
     if job.start:
         job = replace(job, effort=job.effort * FINE_TUNING_STEPS)
-    pictures = TrainingPictures(replace(data, scenes=taught), job.part(0, 0.02))
-    if not len(pictures.faces) or not pictures.complete:
-        raise FacesieveError(
-            "This model needs checked frames with faces that are not ignored, apart from the "
-            "frames that are held out."
-        )
+    pictures, held_out = pictures_of(data, job.part(0, 0.02))
     if job.start:
         job.note(f"Held out, before: {_summary(job.start, held_out)}")
     model = train_proposer(pictures, job.part(0.02, 0.3))
-    model = {**model, **train_verifier(pictures, Network(model["proposer"]), job.part(0.3, 1))}
+    proposer = Network(model["proposer"])
+    model = {**model, **train_verifier(pictures, proposer, VERIFIER, job.part(0.3, 1))}
     model |= train_depth(data, job.part(1, 1))
     job.note(f"Held out: {_summary(model, held_out)}")
     return model
 
 
+def pictures_of(data: TrainingData, job: Job) -> tuple[TrainingPictures, list[LabelledScene]]:
+    """Those to learn from, and the scenes that are held out."""
+    data.require("scenes")
+    taught, held_out = _split(data.scenes)
+    pictures = TrainingPictures(replace(data, scenes=taught), job)
+    if not len(pictures.faces) or not pictures.complete:
+        raise FacesieveError(
+            "This model needs checked frames with faces that are not ignored, apart from the "
+            "frames that are held out."
+        )
+    return pictures, held_out
+
+
 def train_proposer(pictures: TrainingPictures, job: Job) -> Model:
     design = proposer_training
-    network, steps = _network(design, "proposer", job), job.scaled(PROPOSER_STEPS)
+    network = _network("proposer", design.STEM, design.LAYERS, design.BIAS, job)
+    steps = job.scaled(PROPOSER_STEPS)
     for some, chance in rounds("proposer", network, steps, job, {}):
         for _ in _stepping(network, some, steps, job, "Training the proposer"):
             design.loss(network, *design.batch(pictures, chance)).backward()
@@ -66,23 +85,25 @@ def train_proposer(pictures: TrainingPictures, job: Job) -> Model:
     return {"proposer": network.onnx(samples), **network.weights("proposer.")}
 
 
-def train_verifier(pictures: TrainingPictures, proposer: Network, job: Job) -> Model:
-    design = verifier_training
-    network, steps = _network(design, "verifier", job), job.scaled(VERIFIER_STEPS)
-    mistakes, saved = design.Mistakes(pictures.complete), dict[str, np.ndarray]()
+def train_verifier(
+    pictures: TrainingPictures, proposer: Network, own: VerifierDesign, job: Job
+) -> Model:
+    design, steps = verifier_training, job.scaled(own.steps)
+    network = _network("verifier", design.STEM, own.layers, design.BIAS, job)
+    mistakes, saved = design.Mistakes(pictures.complete, own.view), dict[str, np.ndarray]()
     for some, chance in rounds("verifier", network, steps, job, saved):
         mistakes.rows = saved.get("mistakes", mistakes.rows)
         mined = MINED_A_ROUND if some.start else job.scaled(MINED_AT_FIRST, min(steps, 500) + 8)
         mistakes.mine(proposer, mined, chance)
         saved["mistakes"] = mistakes.rows
         for _ in _stepping(network, some, steps, job, "Training the verifier"):
-            faces, targets = design.face_patches(pictures, chance)
+            faces, targets = design.face_patches(pictures, own.view, chance)
             rows = mistakes.draw(design.MISTAKES, chance)
             output = network(np.concatenate([faces, [mistakes.patch(row, chance) for row in rows]]))
             design.loss(network, output.flatten(1), targets).backward()
             mistakes.learn(rows, output[len(faces) :, 0, 0, 0].detach().cpu().numpy())
     chance = random.Random(job.seed)
-    samples = np.concatenate([design.face_patches(pictures, chance)[0] for _ in range(6)])
+    samples = np.concatenate([design.face_patches(pictures, own.view, chance)[0] for _ in range(6)])
     return {"verifier": network.onnx(samples), **network.weights("verifier.")}
 
 
@@ -94,9 +115,11 @@ def train_depth(data: TrainingData, job: Job) -> Model:
     return {"depth": network, "depth_weights": fit_layer(seen, kinds == HEAD).astype(np.float32)}
 
 
-def _network(design: ModuleType, name: str, job: Job) -> ColourNetwork:
+def _network(
+    name: str, stem: int, layers: Sequence[ConvLayer], bias: Sequence[float], job: Job
+) -> ColourNetwork:
     rate = RATE * (FINE_TUNING_RATE if job.start else 1)
-    network = ColourNetwork(design.STEM, design.LAYERS, design.BIAS, rate, job.seed)
+    network = ColourNetwork(stem, layers, bias, rate, job.seed)
     if job.start:
         network.start_from(job.start, f"{name}.")
     return network

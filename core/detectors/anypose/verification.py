@@ -3,7 +3,7 @@
 import numpy as np
 
 from facesieve.core.detectors.anypose import layout
-from facesieve.core.detectors.anypose.layout import CONTEXT, PATCH
+from facesieve.core.detectors.anypose.layout import CLOSE, PatchView
 from facesieve.core.imaging.networks import in_batches
 from facesieve.core.imaging.runtime import Network
 from facesieve.core.imaging.sampling import Pyramid, cut
@@ -15,18 +15,24 @@ SECOND_LOOK_SHARE = 0.65  # it sees the face better centred
 
 
 def look(
-    network: Network, levels: Pyramid, boxes: np.ndarray, *, mirrored: bool = False
+    network: Network,
+    levels: Pyramid,
+    boxes: np.ndarray,
+    *,
+    mirrored: bool = False,
+    view: PatchView = CLOSE,
+    zoom: float = 1,
 ) -> np.ndarray:
     """What the verifier says of N x 4 boxes, in the picture's pixels."""
     if not len(boxes):
         return np.empty((0, COLUMNS))
     centres = boxes[:, :2] + boxes[:, 2:4] / 2
-    sizes = np.sqrt(boxes[:, 2:3] * boxes[:, 3:4])
-    steps = sizes[:, 0] * (CONTEXT / PATCH)
-    patches = cut(levels, centres @ (1, 1j), steps, PATCH, mirrored=mirrored)
+    sizes = zoom * np.sqrt(boxes[:, 2:3] * boxes[:, 3:4])
+    steps = sizes[:, 0] * (view.context / view.side)
+    patches = cut(levels, centres @ (1, 1j), steps, view.side, mirrored=mirrored)
     for patch in patches:
         layout.stretch_contrast(patch)
-    output = in_batches(network, patches.reshape(len(patches), PATCH, -1, 12))
+    output = in_batches(network, patches.reshape(len(patches), view.side, -1, 12))
 
     side = -1 if mirrored else 1
     axes = sizes * (side, 1)

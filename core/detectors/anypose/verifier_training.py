@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from facesieve.core.detectors.anypose import augment, layout
-from facesieve.core.detectors.anypose.layout import CONTEXT, PATCH
+from facesieve.core.detectors.anypose.layout import PatchView
 from facesieve.core.detectors.anypose.pictures import Picture, TrainingPictures
 from facesieve.core.detectors.anypose.proposals import propose
 from facesieve.core.detectors.anypose.turning import Turn, random_turn
@@ -35,8 +35,8 @@ _LEAST_PRIORITY, _NEW_PRIORITY, _MOST_PRIORITY = 0.015, 0.15, 0.4
 class Mistakes:
     """Proposals that are on no face. Those that fooled the verifier last time are drawn most."""
 
-    def __init__(self, pictures: Sequence[Picture]) -> None:
-        self._pictures = pictures
+    def __init__(self, pictures: Sequence[Picture], view: PatchView) -> None:
+        self._pictures, self._view = pictures, view
         self.rows = np.empty((0, 6), np.float32)  # picture, x, y, size, roll, priority
         self._sums = np.empty(0)
 
@@ -59,9 +59,8 @@ class Mistakes:
         index, x, y, size, roll, _ = self.rows[row].tolist()
         centre = np.array([chance.gauss(x, 0.06 * size), chance.gauss(y, 0.06 * size)])
         size *= math.exp(chance.gauss(0, 0.1))
-        return _patch(
-            self._pictures[int(index)], centre, size, roll + chance.gauss(0, 0.06), chance
-        )[0]
+        roll += chance.gauss(0, 0.06)
+        return _patch(self._view, self._pictures[int(index)], centre, size, roll, chance)[0]
 
     def learn(self, rows: np.ndarray, log_odds: np.ndarray) -> None:
         # The cap keeps the few faces that nobody labelled from filling the batches.
@@ -70,13 +69,13 @@ class Mistakes:
 
 
 def face_patches(
-    pictures: TrainingPictures, chance: random.Random
+    pictures: TrainingPictures, view: PatchView, chance: random.Random
 ) -> tuple[np.ndarray, np.ndarray]:
     """Patches around faces, as roughly placed as proposals are, and what to say of each.
 
     In place of the log odds stands how much the box counts.
     """
-    patches = np.empty((FACES + PORTRAITS, PATCH, PATCH, 3), np.uint8)
+    patches = np.empty((FACES + PORTRAITS, view.side, view.side, 3), np.uint8)
     targets = np.empty((len(patches), layout.OUTPUTS), np.float32)
     for number, target in enumerate(targets):
         is_portrait = number >= FACES and len(pictures.portraits) > 0
@@ -91,7 +90,9 @@ def face_patches(
         size *= math.exp(chance.gauss(0, 0.11 * slack))
         room = chance.choice(pictures.rooms) if is_portrait and pictures.rooms else None
         roll = augment.random_roll(chance, yaw)
-        patches[number], linear = _patch(picture, centre, size, roll, chance, box[:2], room, turn)
+        patches[number], linear = _patch(
+            view, picture, centre, size, roll, chance, box[:2], room, turn
+        )
         mapped, points = augment.mapped_boxes(box, linear, centre), points - centre
         mirrored = linear[0, 0] * linear[1, 1] < linear[0, 1] * linear[1, 0]
         target[layout.LOG_ODDS] = _GUESSED_BOX if is_portrait else 1
@@ -119,6 +120,7 @@ def loss(network: ColourNetwork, output: Tensor, targets: np.ndarray) -> Tensor:
 
 
 def _patch(
+    view: PatchView,
     picture: Picture,
     centre: np.ndarray,
     size: float,
@@ -129,28 +131,28 @@ def _patch(
     turn: Turn | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A patch, and the map into it in sizes of the proposal. A `room` may lie behind it."""
-    recorded = min(size, PATCH / CONTEXT)
+    recorded = min(size, view.face)
     shrunk_share = 0 if turn else SHRUNK_SHARE + 0.2 * (room is not None)
     if recorded > SMALLEST_SIZE and chance.random() < shrunk_share:
         recorded = chance.uniform(SMALLEST_SIZE, recorded)
-    side = max(round(CONTEXT * recorded), 8)
-    linear = augment.random_map(1 / size, roll, chance)
+    side = max(round(view.context * recorded), 8)
+    linear, pixels = augment.random_map(1 / size, roll, chance), side / view.context
     border = cv2.BORDER_REPLICATE if room is None else cv2.BORDER_REFLECT
-    view = augment.warp(picture.levels, linear * (side / CONTEXT), centre, side, border)
+    seen = augment.warp(picture.levels, linear * pixels, centre, side, border)
     if turn:
-        turn.paint(view, linear * (side / CONTEXT), centre)
+        turn.paint(seen, linear * pixels, centre)
     if room is not None and chance.random() < 0.4:
         place = np.array(room.levels[0].shape[1::-1]) * (chance.random(), chance.random())
         behind = augment.warp(room.levels, np.eye(2), place, side, border)
-        augment.paste(behind, view, 0, 0)
-        view = behind
+        augment.paste(behind, seen, 0, 0)
+        seen = behind
     if chance.random() < COVERED_SHARE and recorded > 11:
         at = np.zeros(2) if face is None else linear @ (face - centre)
-        x, y = (at * side / CONTEXT + (side - 1) / 2).tolist()
-        augment.cover(view, x, y, side / CONTEXT, chance)
-    patch = cv2.resize(augment.record(view, chance), (PATCH, PATCH))
+        x, y = (at * pixels + (side - 1) / 2).tolist()
+        augment.cover(seen, x, y, pixels, chance)
+    patch = cv2.resize(augment.record(seen, chance), (view.side, view.side))
     if chance.random() < CUT_OFF_SHARE:
-        augment.cut_off(patch, chance.uniform(0.1, 0.7) * PATCH / CONTEXT, chance)
+        augment.cut_off(patch, chance.uniform(0.1, 0.7) * view.face, chance)
     layout.stretch_contrast(patch)
     return patch, linear
 

@@ -178,7 +178,7 @@ def test_a_saved_preset_takes_its_own_models_along(tmp_path):
     assert own["csv"] == files["csv"] and len(list((received / "tuned.models").iterdir())) == 2
 
 
-@pytest.mark.parametrize(("name", "said"), [("fused", "anypose and yunet"), ("size", "no file")])
-def test_a_file_that_nothing_would_read_is_refused(name, said):
-    with pytest.raises(FacesieveError, match=said):
+@pytest.mark.parametrize("name", ["sfd", "size"])
+def test_a_file_that_nothing_would_read_is_refused(name):
+    with pytest.raises(FacesieveError, match="no file"):
         load_preset(files={name: "mine.npz"})

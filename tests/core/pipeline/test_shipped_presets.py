@@ -79,6 +79,11 @@ def test_thorough_takes_yunet_once_it_is_given_or_fetched():
     assert missing_downloads("thorough") == []
 
 
+def test_thorough_finds_more_than_default_even_without_yunet():
+    usual, thorough = (run("scenes/test", one, 8).totals for one in ("default", "thorough"))
+    assert thorough.recall > usual.recall and thorough.precision >= 0.9
+
+
 def test_yunets_opinion_adds_faces_and_takes_none_in_the_dark():
     preset = facesieve.load_preset("thorough", files={"yunet": shared("models/yunet_n.onnx")})
     alone, fused = (run("scenes/test", one, 8).totals for one in ("thorough", preset))

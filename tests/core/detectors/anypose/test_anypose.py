@@ -7,6 +7,7 @@ from made_heads import head_scene
 from skimage.data import astronaut, coffee
 
 from facesieve import Box, Frame, Search
+from facesieve.core.detectors.anypose import detector
 from facesieve.core.detectors.anypose.detector import DETECTOR, as_detections, detect, distinct
 from facesieve.core.detectors.base import BOX, EYES, SCORE, VISIBLE, YAW
 from facesieve.core.detectors.five_points import eyes_shown, yaw_from_points
@@ -101,6 +102,20 @@ def test_a_head_that_only_depth_vouches_for_shows_no_eye():
 def test_a_profile_seen_from_behind_the_cheek_shows_no_eye():
     faces = np.array([(100, 100, 30, 50, 5, x, 120, x, 120, 88) for x in (118, 127)], float)
     assert as_detections(faces, Frame(scene()[0]))[:, VISIBLE].tolist() == [[1, 0], [0, 0]]
+
+
+def test_guided_scanning_verifies_a_weak_proposal_only_where_depth_may_vouch_for_it():
+    head, label, _ = head_scene(0, distance=1)
+    colour, proposals = scene(size=(320, 240), at=(160, 120))[0], np.array([(*label.box, -0.9)])
+    looked_at = []
+
+    def network(patches):
+        looked_at.append(frame.depth is not None)
+        return np.zeros((len(patches), 16), np.float32)
+
+    for frame in (Frame(colour), Frame(colour, head.depth, head.camera)):
+        detector.verified(network, frame, detector.levels_of(frame), proposals, detector.GUIDED)
+    assert looked_at == [True]
 
 
 def test_guided_scanning_finds_a_tiny_face_where_the_depth_is_far():

@@ -1,0 +1,1 @@
+"""The detector `fused`, and the trainer of its own verifier."""
