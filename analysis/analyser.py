@@ -119,7 +119,7 @@ class Analyser:
             self.paused = paused
 
     def give_way(self) -> None:
-        """The window needs the processor for a moment, so the other frames wait."""
+        """The window needs the processor for a moment, so other frames and their results wait."""
         self._giving_way_until = time.monotonic() + GIVING_WAY
 
     def ask(
@@ -234,8 +234,12 @@ class Analyser:
 
         while job := self._await_job(in_foreground, take):
             self._do(job, worker)
-            while not (in_foreground or self._closed) and time.monotonic() < self._giving_way_until:
-                time.sleep(GIVING_WAY / 4)
+            if not in_foreground:
+                self._wait_for_window()
+
+    def _wait_for_window(self, unless: Callable[[], bool] = bool) -> None:
+        while time.monotonic() < self._giving_way_until and not (self._closed or unless()):
+            time.sleep(GIVING_WAY / 4)
 
     def _serve_run(self, worker: Worker, frame: int) -> None:
         """Batches of frames from `frame` on, as a video is far quicker to read in order."""
@@ -324,6 +328,8 @@ class Analyser:
         with self._changed:
             self._changed.wait_for(is_urgent, pause)
             self._changed.wait_for(lambda: self._closed or self._has_news)
+        self._wait_for_window(unless=lambda: self._schedule.visible in self._arrived)
+        with self._changed:
             if self._closed:
                 return None
             arrived, self._arrived = self._arrived, {}

@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 
 from facesieve.core.frame import Frame
 from facesieve.core.geometry import Box
-from facesieve.datasets.recordings.dataset import Dataset
 from facesieve.gui.models.tasks import Tasks
 
 Picture = TypeVar("Picture")
@@ -25,7 +24,7 @@ class Crops(QObject, Generic[Picture]):
 
     def __init__(
         self,
-        dataset: Dataset,
+        loader: Callable[[int], Callable[[], Frame]],
         tasks: Tasks,
         cut: Callable[[Frame, Box], Picture],
         *,
@@ -35,7 +34,7 @@ class Crops(QObject, Generic[Picture]):
     ) -> None:
         """`cut` runs in a thread. About `most` pictures are kept."""
         super().__init__(parent)
-        self._dataset, self._tasks, self._blank = dataset, tasks, blank
+        self._loader, self._tasks, self._blank = loader, tasks, blank
         self._cut, self._most = cut, most
         self._kept: OrderedDict[BoxInFrame, Picture] = OrderedDict()
         self._outdated: set[BoxInFrame] = set()
@@ -69,7 +68,7 @@ class Crops(QObject, Generic[Picture]):
             index = wanted[0][0]
             boxes = [box for frame, box in dict.fromkeys(wanted) if frame == index]
             take = partial(self._take, index, boxes)
-            work = partial(_cut_all, self._dataset, index, boxes, self._cut)
+            work = partial(_cut_all, self._loader(index), boxes, self._cut)
             self._tasks.run(work, take, failed=lambda _: take([self._blank] * len(boxes)), key=self)
 
     def _take(self, index: int, boxes: list[Box], pictures: list[Picture]) -> None:
@@ -85,7 +84,7 @@ class Crops(QObject, Generic[Picture]):
 
 
 def _cut_all(
-    dataset: Dataset, index: int, boxes: list[Box], cut: Callable[[Frame, Box], Picture]
+    load: Callable[[], Frame], boxes: list[Box], cut: Callable[[Frame, Box], Picture]
 ) -> list[Picture]:
-    frame = dataset.load(index)
+    frame = load()
     return [cut(frame, box) for box in boxes]

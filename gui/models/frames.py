@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 
 import cv2
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -70,6 +71,12 @@ class Frames(QObject):
             self.index, self.frame, self.error, self.awaits_depth = index, None, "", False
             self.moved.emit()
             self._load()
+
+    def loader(self, index: int) -> Callable[[], Frame]:
+        """A function for any thread that gives this frame. The visible one is not decoded again."""
+        if index == self.index and (frame := self.frame) and not self.awaits_depth:
+            return lambda: frame
+        return partial(self._dataset.load, index)
 
     def close(self) -> None:
         self._painting.stop()

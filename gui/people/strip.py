@@ -25,7 +25,7 @@ CUT_SIDE, MOST_KEPT = 128, 400  # pixels and crops, or 25 MB
 def head_crops(document: Document) -> Crops[QImage]:
     """For all views of people to share."""
     return Crops(
-        document.dataset,
+        document.frames.loader,
         document.tasks,
         lambda frame, box: aligned_crop(frame, Face(box), CUT_SIDE),
         blank=QImage(),

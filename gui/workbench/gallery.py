@@ -93,7 +93,7 @@ class Gallery(LiveView):
         self.list.setStatusTip("The nearest to a limit come first. A double click inspects one")
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self._thumbnails = Crops[list[QImage]](
-            document.dataset,
+            document.frames.loader,
             document.tasks,
             partial(thumbnails, side=SIDES[0]),
             blank=[],
@@ -203,8 +203,18 @@ class FrameGallery(Gallery):
         super().__init__(document)
         self.chooser.hide()
         self._tile.tells_outcomes = True
-        document.frames.moved.connect(self._fall_behind)
-        document.frames.moved.connect(self.list.selectionModel().clear)
+        document.frames.moved.connect(self._follow_frame)
+
+    def _follow_frame(self) -> None:
+        """While a key is held it stays empty, as it would lag behind and slow the steps."""
+        self.list.selectionModel().clear()
+        if self._timer.isActive() and self.model.examples is not None:
+            self.model.replace(None)
+            self.summary.setText("…")
+        self._document.tasks.cancel(self)
+        self._stale, self._working = True, False
+        if self.isVisible():
+            self._timer.start()
 
     def work(self) -> Callable[[Judgement], tuple[Examples, bool]]:
         index = self._document.frames.index

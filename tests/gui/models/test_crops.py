@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from hand import wait_until
 from PySide6.QtCore import QObject
@@ -19,7 +21,7 @@ def start(qapp, portraits):
     (folder / dataset.ids[2]).write_bytes(b"damaged")
 
     def start_(cut, most=400):
-        crops = Crops(dataset, tasks, cut, blank="blank", most=most, parent=parent)
+        crops = Crops(lambda i: partial(dataset.load, i), tasks, cut, blank="blank", most=most, parent=parent)
         return crops, lambda: wait_until(lambda: not tasks.busy)
 
     yield start_

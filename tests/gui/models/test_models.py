@@ -63,6 +63,8 @@ def test_steps_and_jumps_show_each_frames_own_pixels(
         document.frames.go_to(index)
         settle(document)
         assert np.array_equal(document.frames.frame.colour, document.dataset.load(index).colour)
+    assert document.frames.loader(7)() is document.frames.frame
+    assert document.frames.loader(6)().id == "6.png"
 
 
 def test_a_newer_task_replaces_an_older_and_failures_become_messages(document, settle):
