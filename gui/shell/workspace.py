@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QMessageBox, QStatusBar, QWidget
 
 from facesieve.core.pipeline.plan import Plan, with_everything
@@ -179,6 +179,8 @@ class Workspace(QWidget):
         self._review = ReviewMenus(self.document, self.host)
         yield
         self.panels.arrange()
+        yield
+        self.findChildren(QObject)  # PySide loads their types now, and closing does not wait for it
         yield
         self.complete = True
         self.document.start()
