@@ -21,7 +21,9 @@ def start(qapp, portraits):
     (folder / dataset.ids[2]).write_bytes(b"damaged")
 
     def start_(cut, most=400):
-        crops = Crops(lambda i: partial(dataset.load, i), tasks, cut, blank="blank", most=most, parent=parent)
+        crops = Crops(
+            lambda i: partial(dataset.load, i), tasks, cut, blank="blank", most=most, parent=parent
+        )
         return crops, lambda: wait_until(lambda: not tasks.busy)
 
     yield start_

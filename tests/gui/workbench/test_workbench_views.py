@@ -176,6 +176,17 @@ def test_the_inspector_has_the_metres_of_a_label_that_nothing_found(bench, synth
     assert 58 < int(facts["Eyes apart"].removesuffix(" mm")) < 68
 
 
+def test_the_frames_overview_is_empty_during_quick_steps_and_then_shows_the_last(bench):
+    hand = bench(PRESET)
+    model = hand.tab("Inspector").overview.model
+    assert set(model.examples.frames) == {0}
+    for index in (1, 0, 1):
+        hand.document.frames.go_to(index)
+    assert model.rowCount() == 0
+    hand.settle()
+    assert set(model.examples.frames) == {1}
+
+
 def test_a_lost_face_is_explained_and_brought_back(bench):
     hand = bench(LOSES_FACES)
     hand.press(hand.controls.filters["size"].faces)
