@@ -58,7 +58,7 @@ def detect(frame: Frame, search: Search) -> Detections:
     said, misfit = depth_evidence.shapes(model, networks, frame, faces)
     added = depth_evidence.support(said, misfit)
     if theirs:
-        opinion = _opinion(faces, theirs, _log_odds(HEARD))
+        opinion = _opinion(faces, theirs, float(_log_odds(HEARD)))
         added = DEPTH_WEIGHT * added - NEUTRAL_DEPTH * np.isfinite(said)
         added += np.maximum(WEIGHT * (opinion - NEUTRAL), -MOST_AGAINST)
     else:
