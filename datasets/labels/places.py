@@ -70,13 +70,15 @@ class StoreFinder:
         """
         found = self._found_by_path(pictures, thorough=thorough)
         known, home = {store.path for store in found}, pictures.path.resolve()
-        kept = self._elsewhere.like(pictures, thorough=thorough, copies=False)
+        # With a store of its own there, the many stores of other copies need no look.
+        seems_kept_here = self._elsewhere.has_store_of(home)
+        kept = self._elsewhere.like(pictures, thorough=thorough, copies=not seems_kept_here)
         left = self._left_behind.like(pictures, thorough=True) if thorough else {}
         place = self._for_edits(pictures, kept)
         is_kept_here = place.store.path.exists() and any(
             other.folder == place.folder and home in other.homes for other in kept
         )
-        if not is_kept_here:  # else the many stores of other copies are not even looked at
+        if seems_kept_here and not is_kept_here:
             kept = self._elsewhere.like(pictures, thorough=thorough)
         of_originals = _stores_of_originals(kept | left, place, is_kept_here=is_kept_here)
         for candidate, likeness in (kept | left).items():

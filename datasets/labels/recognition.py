@@ -87,6 +87,9 @@ class StoreIndex:
     def __bool__(self) -> bool:
         return bool(self._by_home)
 
+    def has_store_of(self, home: Path) -> bool:
+        return home in self._by_home
+
     def like(
         self, pictures: RecordingPictures, *, thorough: bool, copies: bool = True
     ) -> dict[StoreCandidate, Likeness]:
