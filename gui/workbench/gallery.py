@@ -211,10 +211,7 @@ class FrameGallery(Gallery):
         if self._timer.isActive() and self.model.examples is not None:
             self.model.replace(None)
             self.summary.setText("…")
-        self._document.tasks.cancel(self)
-        self._stale, self._working = True, False
-        if self.isVisible():
-            self._timer.start()
+        self.refresh_at_rest()
 
     def work(self) -> Callable[[Judgement], tuple[Examples, bool]]:
         index = self._document.frames.index

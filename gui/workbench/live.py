@@ -42,12 +42,21 @@ class LiveView(QWidget):
 
     def refresh(self) -> None:
         """Something else is wanted, so any work under way is dropped."""
-        self._document.tasks.cancel(self)
-        self._stale, self._working = True, False
+        self._drop_work()
         self._catch_up()
+
+    def refresh_at_rest(self) -> None:
+        """The same, once no further call has come for a pause."""
+        self._drop_work()
+        if self.isVisible():
+            self._timer.start()
 
     def showEvent(self, _event: QShowEvent) -> None:
         self._catch_up()
+
+    def _drop_work(self) -> None:
+        self._document.tasks.cancel(self)
+        self._stale, self._working = True, False
 
     def _fall_behind(self) -> None:
         self._stale = True
