@@ -34,7 +34,7 @@ _REALSENSE_SETTING = re.compile(r"/device_\d+/.*(Depth[ _]Units/value|/camera_in
 _REALSENSE_STAMP = re.compile(rb"\btimestamp=([0-9]{1,15}\.?[0-9]*)")
 _IMAGE_HEADER_BYTES = 1024
 _MOST_SMALL_BYTES = 2**18
-_MOST_STREAMS = 4  # that are as long as the limit: colour and depth, each with its exposure times
+_MOST_TIMED = 4 * MOST_FRAMES  # colour and depth, each with its exposure times
 
 
 def survey(path: Path) -> dict[str, Any]:
@@ -114,8 +114,10 @@ class _Index:
 
     def _count_timed(self, of_topic: list[Any]) -> None:
         self._timed += 1
-        if len(of_topic) > MOST_FRAMES or self._timed > _MOST_STREAMS * MOST_FRAMES:
+        if len(of_topic) > MOST_FRAMES:
             raise OverLimit(f"it is over the limit of {MOST_FRAMES:,} frames")
+        if self._timed > _MOST_TIMED:
+            raise OverLimit(f"it is over the limit of {_MOST_TIMED:,} pictures and exposure times")
 
 
 def _first(message: BagMessage, count: int) -> bytes:
