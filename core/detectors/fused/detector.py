@@ -49,12 +49,9 @@ def detect(frame: Frame, search: Search) -> Detections:
     file, yunet_file = search.borrowed
     assert file is not None
     model, networks = load_model("anypose", file), load_networks("anypose", file)
-    wide, levels = (
-        load_networks("fused", search.file or MODEL)["verifier"],
-        anypose.levels_of(frame),
-    )
+    wide = load_networks("fused", search.file or MODEL)["verifier"]
     theirs = _yunet_proposals(frame, yunet_file) if yunet_file else []
-    faces = _faces_in_colour(networks, wide, frame, levels, theirs)
+    faces = _faces_in_colour(networks, wide, frame, theirs)
     said, misfit = depth_evidence.shapes(model, networks, frame, faces)
     added = depth_evidence.support(said, misfit)
     if theirs:
@@ -70,13 +67,10 @@ def detect(frame: Frame, search: Search) -> Detections:
 
 
 def _faces_in_colour(
-    networks: Mapping[str, Network],
-    wide: Network,
-    frame: Frame,
-    levels: Pyramid,
-    theirs: list[np.ndarray],
+    networks: Mapping[str, Network], wide: Network, frame: Frame, theirs: list[np.ndarray]
 ) -> np.ndarray:
     """What our networks say of our proposals and of YuNet's."""
+    levels = anypose.levels_of(frame)
     ours, close = _proposals(networks["proposer"], levels), networks["verifier"]
     looks = np.vstack([anypose.verified(close, frame, levels, own, anypose.FULL) for own in ours])
     looks = looks[np.argsort(-looks[:, LOG_ODDS], kind="stable")]
